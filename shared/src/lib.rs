@@ -1,0 +1,4 @@
+//! The core of pincite.
+
+#[doc(hidden)]
+pub mod document;
