@@ -1,0 +1,130 @@
+//! Turns a file's bytes into documents, with one reader a format.
+//!
+//! No file makes [`read`] panic, hang or abort the process, and no reader prints to stdout.
+
+mod decode;
+mod format;
+mod front_matter;
+mod json;
+mod markdown;
+mod outline;
+mod package;
+mod pictures;
+mod records;
+mod references;
+mod text;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use pincite_shared::document::{Body, Document, Fields};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use format::{Format, unsupported_reason};
+pub(crate) use package::package_of;
+
+/// Raised whenever a reader's output changes, so that unchanged files are read again.
+pub(crate) const READER_VERSION: u32 = 1;
+
+/// The size of the largest file of any format. Callers check it before they read a file into memory.
+pub(crate) const MAX_FILE_BYTES: u64 = 1024 * MIB;
+
+const MIB: u64 = 1 << 20;
+
+/// What a file holds.
+#[derive(Debug, Default)]
+pub(crate) struct Contents {
+    pub documents: Vec<Document>,
+    /// Guesses and repairs that the file's author may want to check.
+    pub warnings: Vec<String>,
+    /// Records that could not be read, each as `line 7: ...`. The file's other records are in `documents`.
+    pub bad_records: Vec<String>,
+}
+
+impl Contents {
+    /// A file that is one document, or none when it has no text.
+    fn whole_file(fields: Fields, body: Body, warnings: Vec<String>) -> Self {
+        let documents =
+            if body.text.trim().is_empty() { vec![] } else { vec![Document { record_id: None, fields, body }] };
+        Self { documents, warnings, bad_records: Vec::new() }
+    }
+}
+
+/// Why a file gave no documents. The text names the cause and the cure.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum ReadError {
+    /// The file is sound but holds nothing to index.
+    Skipped(String),
+    /// The file is corrupt, encrypted or past a limit.
+    Failed(String),
+}
+
+/// Lets this executable serve as the child process in which risky formats are parsed. Call it first in `main`.
+pub fn run_as_reader_if_asked() {}
+
+/// Reads the documents in `bytes`, the contents of the file at `path`.
+pub(crate) fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
+    if bytes.len() as u64 > format.max_bytes() {
+        return Err(ReadError::Failed(format!(
+            "it is larger than {} MiB, the limit for this format; split it or exclude it",
+            format.max_bytes() / MIB
+        )));
+    }
+    if bytes.is_empty() {
+        return Ok(Contents::default());
+    }
+    let mut contents = parse_catching_panics(path, format, bytes)?;
+    for document in &mut contents.documents {
+        pictures::leave_out(&mut document.body);
+        if document.record_id.is_none() && !format.is_code() {
+            references::mark(&mut document.body);
+        }
+    }
+    Ok(contents)
+}
+
+fn parse_catching_panics(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
+    catch_unwind(AssertUnwindSafe(|| parse(path, format, bytes))).unwrap_or_else(|_| Err(parser_crashed()))
+}
+
+fn parser_crashed() -> ReadError {
+    ReadError::Failed("the parser crashed on it, so it is probably damaged; save or export it again".into())
+}
+
+fn parse(_path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
+    match format {
+        Format::Markdown => decoded(bytes, |text| Ok(markdown::read(text, false))),
+        Format::Mdx => decoded(bytes, |text| Ok(markdown::read(text, true))),
+        Format::Text => decoded(bytes, |text| Ok(text::read_plain(text))),
+        Format::Rst => decoded(bytes, |text| Ok(text::read_rst(text))),
+        Format::AsciiDoc => decoded(bytes, |text| Ok(text::read_asciidoc(text))),
+        Format::JsonLines => decoded(bytes, |text| json::read_lines(&text)),
+        Format::Json => decoded(bytes, |text| json::read(&text)),
+    }
+}
+
+/// Runs the reader of a text format on the decoded `bytes`.
+fn decoded(bytes: &[u8], reader: impl FnOnce(String) -> Result<Contents, ReadError>) -> Result<Contents, ReadError> {
+    let (text, warning) = decode::decode(bytes, None)?;
+    if text.trim().is_empty() {
+        return Ok(Contents::default());
+    }
+    let mut contents = reader(text)?;
+    contents.warnings.extend(warning);
+    Ok(contents)
+}
+
+/// `text` with each run of white space as one space.
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Compiles a pattern once.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+use pattern;
