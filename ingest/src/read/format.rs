@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::code::Language;
 use super::{MAX_FILE_BYTES, MIB};
 
 /// A kind of file that can be read.
@@ -14,6 +15,12 @@ pub(crate) enum Format {
     AsciiDoc,
     JsonLines,
     Json,
+    Csv,
+    Tsv,
+    Html,
+    Docx,
+    Pdf,
+    Code(Language),
 }
 
 impl Format {
@@ -27,19 +34,35 @@ impl Format {
             "adoc" | "asciidoc" => Self::AsciiDoc,
             "jsonl" | "ndjson" => Self::JsonLines,
             "json" => Self::Json,
-            _ => return None,
+            "csv" => Self::Csv,
+            "tsv" | "tab" => Self::Tsv,
+            "html" | "htm" | "xhtml" => Self::Html,
+            "docx" | "docm" | "dotx" => Self::Docx,
+            "pdf" => Self::Pdf,
+            other => Self::Code(Language::of_extension(other)?),
         })
     }
 
     /// Whether it is source code, which is read only on request.
     pub(crate) fn is_code(self) -> bool {
-        false
+        matches!(self, Self::Code(_))
+    }
+
+    /// Whether a file of this size needs a process of its own. One document each; records are never read there.
+    pub(super) fn is_risky(self, bytes: usize) -> bool {
+        match self {
+            Self::Html | Self::Docx | Self::Pdf => true,
+            // Their parsers are slow on some input, which matters only in a large file.
+            Self::Markdown | Self::Mdx | Self::Code(_) => bytes > 128 * 1024,
+            _ => false,
+        }
     }
 
     pub(super) fn max_bytes(self) -> u64 {
         match self {
-            Self::JsonLines => MAX_FILE_BYTES,
-            Self::Json => 256 * MIB,
+            Self::JsonLines | Self::Pdf | Self::Docx => MAX_FILE_BYTES,
+            Self::Json | Self::Csv | Self::Tsv => 256 * MIB,
+            Self::Code(_) => 8 * MIB,
             _ => 64 * MIB,
         }
     }

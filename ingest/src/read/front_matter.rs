@@ -146,7 +146,7 @@ fn add_toml(fields: &mut Fields, table: &toml::Table) {
         match value {
             // Where Zola and Hugo keep tags and the author's own keys.
             toml::Value::Table(inner) if matches!(key.as_str(), "taxonomies" | "extra" | "params") => {
-                add_toml(fields, inner)
+                add_toml(fields, inner);
             }
             toml::Value::Array(items) => add_field(fields, key, items.iter().filter_map(scalar).collect()),
             other => add_field(fields, key, scalar(other).into_iter().collect()),

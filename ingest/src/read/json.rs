@@ -22,11 +22,13 @@ pub(super) fn read_lines(text: &str) -> Result<Contents, ReadError> {
         }
         match parse_stream(line) {
             Ok(values) if values.iter().all(|value| value.is_object() || value.is_string()) => {
-                values.into_iter().for_each(|value| add(&mut records, value));
+                for value in values {
+                    add(&mut records, value);
+                }
             }
             Ok(_) => records.reject(number, r#"not a record; write an object such as {"id": "1", "text": "..."}"#),
             Err(error) => {
-                records.reject(number, &format!("not valid JSON ({}); mend or remove the line", cause(&error)))
+                records.reject(number, &format!("not valid JSON ({}); mend or remove the line", cause(&error)));
             }
         }
     }
@@ -134,10 +136,12 @@ fn add(records: &mut Records, value: Value) {
         Value::Object(record) => records.add(&record),
         Value::String(_) => records.add(&Map::from_iter([("text".to_owned(), value)])),
         Value::Array(items) if items.iter().any(Value::is_object) => {
-            items.into_iter().for_each(|item| add(records, item))
+            for item in items {
+                add(records, item);
+            }
         }
         Value::Array(ref items) if items.iter().any(Value::is_string) => {
-            records.add(&Map::from_iter([("values".to_owned(), value)]))
+            records.add(&Map::from_iter([("values".to_owned(), value)]));
         }
         _ => {}
     }

@@ -2,16 +2,25 @@
 //!
 //! No file makes [`read`] panic, hang or abort the process, and no reader prints to stdout.
 
+mod code;
+mod compose;
 mod decode;
+mod docx;
 mod format;
 mod front_matter;
+mod html;
+mod isolate;
 mod json;
+mod limits;
 mod markdown;
 mod outline;
 mod package;
+mod pdf;
 mod pictures;
 mod records;
 mod references;
+mod symbol_font;
+mod table;
 mod text;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,7 +29,9 @@ use std::path::Path;
 use pincite_shared::document::{Body, Document, Fields};
 use serde::{Deserialize, Serialize};
 
+pub use code::{parses, symbols_of};
 pub(crate) use format::{Format, unsupported_reason};
+pub use isolate::run_as_reader_if_asked;
 pub(crate) use package::package_of;
 
 /// Raised whenever a reader's output changes, so that unchanged files are read again.
@@ -59,9 +70,6 @@ pub(crate) enum ReadError {
     Failed(String),
 }
 
-/// Lets this executable serve as the child process in which risky formats are parsed. Call it first in `main`.
-pub fn run_as_reader_if_asked() {}
-
 /// Reads the documents in `bytes`, the contents of the file at `path`.
 pub(crate) fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
     if bytes.len() as u64 > format.max_bytes() {
@@ -73,7 +81,11 @@ pub(crate) fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents
     if bytes.is_empty() {
         return Ok(Contents::default());
     }
-    let mut contents = parse_catching_panics(path, format, bytes)?;
+    let mut contents = if format.is_risky(bytes.len()) {
+        isolate::read(path, format, bytes)
+    } else {
+        catch_unwind(AssertUnwindSafe(|| parse(path, format, bytes))).unwrap_or_else(|_| Err(limits::parser_crashed()))
+    }?;
     for document in &mut contents.documents {
         pictures::leave_out(&mut document.body);
         if document.record_id.is_none() && !format.is_code() {
@@ -83,15 +95,7 @@ pub(crate) fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents
     Ok(contents)
 }
 
-fn parse_catching_panics(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
-    catch_unwind(AssertUnwindSafe(|| parse(path, format, bytes))).unwrap_or_else(|_| Err(parser_crashed()))
-}
-
-fn parser_crashed() -> ReadError {
-    ReadError::Failed("the parser crashed on it, so it is probably damaged; save or export it again".into())
-}
-
-fn parse(_path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
+fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
     match format {
         Format::Markdown => decoded(bytes, |text| Ok(markdown::read(text, false))),
         Format::Mdx => decoded(bytes, |text| Ok(markdown::read(text, true))),
@@ -100,6 +104,12 @@ fn parse(_path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadErr
         Format::AsciiDoc => decoded(bytes, |text| Ok(text::read_asciidoc(text))),
         Format::JsonLines => decoded(bytes, |text| json::read_lines(&text)),
         Format::Json => decoded(bytes, |text| json::read(&text)),
+        Format::Csv => decoded(bytes, |text| table::read(&text, b',')),
+        Format::Tsv => decoded(bytes, |text| table::read(&text, b'\t')),
+        Format::Html => html::read(bytes),
+        Format::Docx => docx::read(bytes),
+        Format::Pdf => pdf::read(bytes),
+        Format::Code(language) => decoded(bytes, |text| code::read(path, language, text)),
     }
 }
 

@@ -1,0 +1,64 @@
+//! Reads the main content of a web page.
+
+mod clutter;
+mod render;
+
+use encoding_rs::Encoding;
+use scraper::{ElementRef, Html, Selector};
+
+use super::{Contents, ReadError, decode, limits, one_line, pattern};
+
+pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
+    let (source, warning) = decode::decode(bytes, declared_encoding(bytes))?;
+    if source.trim().is_empty() {
+        return Ok(Contents::default());
+    }
+    check_nesting(&source)?;
+    // XHTML may close any element in its opening tag. To an HTML parser, such a script would hold the rest of the page.
+    let self_closed = pattern!(r"(?i)<(script|title|style|textarea|iframe)(\s[^<>]*)?/>");
+    let page = Html::parse_document(&self_closed.replace_all(&source, "<$1></$1>"));
+    let main = clutter::main_content(&page);
+    let mut composer = render::render(main, &clutter::find(main))?;
+    if composer.is_empty() {
+        composer = render::render(page.root_element(), &clutter::find_unseen(page.root_element()))?;
+    }
+    if composer.is_empty() {
+        return Err(ReadError::Skipped(
+            "the page has no text, perhaps because scripts draw it; print it to PDF from a browser".into(),
+        ));
+    }
+    Ok(composer.finish(&title(&page, main), warning.into_iter().collect()))
+}
+
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+    let found = pattern!(r#"(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w:-]+)"#).captures(&start)?;
+    Encoding::for_label_no_replacement(found[1].as_bytes())
+}
+
+/// The parser's time grows with the square of the depth, so a page that is too deep is refused before it starts.
+fn check_nesting(source: &str) -> Result<(), ReadError> {
+    let mut depth = 0_usize;
+    for tag in pattern!(r"(?i)</?(?:div|section|article|blockquote|table|ul|ol|dl)[\s>]").find_iter(source) {
+        depth = if tag.as_str().starts_with("</") { depth.saturating_sub(1) } else { depth + 1 };
+        if depth > limits::MAX_NESTING {
+            return Err(limits::too_deep());
+        }
+    }
+    Ok(())
+}
+
+/// The main heading if `<title>` only adds to it, as with the name of the site. Else `<title>`.
+fn title(page: &Html, main: ElementRef) -> String {
+    let words = |element: ElementRef| one_line(element.text().collect::<String>().trim_end_matches(['¶', '#', '\n']));
+    let title = page.select(&selector("head > title")).next().map(words).unwrap_or_default();
+    let headings: Vec<String> = main.select(&selector("h1")).map(words).filter(|name| !name.is_empty()).collect();
+    match headings.as_slice() {
+        [only] if title.is_empty() || title.contains(only) => only.clone(),
+        _ => title,
+    }
+}
+
+fn selector(source: &str) -> Selector {
+    Selector::parse(source).expect("the selector is valid")
+}
