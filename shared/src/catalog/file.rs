@@ -1,0 +1,141 @@
+//! What ingest knows of each file, and whether the file on disk is still that one.
+
+use std::collections::HashMap;
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Root, root_label};
+use crate::Result;
+use crate::hash::sha256;
+use crate::store::{Filter, Point, PointId, Points, Space};
+
+const LABEL: &str = "#file";
+const PROBLEM_LABEL: &str = "#problem";
+
+/// A larger file that was touched counts as changed, since reading it would hold up a search.
+const MAX_COMPARED_BYTES: u64 = 16 << 20;
+
+/// The label of a file's documents.
+pub fn file_label(source: &str) -> String {
+    format!("#file={source}")
+}
+
+/// What can be learnt of a file without reading it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stat {
+    pub size: u64,
+    pub modified_us: i64,
+    /// The inode's change time, which tools that restore a file's date cannot set.
+    pub changed_us: i64,
+}
+
+impl From<&Metadata> for Stat {
+    fn from(file: &Metadata) -> Self {
+        let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let modified_us = modified.map_or(0, |time| time.as_micros() as i64);
+        #[cfg(unix)]
+        let changed_us = {
+            use std::os::unix::fs::MetadataExt;
+            file.ctime() * 1_000_000 + file.ctime_nsec() / 1000
+        };
+        #[cfg(not(unix))]
+        let changed_us = modified_us;
+        Self { size: file.len(), modified_us, changed_us }
+    }
+}
+
+/// How the last attempt to read a file ended.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileState {
+    /// Some of its documents may be written and others not.
+    #[default]
+    Pending,
+    Indexed,
+    /// It holds nothing to index, for this reason.
+    Skipped(String),
+    /// It, or some of its records, cannot be read. What was stored before stays.
+    Failed(String),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileRecord {
+    pub source: String,
+    pub root: String,
+    /// The data folder of the job that ingested it. Only there does a missing file mean that it is gone.
+    pub machine: String,
+    /// The file as it was when the stored text was read.
+    pub stat: Stat,
+    pub sha256: String,
+    /// A digest of all else that shapes its documents: the root's options and the readers' version.
+    pub recipe: String,
+    pub documents: usize,
+    pub state: FileState,
+}
+
+impl FileRecord {
+    pub fn id(source: &str) -> PointId {
+        PointId::of(&["file", source])
+    }
+
+    pub fn filter(root: &str) -> Filter {
+        Filter::label(root_label(root)).and(LABEL)
+    }
+
+    /// The files of every root that failed.
+    pub fn failures(points: &dyn Points) -> Result<Vec<Self>> {
+        let mut files: Vec<Self> = points.records(&Filter::label(PROBLEM_LABEL))?;
+        files.sort_by(|a, b| a.source.cmp(&b.source));
+        Ok(files)
+    }
+
+    pub fn point(&self) -> Point {
+        let point = Point::new(Self::id(&self.source), self).label(LABEL).label(root_label(&self.root));
+        if matches!(self.state, FileState::Failed(_)) { point.label(PROBLEM_LABEL) } else { point }
+    }
+
+    /// Where the file is, given its root's path.
+    pub fn path(&self, root: &Path) -> PathBuf {
+        self.source.split('/').skip(1).fold(root.to_owned(), |path, component| path.join(component))
+    }
+
+    /// Whether the file has changed or gone since it was read. `machine` is the caller's own.
+    pub fn is_stale(&self, root: &Path, machine: Option<&str>) -> bool {
+        let path = self.path(root);
+        let Ok(file) = fs::metadata(&path) else { return machine == Some(&self.machine) };
+        Stat::from(&file) != self.stat
+            && (file.len() != self.stat.size
+                || file.len() > MAX_COMPARED_BYTES
+                || !file.is_file()
+                || !fs::read(&path).is_ok_and(|bytes| sha256(&bytes) == self.sha256))
+    }
+}
+
+/// The records needed to check some files against the disk, which is done after the store is let go.
+#[derive(Default)]
+pub struct Freshness(Vec<(FileRecord, PathBuf)>);
+
+impl Freshness {
+    /// `files` are sources of files.
+    pub fn read<'a>(points: &dyn Points, files: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let root_id = |file: &str| Root::id(file.split('/').next().unwrap_or(file));
+        let wanted: HashMap<PointId, PointId> =
+            files.into_iter().map(|file| (FileRecord::id(file), root_id(file))).collect();
+        if wanted.is_empty() {
+            return Ok(Self::default());
+        }
+        let ids: Vec<PointId> = wanted.iter().flat_map(|(file, root)| [*file, *root]).collect();
+        let found: HashMap<PointId, Point> = points.get(Space::Records, &ids)?.into_iter().map(|p| (p.id, p)).collect();
+        let pairs = wanted.iter().filter_map(|(file, root)| found.get(file).zip(found.get(root)));
+        pairs.map(|(file, root)| Ok((file.parse()?, root.parse::<Root>()?.path))).collect::<Result<_>>().map(Self)
+    }
+
+    /// The sources of the files that have changed or gone.
+    pub fn stale(self, machine: Option<&str>) -> Vec<String> {
+        self.0.into_iter().filter(|(file, root)| file.is_stale(root, machine)).map(|(file, _)| file.source).collect()
+    }
+}

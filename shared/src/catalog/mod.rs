@@ -1,0 +1,13 @@
+//! The records and chunks that describe what was ingested. With the notes, these types are the stored format.
+
+mod chunk;
+mod document;
+mod file;
+mod root;
+mod stamp;
+
+pub use chunk::{Chunk, field_label, name_label, path_label, text_label};
+pub use document::{Head, Text, version_label};
+pub use file::{FileRecord, FileState, Freshness, Stat, file_label};
+pub use root::{Root, root_label};
+pub use stamp::{Lease, Stamp};

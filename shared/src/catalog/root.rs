@@ -1,0 +1,51 @@
+//! A folder or file that was given to ingest, with the options that it remembers.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::store::{Filter, Point, PointId, Points};
+
+const LABEL: &str = "#root";
+
+/// The label of a root's files and documents.
+pub fn root_label(name: &str) -> String {
+    format!("#root={name}")
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Root {
+    /// The first component of its documents' sources.
+    pub name: String,
+    /// Canonical, on the machine that ingested it.
+    pub path: PathBuf,
+    pub category: Option<String>,
+    pub tags: Vec<String>,
+    pub excludes: Vec<String>,
+    /// Whether source files are read.
+    pub code: bool,
+    /// Whether it is a software project, whose tools' hidden folders are read too.
+    pub project: bool,
+    /// Whether an ingest of all of it has ever finished.
+    pub complete: bool,
+}
+
+impl Root {
+    /// Names differ by more than letter case, since filters ignore it.
+    pub fn id(name: &str) -> PointId {
+        PointId::of(&["root", &name.to_lowercase()])
+    }
+
+    /// Every root, by name.
+    pub fn all(points: &dyn Points) -> Result<Vec<Self>> {
+        let mut roots: Vec<Self> = points.records(&Filter::label(LABEL))?;
+        roots.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(roots)
+    }
+
+    pub fn point(&self) -> Point {
+        Point::new(Self::id(&self.name), self).label(LABEL)
+    }
+}

@@ -1,0 +1,134 @@
+//! A collection with its store and its model: the handle that ingest, search and notes share.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use crate::catalog::Stamp;
+use crate::embed::{Embedder, Loader, ModelSpec, Patience};
+use crate::hash::{hex_digest, token};
+use crate::lock::FileLock;
+use crate::process::write_atomically;
+use crate::store::{Points, Store};
+use crate::{Error, Result, Settings};
+
+/// A collection, which need not exist yet. Share one between threads.
+pub struct Collection {
+    settings: Settings,
+    data_dir: PathBuf,
+    store: Store,
+    loader: Loader,
+    /// What `--model` names. Telling a folder's model means reading it, so that waits until it is needed.
+    configured: OnceLock<Result<Option<ModelSpec>>>,
+    machine: OnceLock<String>,
+    patience: Patience,
+}
+
+impl Collection {
+    /// Checks the settings. The store and the model are reached only when they are first needed.
+    pub fn open(settings: Settings) -> Result<Self> {
+        let settings = settings.checked()?;
+        Ok(Self {
+            data_dir: settings.data_dir()?,
+            store: Store::open(&settings)?,
+            settings,
+            loader: Loader::default(),
+            configured: OnceLock::new(),
+            machine: OnceLock::new(),
+            patience: Patience::Unlimited,
+        })
+    }
+
+    /// The collection's name.
+    pub fn name(&self) -> &str {
+        self.settings.collection_name()
+    }
+}
+
+#[doc(hidden)]
+impl Collection {
+    /// For a server: queries go without the model rather than wait for its download.
+    #[must_use]
+    pub fn impatient(mut self) -> Self {
+        self.patience = Patience::Brief;
+        self
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn loader(&self) -> &Loader {
+        &self.loader
+    }
+
+    /// The model for a query or a note, or why it cannot be had in time.
+    pub fn embedder(&self, model: &ModelSpec) -> Result<Arc<Embedder>> {
+        self.loader.get(model, self.patience)
+    }
+
+    /// The model that `--model` names, if it is given.
+    pub fn configured_model(&self) -> Result<Option<ModelSpec>> {
+        self.configured.get_or_init(|| self.settings.model.as_deref().map(ModelSpec::resolve).transpose()).clone()
+    }
+
+    /// The stamp, or `None` if the collection does not exist. Another model than the configured one is refused.
+    pub fn stamp(&self, points: &dyn Points) -> Result<Option<Stamp>> {
+        Stamp::read(points)?.map(|stamp| self.checked(stamp)).transpose()
+    }
+
+    /// The stamp, after creating the collection if there was none. `points` must come from a write.
+    pub fn stamp_or_create(&self, points: &dyn Points) -> Result<Stamp> {
+        self.checked(Stamp::read_or_create(points, &self.configured_model()?.unwrap_or_default())?)
+    }
+
+    fn checked(&self, mut stamp: Stamp) -> Result<Stamp> {
+        match self.configured_model()? {
+            Some(configured) if configured.fingerprint != stamp.model.fingerprint => {
+                return Err(Error::conflict(format!(
+                    "the collection `{0}` was built with the model {1}, not {2}. Leave --model out, or embed it again with \
+                     `pincite-ingest --rebuild --model {2}`. Nothing was changed",
+                    self.name(),
+                    stamp.model.name,
+                    configured.name
+                )));
+            }
+            // The same model may be in another folder on this machine.
+            Some(configured) => stamp.model = configured,
+            None => {}
+        }
+        Ok(stamp)
+    }
+
+    pub fn data_dir(&self) -> &std::path::Path {
+        &self.data_dir
+    }
+
+    /// The file of a lock that all of this machine's jobs on this collection share.
+    pub fn lock_file(&self, purpose: &str) -> PathBuf {
+        let name = hex_digest(&[self.settings.qdrant_url.as_deref().unwrap_or_default(), purpose]);
+        self.data_dir.join(self.name()).join("run").join(format!("{name}.lock"))
+    }
+
+    /// The id of this data folder, if a job ever wrote from it. Jobs with the same id can see each other's locks.
+    pub fn machine(&self) -> Option<&str> {
+        if self.machine.get().is_none() {
+            let id = std::fs::read_to_string(self.data_dir.join(".machine")).ok().filter(|id| !id.is_empty())?;
+            let _ = self.machine.set(id);
+        }
+        self.machine.get().map(String::as_str)
+    }
+
+    pub fn machine_or_create(&self) -> Result<String> {
+        if let Some(id) = self.machine() {
+            return Ok(id.to_owned());
+        }
+        let _lock = FileLock::take(&self.data_dir.join(".machine.lock"))?;
+        let id = self.machine().map_or_else(token, str::to_owned);
+        write_atomically(&self.data_dir.join(".machine"), id.as_bytes())?;
+        Ok(id)
+    }
+}

@@ -1,0 +1,82 @@
+//! What every binary needs: logging, output that survives a closed pipe, the exit status, and small file chores.
+
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use tracing_subscriber::EnvFilter;
+
+use crate::{Error, Result};
+
+/// Sends logs to stderr and switches ONNX Runtime's telemetry off. Call it before any thread is started.
+pub fn start() {
+    // SAFETY: no other thread exists yet, so nothing reads the environment meanwhile.
+    #[expect(unsafe_code, reason = "only this variable stops all of ONNX Runtime's telemetry")]
+    unsafe {
+        std::env::set_var("ORT_DISABLE_TELEMETRY", "1");
+    }
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("error,pincite=warn"));
+    let _ = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .log_internal_errors(false)
+        .try_init();
+}
+
+/// Writes a line to stdout. A reader that has gone away is no error.
+pub fn print(text: impl AsRef<str>) {
+    let _ = writeln!(std::io::stdout().lock(), "{}", text.as_ref());
+}
+
+/// Writes a line to stderr.
+pub fn eprint(text: impl AsRef<str>) {
+    let _ = writeln!(std::io::stderr().lock(), "{}", text.as_ref());
+}
+
+/// `text` without the control characters by which a document could steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// The exit status of a command: its own, or 2 with the message when it could not run.
+pub fn exit(outcome: Result<u8>) -> ExitCode {
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        eprint(format!("error: {}", printable(&error.to_string())));
+        2
+    }))
+}
+
+/// Milliseconds since 1970.
+pub fn now_ms() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as i64)
+}
+
+/// The cores that this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The variable's value, unless it is unset or empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// `path` with a leading `~` as the home folder, since MCP clients start servers without a shell.
+pub fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+/// Replaces the file at `path`, for this user alone. A kill leaves the old file or the new one.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    crate::lock::create_private_dir(dir)?;
+    let failed = Error::io("write", path);
+    let mut file = tempfile::NamedTempFile::new_in(dir).map_err(&failed)?;
+    file.write_all(bytes).and_then(|()| file.as_file().sync_all()).map_err(&failed)?;
+    file.persist(path).map(drop).map_err(|error| failed(error.error))
+}

@@ -1,0 +1,199 @@
+//! What a search asks for and what it answers.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::{Chunk, field_label, path_label};
+use crate::document::Symbol;
+use crate::store::Filter;
+use crate::{Error, Result};
+
+/// The longest query.
+pub const MAX_QUERY_CHARS: usize = 2000;
+
+/// A search. Start from [`SearchRequest::new`] and set what differs.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct SearchRequest {
+    /// The question, of 1 to 2,000 characters.
+    pub query: String,
+    /// The most hits to return. The default is 3.
+    pub match_count: usize,
+    /// The least `similarity` to return. `None` means 0.7, or 0 for a model without a calibration.
+    pub match_threshold: Option<f32>,
+    /// The most hits from one document. The default is 2.
+    pub max_per_source: usize,
+    /// Only documents of this category.
+    pub category: Option<String>,
+    /// Only documents with any of these tags.
+    pub tags: Vec<String>,
+    /// Only sources that start with these whole path components.
+    pub source_prefix: Option<String>,
+    /// `key=value` conditions on metadata. One key repeated means any of its values; different keys must all hold.
+    pub filters: Vec<String>,
+    /// Whether each hit says how it was scored.
+    pub explain: bool,
+    #[doc(hidden)]
+    pub method: Method,
+    /// Whether to compare with every full vector instead of using the index.
+    #[doc(hidden)]
+    pub exact: bool,
+}
+
+/// Which evidence ranks the hits. The eval harness compares the default with its parts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Method {
+    #[default]
+    Hybrid,
+    Keywords,
+    Dense,
+}
+
+impl SearchRequest {
+    /// A search with the default limits and no filters.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self {
+            query: query.into(),
+            match_count: 3,
+            match_threshold: None,
+            max_per_source: 2,
+            category: None,
+            tags: Vec::new(),
+            source_prefix: None,
+            filters: Vec::new(),
+            explain: false,
+            method: Method::Hybrid,
+            exact: false,
+        }
+    }
+
+    pub(super) fn filter(&self) -> Result<Filter> {
+        let mut by_key = BTreeMap::<String, Vec<String>>::new();
+        for condition in &self.filters {
+            let (key, value) =
+                condition.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(|| {
+                    Error::invalid(format!(
+                        "each of `filters` must be `key=value`, such as `sport=running`, not `{condition}`"
+                    ))
+                })?;
+            let key = key.trim().to_lowercase();
+            let key = if key == "tag" { "tags".into() } else { key };
+            let label = field_label(&key, value);
+            by_key.entry(key).or_default().push(label);
+        }
+        let prefix = self.source_prefix.as_ref().map(|prefix| prefix.replace('\\', "/"));
+        let prefix = prefix.as_deref().map(|prefix| prefix.trim().trim_start_matches("./").trim_matches('/'));
+        let mut all_of: Vec<Vec<String>> = by_key.into_values().collect();
+        all_of.extend(prefix.filter(|prefix| !prefix.is_empty()).map(|prefix| vec![path_label(prefix)]));
+        all_of.extend(self.category.iter().map(|category| vec![field_label("category", category)]));
+        if !self.tags.is_empty() {
+            all_of.push(self.tags.iter().map(|tag| field_label("tags", tag)).collect());
+        }
+        Ok(Filter { all_of, ..Filter::default() })
+    }
+}
+
+/// `query` trimmed, or why it is no query.
+pub fn checked_query(query: &str) -> Result<&str> {
+    let query = query.trim();
+    if query.is_empty() {
+        return Err(Error::invalid("`query` is empty; say what you want to find"));
+    }
+    if query.chars().nth(MAX_QUERY_CHARS).is_some() {
+        return Err(Error::invalid(format!("`query` is longer than {MAX_QUERY_CHARS} characters; shorten it")));
+    }
+    Ok(query)
+}
+
+/// The hits of a search, best first.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The hits.
+    pub results: Vec<Hit>,
+    /// How many there are.
+    pub result_count: usize,
+    /// Why there are none, or what else the reader should know.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// Whether the model was not available, so that only keywords were matched.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub degraded: bool,
+}
+
+/// A passage and its citation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The document's title and the headings above the passage, joined by ` > `.
+    pub title: String,
+    /// The passage, exactly as it is in the document's text.
+    pub content: String,
+    /// How likely it is to be relevant, from 0 to 1. It does not depend on the other hits.
+    pub similarity: f64,
+    /// The document's category.
+    pub category: String,
+    /// The document's tags.
+    pub tags: Vec<String>,
+    /// The document, as `get_document` takes it.
+    pub source: String,
+    /// The passage's first line, counted from 1.
+    pub start_line: usize,
+    /// Its last line.
+    pub end_line: usize,
+    /// Its page, in a PDF.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<usize>,
+    /// The header row, for a piece of a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// The definition, in source code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<Symbol>,
+    /// Whether its file has changed or gone since it was ingested.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
+    /// How it was scored, on request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
+}
+
+/// The evidence for a hit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The cosine of the query's vector and the passage's, when both have one.
+    pub cosine: Option<f32>,
+    /// The keyword score.
+    pub bm25: f32,
+    /// The share of the query's terms that the passage has, each weighted by its rarity.
+    pub coverage: f32,
+    /// Whether it has the very identifier that was asked for.
+    pub exact: bool,
+    /// The fused score that ranks it. It is relative to the other candidates.
+    pub score: f32,
+}
+
+impl Hit {
+    pub(super) fn new(chunk: Chunk, similarity: f32, explanation: Option<Explanation>) -> Self {
+        let Chunk { source, title, content, context, category, tags, start_line, end_line, page, symbol, .. } = chunk;
+        let similarity = (f64::from(similarity) * 1000.0).round() / 1000.0;
+        let stale = false;
+        Self {
+            title,
+            content,
+            similarity,
+            category,
+            tags,
+            source,
+            start_line,
+            end_line,
+            page,
+            context,
+            symbol,
+            stale,
+            explanation,
+        }
+    }
+}
