@@ -7,6 +7,9 @@ use pincite_shared::document::Section;
 /// A table up to this size fits a chunk together with some of the prose that explains it.
 const SMALL_TABLE_BYTES: usize = 400;
 
+/// Less text than this above a table is its caption, and would mean little as a chunk of its own.
+const MAX_CAPTION_BYTES: usize = 200;
+
 /// Every chunk repeats its headings and its table's header, so they must leave it room.
 const MAX_HEADING_BYTES: usize = 300;
 const MAX_CONTEXT_BYTES: usize = 600;
@@ -48,7 +51,9 @@ impl Outline {
     /// Gives a long table a section of its own, whose chunks all carry `header`.
     pub fn table(&mut self, text: &str, table: Range<usize>, header: &str) {
         if table.len() > SMALL_TABLE_BYTES {
-            self.close(text, table.start, None);
+            if table.start.saturating_sub(self.cursor) > MAX_CAPTION_BYTES {
+                self.close(text, table.start, None);
+            }
             self.close(text, table.end, Some(header[..header.floor_char_boundary(MAX_CONTEXT_BYTES)].to_owned()));
         }
     }

@@ -22,8 +22,15 @@ pub(super) fn compose<'a>(
 ) -> (Composer, Option<String>) {
     let notes = notes.iter().flat_map(Node::children);
     let notes = notes.filter_map(|note| Some(((note.tag_name().name(), attribute(note, "id")?), note))).collect();
-    let mut writer =
-        Writer { styles, notes, cited: Vec::new(), note_count: 0, composer: Composer::default(), title: None };
+    let mut writer = Writer {
+        styles,
+        notes,
+        cited: Vec::new(),
+        note_count: 0,
+        composer: Composer::default(),
+        title: None,
+        in_references: false,
+    };
     writer.blocks(document);
     (writer.composer, writer.title)
 }
@@ -37,6 +44,8 @@ struct Writer<'a> {
     note_count: usize,
     composer: Composer,
     title: Option<String>,
+    /// Whether the last paragraph was a citation, or the name of a list of them.
+    in_references: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -68,7 +77,13 @@ impl<'a> Writer<'a> {
             Some((_, marker)) if marker != "-" => format!("{marker} {text}"),
             _ => text.to_owned(),
         };
-        match self.styles.role(paragraph) {
+        let role = self.styles.role(paragraph);
+        // Pandoc and citation managers may give the list no heading.
+        if role == Role::Citation && !self.in_references && !is_list_name(text) {
+            self.composer.heading(1, "References");
+        }
+        self.in_references = role == Role::Citation || is_list_name(text);
+        match role {
             Role::Contents => {}
             Role::Title => {
                 self.title.get_or_insert_with(|| one_line(text));
@@ -128,13 +143,27 @@ impl<'a> Writer<'a> {
     fn all_words(&mut self, parent: Node<'a, 'a>) -> String {
         let mut all = Vec::new();
         for paragraph in find(parent, &["p"]) {
-            let marker = self.styles.next_marker(paragraph).map(|(_, marker)| marker);
-            all.extend(marker.into_iter().chain([self.words(paragraph)]));
+            let marker = self.styles.next_marker(paragraph).map(|(_, marker)| marker).filter(|marker| marker != "-");
+            all.push(format!("{} {}", marker.unwrap_or_default(), self.words(paragraph)));
             for text_box in find(paragraph, &["txbxContent"]) {
                 all.push(self.all_words(text_box));
             }
         }
-        one_line(&all.join(" "))
+        let mut words = String::new();
+        for line in all.iter().map(|line| one_line(line)).filter(|line| !line.is_empty()) {
+            let is_closed = words.ends_with(['.', ',', ':', ';', '?', '!']);
+            words.extend([
+                if words.is_empty() {
+                    ""
+                } else if is_closed {
+                    " "
+                } else {
+                    "; "
+                },
+                &line,
+            ]);
+        }
+        words
     }
 
     fn words(&mut self, paragraph: Node<'a, 'a>) -> String {

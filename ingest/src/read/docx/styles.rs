@@ -13,6 +13,8 @@ pub(super) enum Role {
     Heading(usize),
     /// A line of the table of contents, which only repeats a heading.
     Contents,
+    /// An entry of a bibliography.
+    Citation,
     Text,
 }
 
@@ -41,7 +43,10 @@ impl<'a> Styles<'a> {
             let name = name.to_lowercase().replace(' ', "");
             let level = |prefix| name.strip_prefix(prefix).and_then(|level| level.parse().ok());
             let title = (name == "title").then_some(Role::Title);
-            title.or(level("heading").map(Role::Heading)).or(level("toc").map(|_| Role::Contents))
+            title
+                .or(name.ends_with("bibliography").then_some(Role::Citation))
+                .or(level("heading").map(Role::Heading))
+                .or(level("toc").map(|_| Role::Contents))
         };
         let of_node = |node| {
             let level = setting(node, &["pPr", "outlineLvl"]).and_then(|level| level.parse::<usize>().ok());

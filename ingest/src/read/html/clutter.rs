@@ -89,7 +89,8 @@ fn is_unseen(element: ElementRef) -> bool {
     let is_hidden = element.attr("hidden").is_some()
         || element.attr("aria-hidden") == Some("true")
         || element.attr("style").is_some_and(|style| pattern!(r"(?i)display\s*:\s*none").is_match(style));
-    let is_anchor_sign = name == "a" && matches!(element.text().take(3).collect::<String>().trim(), "¶" | "#" | "§");
+    let is_anchor_sign =
+        name == "a" && matches!(element.text().take(3).collect::<String>().trim(), "¶" | "#" | "§" | "↩" | "↩\u{fe0e}");
     is_code_or_control(name) || is_hidden && !opens && name != "body" || is_anchor_sign
 }
 

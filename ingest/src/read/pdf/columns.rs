@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use super::fragments::{Fragment, rows};
 use crate::read::pattern;
+use crate::read::references::is_list_name;
 
 /// The lines of one column, or the cells of one table.
 pub(super) type Region = Vec<Fragment>;
@@ -73,7 +74,11 @@ fn bands<'a>(rows: &[Vec<&'a Fragment>], gutter: f32) -> Vec<Band<'a>> {
             _ => bands.push(Band { left: all().collect(), right: Vec::new() }),
         }
     };
-    for run in rows.chunk_by(|above, below| crosses(above) == crosses(below)) {
+    // Some journals end both columns of the text, and then start both again for the references.
+    let restarts = |above: &Vec<&Fragment>, below: &Vec<&Fragment>| {
+        below[0].y - above[0].y > 2.5 * below[0].size && below[0].left < gutter && is_list_name(&below[0].text)
+    };
+    for run in rows.chunk_by(|above, below| crosses(above) == crosses(below) && !restarts(above, below)) {
         // A wide table above or below the columns need not cross their gutter.
         let parts: Vec<_> = run.chunk_by(|above, below| below[0].y - above[0].y < 2.5 * below[0].size).collect();
         let is_table = |part: &&&[Vec<&Fragment>]| {
@@ -103,7 +108,13 @@ fn are_columns(left: &[&Fragment], right: &[&Fragment]) -> bool {
     drawn.sort_unstable();
     let switches = drawn.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
     let (short, long) = if left.len() < right.len() { (left, right) } else { (right, left) };
-    if switches <= 3.max(short.len() / 6) && (short.len() > 2 || switches <= 2) {
+    // A heading out in the margin has nothing beside it, and a badge beside a title is no column.
+    if long.len() <= 5 && !is_prose(short)
+        || !short.iter().any(|one| long.iter().any(|other| (one.y - other.y).abs() < one.size))
+    {
+        return false;
+    }
+    if switches <= 3.max(short.len() / 6) && (short.len() > 2 || switches == 1) {
         // Drawn one side after the other: columns, unless one side only labels the lines of the other.
         let is_label = |one: &&Fragment| one.width() < 4.0 * one.size && long.iter().any(|it| it.is_level_with(one));
         return !short.iter().all(is_label);
@@ -172,7 +183,9 @@ fn joined(row: &[&Fragment]) -> Vec<Fragment> {
     for (at, fragment) in row.iter().enumerate() {
         let joins = |last: &Fragment| {
             let gap = (fragment.left - last.right) / last.size.max(fragment.size);
-            let is_marker = at == 1 && (marker.is_match(&last.text) || row.len() == 2 && number.is_match(&last.text))
+            let is_marker = at == 1
+                && row.len() < 4
+                && (marker.is_match(&last.text) || row.len() == 2 && number.is_match(&last.text))
                 || last.text == "•";
             let is_drawn_next = row[at - 1].order + 1 == fragment.order;
             gap < 0.5 || is_marker && gap < 3.5 || is_drawn_next && gap < 2.5 && is_justified(row)

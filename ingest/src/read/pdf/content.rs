@@ -43,6 +43,24 @@ fn shift(x: f32, y: f32) -> Matrix {
     [1.0, 0.0, 0.0, 1.0, x, y]
 }
 
+/// Left, bottom, right and top.
+type Bounds = [f32; 4];
+
+const NOWHERE: Bounds = [f32::MAX, f32::MAX, f32::MIN, f32::MIN];
+
+/// `bounds`, grown to hold each pair of `coordinates`.
+fn including(mut bounds: Bounds, coordinates: &[f32], to_page: Matrix) -> Bounds {
+    for &[x, y] in coordinates.as_chunks().0 {
+        let [.., x, y] = chain(shift(x, y), to_page);
+        bounds = [bounds[0].min(x), bounds[1].min(y), bounds[2].max(x), bounds[3].max(y)];
+    }
+    bounds
+}
+
+fn corners([left, bottom, right, top]: Bounds) -> [f32; 8] {
+    [left, bottom, right, bottom, right, top, left, top]
+}
+
 #[derive(Clone, Default)]
 struct State {
     to_page: Matrix,
@@ -58,12 +76,19 @@ struct State {
     rise: f32,
     /// Text that is filled and stroked passes for bold.
     is_stroked: bool,
+    /// Outside it nothing shows, such as the rest of a page that a figure was cropped from.
+    clip: Bounds,
 }
 
 impl State {
     fn new_line(&mut self, x: f32, y: f32) {
         self.line = chain(shift(x, y), self.line);
         self.pen = self.line;
+    }
+
+    fn clip_to(&mut self, bounds: Bounds) {
+        let old = self.clip;
+        self.clip = [old[0].max(bounds[0]), old[1].max(bounds[1]), old[2].min(bounds[2]), old[3].min(bounds[3])];
     }
 
     fn advance(&mut self, distance: f32) {
@@ -109,8 +134,8 @@ impl<'a> Reader<'a> {
                 std::iter::successors(document.get_dictionary(id).ok(), |it| dictionary(document, it, b"Parent"));
             above.take(64).find_map(|node| get(document, node, key))
         };
-        let corners = numbers(document, inherited(b"CropBox").or_else(|| inherited(b"MediaBox")));
-        let [left, bottom, right, top] = corners.try_into().unwrap_or([0.0, 0.0, 612.0, 792.0]);
+        let edges = numbers(document, inherited(b"CropBox").or_else(|| inherited(b"MediaBox")));
+        let [left, bottom, right, top] = edges.try_into().unwrap_or([0.0, 0.0, 612.0, 792.0]);
         self.page = Page { size: [(right - left).abs(), (top - bottom).abs()], ..Page::default() };
         (self.known, self.unknown, self.actual_text) = (0, 0, None);
 
@@ -123,7 +148,8 @@ impl<'a> Reader<'a> {
             content.push(b'\n');
         }
         let to_page = shift(-left.min(right), -bottom.min(top));
-        let state = State { to_page, pen: IDENTITY, line: IDENTITY, stretch: 1.0, ..State::default() };
+        let clip = [0.0, 0.0, self.page.size[0], self.page.size[1]];
+        let state = State { to_page, clip, pen: IDENTITY, line: IDENTITY, stretch: 1.0, ..State::default() };
         self.draw(&content, inherited(b"Resources").and_then(|it| it.as_dict().ok()), state, 0)?;
         self.page.fragments = std::mem::take(&mut self.fragments).finish();
         self.page.is_garbled = self.unknown > self.known.max(10);
@@ -139,7 +165,7 @@ impl<'a> Reader<'a> {
     ) -> Result<(), ReadError> {
         let document = self.document;
         let resource = |kind: &[u8], key: &[u8]| get(document, dictionary(document, resources?, kind)?, key);
-        let (mut saved, mut marks) = (Vec::new(), Vec::new());
+        let (mut saved, mut marks, mut path) = (Vec::new(), Vec::new(), NOWHERE);
         for Operation { operator, operands } in self.decode(content) {
             let values: Vec<f32> = operands.iter().filter_map(|operand| operand.as_float().ok()).collect();
             match (operator.as_str(), values.as_slice(), operands.as_slice()) {
@@ -148,6 +174,12 @@ impl<'a> Reader<'a> {
                     state = saved.pop().map_or(state.clone(), |old| State { pen: state.pen, line: state.line, ..old });
                 }
                 ("cm", six, _) => state.to_page = chain(six.try_into().unwrap_or(IDENTITY), state.to_page),
+                ("re", &[x, y, width, height], _) => {
+                    path = including(path, &corners([x, y, x + width, y + height]), state.to_page)
+                }
+                ("m" | "l" | "c" | "v" | "y", points, _) => path = including(path, points, state.to_page),
+                ("W" | "W*", ..) if path[0] <= path[2] => state.clip_to(path),
+                ("n" | "S" | "s" | "f" | "F" | "f*" | "B" | "B*" | "b" | "b*", ..) => path = NOWHERE,
                 ("BT" | "Tm", six, _) => {
                     state.line = six.try_into().unwrap_or(IDENTITY);
                     state.pen = state.line;
@@ -214,7 +246,10 @@ impl<'a> Reader<'a> {
             )));
         }
         let matrix = numbers(self.document, get(self.document, &form.dict, b"Matrix")).try_into().unwrap_or(IDENTITY);
-        let state = State { to_page: chain(matrix, state.to_page), ..state.clone() };
+        let mut state = State { to_page: chain(matrix, state.to_page), ..state.clone() };
+        if let Ok(edges) = numbers(self.document, get(self.document, &form.dict, b"BBox")).try_into() {
+            state.clip_to(including(NOWHERE, &corners(edges), state.to_page));
+        }
         let content = unpack(form, &mut self.room)?.unwrap_or_default();
         let glyphs = self.known + self.unknown;
         self.draw(&content, dictionary(self.document, &form.dict, b"Resources").or(resources), state, depth + 1)?;
@@ -286,8 +321,11 @@ impl<'a> Reader<'a> {
         let [run_x, run_y, up_x, up_y, across, up] = matrix;
         let length = run_x.hypot(run_y);
         let size = (run_x * up_y - run_y * up_x).abs() / length * font.scale;
-        let is_on_page = (-size..page_width + size).contains(&across) && (-size..page_height + size).contains(&up);
-        if !is_on_page || !size.is_normal() || run_x.abs().min(run_y.abs()) > 0.2 * length {
+        let [left, bottom, right, top] = state.clip;
+        let (middle_x, middle_y, slack) = (across + 0.3 * (run_x + up_x), up + 0.3 * (run_y + up_y), 0.4 * size);
+        let shows =
+            (left - slack..right + slack).contains(&middle_x) && (bottom - slack..top + slack).contains(&middle_y);
+        if !shows || !size.is_normal() || run_x.abs().min(run_y.abs()) > 0.2 * length {
             return;
         }
         let (turn, x, y) = match (run_x.abs() > run_y.abs(), run_x + run_y > 0.0) {

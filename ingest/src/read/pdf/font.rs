@@ -75,6 +75,12 @@ impl Font {
                 this.texts.insert(code, text);
             }
         }
+        // Word leaves out the text of its default font's ligatures, so that "training time" would read "training me".
+        if inner.is_some() && face.starts_with("Calibri") {
+            for (code, text) in [(0x14c, "ft"), (0x19e, "tf"), (0x19f, "ti"), (0x1a9, "tt"), (0x1ab, "tti")] {
+                this.texts.entry(code).or_insert(text.into());
+            }
+        }
         let is_pictures = pattern!("(?i)dings|dingbats").is_match(face);
         for text in this.texts.values_mut().filter(|text| is_pictures || text.bytes().any(|b| !b.is_ascii_graphic())) {
             *text = if is_pictures && text != " " { "•".into() } else { plain(text, is_symbol) };

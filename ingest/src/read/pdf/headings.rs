@@ -39,7 +39,11 @@ pub(super) fn mark(pages: &mut [Vec<Paragraph>], stored_title: &str, bookmarks: 
     let text = all.iter().take_while(|it| !is_list_name(&it.cells[0])).filter(|it| !it.is_row());
     let body_size = usual_size(text.map(|it| (it.size, it.cells[0].len())));
     let title_at = find_title(&all[..opening], stored_title, body_size);
-    let bookmarked: HashMap<String, usize> = bookmarks.iter().rev().map(|it| (key(&it.name), it.level)).collect();
+    // "Methods" may be both a part of the abstract and a chapter.
+    let mut bookmarked: HashMap<String, usize> = HashMap::new();
+    for Bookmark { level, name } in bookmarks {
+        bookmarked.entry(key(name)).and_modify(|known| *known = (*known).min(*level)).or_insert(*level);
+    }
 
     // Each heading, with its level if a bookmark or its number tells.
     let mut headings: Vec<(usize, Option<usize>)> = Vec::new();
@@ -120,14 +124,15 @@ fn find_title(page: &[&mut Paragraph], stored_title: &str, body_size: f32) -> Op
         .filter(|(_, it)| key(&it.cells[0]) == stored)
         .max_by(|one, other| one.1.size.total_cmp(&other.1.size));
     // A journal's name may be larger than the title, but it is short.
-    let weight = |it: &Paragraph| it.size * if it.cells[0].split(' ').count() < 3 { 0.75 } else { 1.0 };
+    let weight = |it: &Paragraph| it.size * [0.55, 0.75].get(it.cells[0].matches(' ').count()).unwrap_or(&1.0);
     let large = candidates().filter(|(_, it)| it.size > 1.15 * body_size).rev();
     named.or(large.max_by(|one, other| weight(one.1).total_cmp(&weight(other.1)))).map(|(at, _)| at)
 }
 
 fn could_be_heading(text: &str) -> bool {
+    let text = text.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | ' '));
     let letters = text.chars().filter(|c| c.is_alphabetic()).count();
-    let is_other = pattern!(r"(?i)^(?:•|(?:fig(?:ure)?|table)\.? ?[0-9IVX]+\b)|@|://|=|(?:\. ?){4}");
+    let is_other = pattern!(r"(?i)^(?:•|(?:fig(?:ure)?|table)\.? ?[0-9IVX]+\b)|@|[0-9*] ?·|://|=|(?:\. ?){4}");
     letters > 1
         && 2 * letters > text.chars().count()
         && !text.starts_with(char::is_lowercase)

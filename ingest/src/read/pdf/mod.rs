@@ -28,7 +28,11 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let mut pages = paragraphs::join(&regions);
     let title = headings::mark(&mut pages, &file::title(&document), &file::bookmarks(&document));
     let mut composer = Composer::default();
-    for page in &pages {
+    for page in &mut pages {
+        // What stands above the title is too little to be a section.
+        if let Some(title) = page.iter().position(|paragraph| paragraph.heading_level == Some(1)) {
+            page[..=title].rotate_right(1);
+        }
         composer.start_page();
         compose(page, &mut composer);
     }
@@ -66,7 +70,16 @@ fn check(pages: &[content::Page]) -> Result<Vec<String>, ReadError> {
 }
 
 fn compose(page: &[Paragraph], composer: &mut Composer) {
-    for run in page.chunk_by(|above, below| above.is_row() && below.is_row()) {
+    // A short line between two rows names the rows under it.
+    let in_table = |at: usize| {
+        let is_label =
+            page[at].heading_level.is_none() && page[at].cells[0].len() < 80 && !page[at].cells[0].starts_with("Table");
+        page[at].is_row()
+            || is_label && at > 0 && page[at - 1].is_row() && page.get(at + 1).is_some_and(Paragraph::is_row)
+    };
+    let places: Vec<usize> = (0..page.len()).collect();
+    for run in places.chunk_by(|above, below| in_table(*above) && in_table(*below)) {
+        let run = &page[run[0]..][..run.len()];
         match (run, run[0].heading_level) {
             ([heading], Some(level)) => composer.heading(level, &heading.text()),
             ([paragraph], None) => match paragraph.text().strip_prefix("• ") {

@@ -7,6 +7,9 @@ use super::fragments::Fragment;
 use super::hyphens::{Vocabulary, is_broken};
 use crate::read::pattern;
 
+/// Text this large is a title, whose lines are broken by eye.
+const TITLE_SIZE: f32 = 15.0;
+
 /// A paragraph, or with several cells a table's row.
 pub(super) struct Paragraph {
     pub cells: Vec<String>,
@@ -23,7 +26,7 @@ impl Paragraph {
     }
 
     pub fn text(&self) -> String {
-        self.cells.join(" ")
+        self.cells.join(if self.cells.len() > 2 { " | " } else { " " })
     }
 }
 
@@ -47,7 +50,11 @@ pub(super) fn join(pages: &[Vec<Region>]) -> Vec<Vec<Paragraph>> {
             for (at, line) in region.iter().enumerate() {
                 let step = match (last, page.last()) {
                     (Some(_), Some(open)) if at > 0 => step(open, region, at, &leadings),
-                    (Some(last), Some(open)) if !open.is_row() && runs_on(last, line) => Step::Line,
+                    (Some(last), Some(open))
+                        if !open.is_row() && (runs_on(last, line) || is_cut_off(open, last, line)) =>
+                    {
+                        Step::Line
+                    }
                     _ => Step::Paragraph,
                 };
                 match page.last_mut().filter(|_| step != Step::Paragraph) {
@@ -132,6 +139,9 @@ fn step(open: &Paragraph, region: &Region, at: usize, leadings: &HashMap<u32, f3
         open.is_bold || open.is_italic || ends_sentence || had_room
     } else if marker.is_match(&line.text) {
         ends_sentence || had_room || shift < -0.5 || marker.is_match(&last.text)
+    } else if size >= TITLE_SIZE && open.lines < 4 {
+        ends_sentence && !last.text.ends_with(['?', ':'])
+            || had_room && !open.is_bold && !is_centred && last.width() < 0.6 * line.width()
     } else {
         !is_centred && (had_room && !open.is_bold || open.lines > 1 && (shift < -0.7 || shift > 0.7 && ends_sentence))
             || open.is_bold && had_room && edge - last.right > 0.5 * last.width() && !is_centred
@@ -141,6 +151,16 @@ fn step(open: &Paragraph, region: &Region, at: usize, leadings: &HashMap<u32, f3
 
 fn is_same_size(one: &Fragment, other: &Fragment) -> bool {
     (one.size - other.size).abs() < 0.06 * one.size
+}
+
+/// Whether a column ends in the middle of a sentence that `line`, of the same width, goes on with.
+fn is_cut_off(open: &Paragraph, last: &Fragment, line: &Fragment) -> bool {
+    open.lines > 1
+        && is_same_size(last, line)
+        && !line.is_bold()
+        && line.y < last.y
+        && last.text.ends_with(|c: char| c.is_alphabetic() || c == ',')
+        && (last.width() - line.width()).abs() < 2.0 * last.size
 }
 
 /// Whether `line` plainly goes on with the sentence of `last`.
