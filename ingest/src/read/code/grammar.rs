@@ -69,6 +69,10 @@ impl Syntax<'_> {
                 let name = self.field(node, "operator").or_else(|| self.field(node, "type"))?;
                 return Some(define(format!("operator {name}"), "operator", body));
             }
+            "event_field_declaration" => {
+                let variable = child(child(node, "variable_declaration")?, "variable_declarator")?;
+                return Some(define(self.field(variable, "name")?, "event", None));
+            }
             "indexer_declaration" => return Some(define("this[]".into(), "indexer", body)),
             "destructor_declaration" => return Some(define(format!("~{}", self.field(node, "name")?), "method", body)),
             "class_declaration" => "class",

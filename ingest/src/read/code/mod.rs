@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use pincite_shared::document::{Body, Fields, Symbol};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Point, Tree};
 
-use super::{Contents, Format, ReadError, decode, limits, package, package_of};
+use super::{Contents, Format, ReadError, decode, limits, package, package_of, pattern};
 
 /// People write no lines this long on average. Bundlers do.
 const MINIFIED_LINE_BYTES: usize = 500;
@@ -68,6 +68,19 @@ impl Language {
 
     /// `None` when `limit` runs out.
     fn parse(self, source: &str, limit: Duration) -> Option<Tree> {
+        // The C# grammar reads one branch of an `#if`, but a build for another platform has the other's symbols.
+        if self == Self::CSharp && source.contains("#el") {
+            let directive = pattern!(r"(?m)^[ \t]*#[ \t]*(?:if|elif|else|endif)\b.*");
+            let every_branch = directive.replace_all(source, |line: &regex::Captures| " ".repeat(line[0].len()));
+            let tree = self.parse_as_written(&every_branch, limit)?;
+            if !tree.root_node().has_error() {
+                return Some(tree);
+            }
+        }
+        self.parse_as_written(source, limit)
+    }
+
+    fn parse_as_written(self, source: &str, limit: Duration) -> Option<Tree> {
         let grammar = match self {
             Self::CSharp => tree_sitter_c_sharp::LANGUAGE,
             Self::Rust => tree_sitter_rust::LANGUAGE,

@@ -139,7 +139,8 @@ fn bytes(fragments: &[&Fragment]) -> usize {
 /// Lines go from the top down. Cells keep the order of drawing, in which one of several lines stays whole.
 fn region(rows: &[Vec<&Fragment>]) -> Region {
     let mut region = Vec::new();
-    let lines: Vec<Vec<Fragment>> = rows.iter().map(|row| joined(row)).collect();
+    let lines: Vec<Vec<Fragment>> =
+        (0..rows.len()).map(|at| joined(&rows[at], &rows[at.saturating_sub(1)..rows.len().min(at + 2)])).collect();
     // A table reaches from a row of cells to the last row that is drawn in among them.
     let mut at = 0;
     while at < lines.len() {
@@ -165,18 +166,20 @@ fn region(rows: &[Vec<&Fragment>]) -> Region {
 
 /// Whether these lines are rows of a table that is drawn cell by cell, and not column by column or in no order.
 fn is_drawn_by_cell(lines: &[Vec<Fragment>]) -> bool {
-    let is_grid = lines.len() > 2
-        && lines.iter().all(|line| line.len() == lines[0].len())
-        && lines.iter().flatten().all(|cell| !cell.text.starts_with(char::is_lowercase));
     let mut drawn: Vec<&Fragment> = lines.iter().flatten().collect();
     drawn.sort_by_key(|cell| cell.order);
-    let goes_back_up = drawn.windows(2).any(|pair| pair[1].y < pair[0].y - pair[0].size && pair[1].left < pair[0].left);
+    let width = lines.iter().map(Vec::len).max().unwrap_or(0);
+    let full_rows = lines.iter().filter(|line| line.len() == width).count();
+    let wrapped = drawn.iter().filter(|cell| cell.text.starts_with(char::is_lowercase)).count();
+    let is_grid = lines.len() > 2 && 5 * full_rows >= 4 * lines.len() && 10 * wrapped < drawn.len();
+    let returns = || drawn.windows(2).filter(|pair| pair[1].right < pair[0].left);
+    let returns_upward = returns().filter(|pair| pair[1].y < pair[0].y - pair[0].size / 2.0).count();
     let has_cells = drawn.windows(2).any(|pair| pair[1].left > pair[0].right);
-    has_cells && !is_grid && !(goes_back_up && lines.iter().all(|line| line.len() == 1))
+    has_cells && !is_grid && 4 * returns_upward <= returns().count()
 }
 
 /// A row with the fragments joined that only a wide space parts, or that follow the marker of a list's item.
-fn joined(row: &[&Fragment]) -> Vec<Fragment> {
+fn joined(row: &[&Fragment], near: &[Vec<&Fragment>]) -> Vec<Fragment> {
     let marker = pattern!(r"^(?:[•–*-]|\[?[0-9]{1,3}(?:\.[0-9]{1,2})*[.)\]]|\(?[a-zA-Z][.)]|\([0-9ivx]+\)|[IVX]+\.)$");
     let number = pattern!(r"^[0-9]{1,3}(?:\.[0-9]{1,2})*$");
     let mut line: Vec<Fragment> = Vec::new();
@@ -188,7 +191,14 @@ fn joined(row: &[&Fragment]) -> Vec<Fragment> {
                 && (marker.is_match(&last.text) || row.len() == 2 && number.is_match(&last.text))
                 || last.text == "•";
             let is_drawn_next = row[at - 1].order + 1 == fragment.order;
-            gap < 0.5 || is_marker && gap < 3.5 || is_drawn_next && gap < 2.5 && is_justified(row)
+            let spans_gap = |line: &&Fragment| {
+                line.left < last.right
+                    && line.right > fragment.left
+                    && line.width() > 12.0 * line.size
+                    && (line.y - last.y).abs() < 1.5 * line.size
+            };
+            let is_in_prose = || is_justified(row) || row.len() <= 3 && near.iter().flatten().any(spans_gap);
+            gap < 0.5 || is_marker && gap < 3.5 || is_drawn_next && gap < 2.0 && is_in_prose()
         };
         match line.last_mut() {
             Some(last) if joins(last) => last.append(fragment),

@@ -117,7 +117,12 @@ fn levels(all: &[&mut Paragraph], headings: &[(usize, Option<usize>)]) -> Vec<us
 fn find_title(page: &[&mut Paragraph], stored_title: &str, body_size: f32) -> Option<usize> {
     let stored = key(stored_title);
     let candidates = || {
-        let fits = |it: &Paragraph| !it.is_row() && it.cells[0].len() <= MAX_TITLE_BYTES && key(&it.cells[0]).len() > 3;
+        let fits = |it: &Paragraph| {
+            !it.is_row()
+                && it.cells[0].len() <= MAX_TITLE_BYTES
+                && key(&it.cells[0]).len() > 3
+                && !it.cells[0].contains('@')
+        };
         page.iter().enumerate().filter(move |(_, it)| fits(it))
     };
     let named = candidates()

@@ -7,7 +7,7 @@ use super::fragments::{Fragment, rows, usual_size};
 use crate::read::pattern;
 
 /// The share of a page's height, at each end, in which running text lies.
-const MARGIN: f32 = 0.16;
+const MARGIN: f32 = 0.2;
 const MAX_MARGIN_ROWS: usize = 4;
 
 pub(super) fn drop_running_text(pages: &mut [Page]) {
@@ -17,22 +17,25 @@ pub(super) fn drop_running_text(pages: &mut [Page]) {
     let mut pages_with: HashMap<String, HashSet<usize>> = HashMap::new();
     for (number, margin) in margins.iter().enumerate() {
         for fragment in margin {
-            pages_with.entry(key(fragment, body_size)).or_default().insert(number);
+            pages_with.entry(key(fragment, number, body_size)).or_default().insert(number);
         }
     }
-    let is_running = |fragment: &Fragment| {
-        let count = pages_with[&key(fragment, body_size)].len();
+    let is_running = |fragment: &Fragment, number: usize| {
+        let count = pages_with[&key(fragment, number, body_size)].len();
+        let is_page_number = fragment.text == (number + 1).to_string()
+            && margins[number].iter().filter(|it| it.is_level_with(fragment)).count() == 1
+            || pattern!(r"^(?:[Pp]age [0-9]+(?: (?:of|/) [0-9]+)?|[-–] ?[0-9]+ ?[-–]|[ivx]{1,5})$")
+                .is_match(&fragment.text);
         // In a short file, left and right pages may have headers of their own.
-        count >= if pages.len() > 6 { 3 } else { 2 }
-            || pattern!(r"(?i)^(?:page )?[-– ]*(?:[0-9]{1,3}|[ivx]{1,5})[-– ]*(?:(?:of|/) ?[0-9]+)?$")
-                .is_match(&fragment.text)
+        is_page_number || count >= if pages.len() > 6 { 3 } else { 2 }
     };
     let mut dropped: Vec<HashSet<usize>> = Vec::new();
     let mut dropped_bytes = 0;
     for (number, margin) in margins.iter().enumerate() {
         // A title that later pages repeat in their header stays where it is the title.
         let is_title = |fragment: &Fragment| number == 0 && fragment.size > 1.15 * body_size;
-        let running: Vec<_> = margin.iter().filter(|fragment| is_running(fragment) && !is_title(fragment)).collect();
+        let running: Vec<_> =
+            margin.iter().filter(|fragment| is_running(fragment, number) && !is_title(fragment)).collect();
         dropped_bytes += running.iter().map(|fragment| fragment.text.len()).sum::<usize>();
         dropped.push(running.iter().map(|fragment| fragment.order).chain(line_numbers(&pages[number])).collect());
     }
@@ -46,7 +49,11 @@ pub(super) fn drop_running_text(pages: &mut [Page]) {
 }
 
 /// What repeats from page to page. Numbers are ignored, but not in a heading such as "Week 3" or in a sentence.
-fn key(fragment: &Fragment, body_size: f32) -> String {
+fn key(fragment: &Fragment, page: usize, body_size: f32) -> String {
+    // A number alone is a page's number if it goes up with the pages.
+    if let Ok(number) = fragment.text.parse::<u32>() {
+        return format!("page {}", i64::from(number) - page as i64);
+    }
     let is_heading = fragment.size > 1.15 * body_size || fragment.is_bold() && fragment.size > 0.97 * body_size;
     let is_sentence = fragment.size > 0.97 * body_size && fragment.text.ends_with('.');
     let text = if is_heading || is_sentence {

@@ -130,10 +130,12 @@ fn step(open: &Paragraph, region: &Region, at: usize, leadings: &HashMap<u32, f3
     let ends_sentence = last.text.ends_with(['.', '?', '!', ':', '。']);
     let shift = (line.left - last.left) / size;
     let is_centred = shift.abs() > 0.3 && (line.left + line.right - last.left - last.right).abs() < size;
-    let starts_row = region.get(at + 1).is_some_and(|next| next.left > line.right && next.is_level_with(line));
-    let breaks = if line.text.starts_with('•') {
+    let starts_row = region
+        .get(at + 1)
+        .is_some_and(|next| (line.right..last.right).contains(&next.left) && next.is_level_with(line));
+    let breaks = if line.text.starts_with('•') || starts_row {
         true
-    } else if is_broken(&last.text) || runs_on(last, line) && !(starts_row && last.width() > 20.0 * size) {
+    } else if is_broken(&last.text) || runs_on(last, line) {
         false
     } else if last.is_bold() != line.is_bold() || open.lines == 1 && last.is_italic() && !line.is_italic() {
         open.is_bold || open.is_italic || ends_sentence || had_room
