@@ -12,6 +12,7 @@ pub(super) struct Composer {
     outline: Outline,
     page_starts: Vec<usize>,
     in_list: bool,
+    first_heading: Option<String>,
 }
 
 impl Composer {
@@ -20,6 +21,7 @@ impl Composer {
         if !name.is_empty() {
             let start = self.block(&format!("{} {name}", "#".repeat(level.clamp(1, 6))));
             self.outline.heading(&self.text, start..self.text.len() - 1, level, &name);
+            self.first_heading.get_or_insert(name);
         }
     }
 
@@ -63,6 +65,10 @@ impl Composer {
 
     pub fn is_empty(&self) -> bool {
         self.text.is_empty()
+    }
+
+    pub fn first_heading(&self) -> &str {
+        self.first_heading.as_deref().unwrap_or_default()
     }
 
     pub fn start_page(&mut self) {

@@ -4,6 +4,7 @@
 //! `007` are not numbers here.
 
 use pincite_shared::document::Fields;
+use unicode_normalization::UnicodeNormalization;
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
 
@@ -156,8 +157,11 @@ fn add_toml(fields: &mut Fields, table: &toml::Table) {
 
 /// Files `values` under the field that `key` names, in any letter case. The first title and category stand.
 pub(super) fn add_field(fields: &mut Fields, key: &str, values: Vec<String>) {
-    let values: Vec<String> =
-        values.into_iter().map(|value| one_line(&value)).filter(|value| !value.is_empty()).collect();
+    let values: Vec<String> = values
+        .into_iter()
+        .map(|value| one_line(&value).nfc().collect::<String>())
+        .filter(|value| !value.is_empty())
+        .collect();
     if values.is_empty() {
         return;
     }

@@ -21,6 +21,8 @@ mod records;
 mod references;
 mod symbol_font;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -102,10 +104,10 @@ fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadErro
         Format::Text => decoded(bytes, |text| Ok(text::read_plain(text))),
         Format::Rst => decoded(bytes, |text| Ok(text::read_rst(text))),
         Format::AsciiDoc => decoded(bytes, |text| Ok(text::read_asciidoc(text))),
-        Format::JsonLines => decoded(bytes, |text| json::read_lines(&text)),
-        Format::Json => decoded(bytes, |text| json::read(&text)),
-        Format::Csv => decoded(bytes, |text| table::read(&text, b',')),
-        Format::Tsv => decoded(bytes, |text| table::read(&text, b'\t')),
+        Format::JsonLines => decoded(bytes, |text| json::read_lines(records::unfenced(&text))),
+        Format::Json => decoded(bytes, |text| json::read(records::unfenced(&text))),
+        Format::Csv => decoded(bytes, |text| table::read(records::unfenced(&text), b',')),
+        Format::Tsv => decoded(bytes, |text| table::read(records::unfenced(&text), b'\t')),
         Format::Html => html::read(bytes),
         Format::Docx => docx::read(bytes),
         Format::Pdf => pdf::read(bytes),

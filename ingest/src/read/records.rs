@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use pincite_shared::document::{Body, Document, Fields, Section};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 use super::front_matter::add_field;
 use super::outline::trimmed;
-use super::{Contents, one_line};
+use super::{Contents, one_line, pattern};
 
 const ID_KEYS: [&str; 3] = ["_id", "id", "uuid"];
 const TITLE_KEYS: [&str; 5] = ["title", "name", "question", "exercise", "subject"];
@@ -29,7 +30,14 @@ impl Records {
     /// Adds a record, unless all its values are empty.
     pub fn add(&mut self, record: &Map<String, Value>) {
         let id = find(record, &ID_KEYS);
-        let title = find(record, &TITLE_KEYS);
+        let title = find(record, &TITLE_KEYS).or_else(|| {
+            // As in `exercise_name`. Further right, such a field names something else, such as the author.
+            let key = record
+                .keys()
+                .take(2)
+                .find(|key| pattern!(r"(?i)[\s_-](?:name|title)$|(?-i:[a-z](?:Name|Title))$").is_match(key))?;
+            find(record, &[key.trim()])
+        });
         let mut fields = fields_of(record, [id.as_ref(), title.as_ref()].map(|found| found.map(|(key, _)| *key)));
         if let Some((_, title)) = &title {
             fields.title = one_line(title);
@@ -91,6 +99,12 @@ impl Records {
     }
 }
 
+/// `text` without the Markdown fence that it has when it was copied from a chat. Line numbers stay as they are.
+pub(super) fn unfenced(text: &str) -> &str {
+    let inner = text.trim_end().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    inner.and_then(|inner| Some(&inner[inner.find('\n')?..])).unwrap_or(text)
+}
+
 fn is_key(key: &str, name: &str) -> bool {
     key.trim().eq_ignore_ascii_case(name)
 }
@@ -106,11 +120,19 @@ fn find<'a>(record: &'a Map<String, Value>, names: &[&str]) -> Option<(&'a str, 
 
 fn scalar(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) if text.contains('\r') => scalar(&text.replace("\r\n", "\n").replace('\r', "\n").into()),
-        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        Value::String(text) => Some(clean(text)).filter(|text| !text.is_empty()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
     }
+}
+
+/// A value as it would be typed, since ids and filters are matched letter for letter.
+fn clean(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+        return text.trim().to_owned();
+    }
+    let text = pattern!(r"\r\n?").replace_all(text, "\n");
+    pattern!(r"\x1b\[[0-9;]*m|[\p{Cc}--\n\t]").replace_all(&text, "").trim().nfc().collect()
 }
 
 /// The category, the tags and the short values of the record and of its `metadata` object.

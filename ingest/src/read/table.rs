@@ -26,8 +26,7 @@ impl Row {
     }
 
     fn numbers(&self) -> usize {
-        let number = pattern!(r"^[-+−$€£(]?[0-9][0-9.,:/ T-]*[%€)]?$");
-        self.cells.iter().filter(|cell| number.is_match(cell)).count()
+        self.cells.iter().filter(|cell| is_number(cell)).count()
     }
 }
 
@@ -50,7 +49,13 @@ pub(super) fn read(text: &str, usual: u8) -> Result<Contents, ReadError> {
     let is_year = |cell: &&String| pattern!(r"^(?:19|20)[0-9]{2}(?:-[0-9-]+)?$").is_match(cell);
     let counts_up = header.cells.windows(2).any(|pair| pair[0] == "1" && pair[1] == "2");
     let has_names = counts_up || 2 * (header.numbers() - header.cells.iter().filter(is_year).count()) < header.filled();
-    let names = column_names(if has_names { &header.cells } else { &[] });
+    let mut names = column_names(if has_names { &header.cells } else { &[] });
+    let units = sample.get(at + 1).filter(|row| has_names && is_units(row, &sample[at + 2..]));
+    for (name, unit) in
+        names.iter_mut().zip(units.iter().flat_map(|row| &row.cells)).filter(|(_, unit)| !unit.is_empty())
+    {
+        *name = format!("{name} ({})", unit.trim_matches(['(', ')', '[', ']']));
+    }
 
     let mut records = Records::default();
     let mut warnings = Vec::new();
@@ -61,7 +66,7 @@ pub(super) fn read(text: &str, usual: u8) -> Result<Contents, ReadError> {
         ));
     }
     let mut too_wide = Vec::new();
-    for row in rows(text, delimiter).skip(at + usize::from(has_names)) {
+    for row in rows(text, delimiter).skip(at + usize::from(has_names) + usize::from(units.is_some())) {
         let is_comment = row.cells[0].starts_with("# ") && row.cells.len() < header.cells.len();
         let is_rule = row
             .cells
@@ -155,6 +160,20 @@ fn find_header(sample: &[Row]) -> Option<usize> {
         row.filled() >= usual.min(2) && 2 * row.filled() > usual && !is_note && !is_comment
     };
     (0..sample.len()).find(fits).or(Some(0))
+}
+
+/// Whether `row` holds only short words such as `kg`, each above a column of numbers.
+fn is_units(row: &Row, below: &[Row]) -> bool {
+    let is_unit = |(column, cell): (usize, &String)| {
+        let mut values =
+            below.iter().filter_map(|row| row.cells.get(column)).filter(|value| !value.is_empty()).peekable();
+        cell.len() <= 12 && !is_number(cell) && values.peek().is_some() && values.all(|value| is_number(value))
+    };
+    row.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()).all(is_unit)
+}
+
+fn is_number(cell: &str) -> bool {
+    pattern!(r"^[-+−$€£(]?[0-9][0-9.,:/ T-]*[%€)]?$").is_match(cell)
 }
 
 /// A name for each column, none empty and none twice.

@@ -101,7 +101,7 @@ impl Walk<'_> {
                 let separator = if self.language == Language::Rust { "::" } else { "." };
                 let namespace =
                     Some(scope.namespace.as_ref().map_or(name.clone(), |outer| [outer, separator, &name].concat()));
-                if self.symbols[0].namespace.is_none() {
+                if self.symbols[0].namespace.is_none() && matches!(self.language, Language::CSharp | Language::Go) {
                     self.symbols[0].namespace.clone_from(&namespace);
                 }
                 if let Some(body) = body {

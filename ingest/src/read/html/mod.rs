@@ -4,7 +4,7 @@ mod clutter;
 mod render;
 
 use encoding_rs::Encoding;
-use scraper::{ElementRef, Html, Selector};
+use scraper::{Html, Selector};
 
 use super::{Contents, ReadError, decode, limits, one_line, pattern};
 
@@ -27,7 +27,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
             "the page has no text, perhaps because scripts draw it; print it to PDF from a browser".into(),
         ));
     }
-    Ok(composer.finish(&title(&page, main), warning.into_iter().collect()))
+    let title = title(&page, composer.first_heading());
+    Ok(composer.finish(&title, warning.into_iter().collect()))
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
@@ -48,15 +49,12 @@ fn check_nesting(source: &str) -> Result<(), ReadError> {
     Ok(())
 }
 
-/// The main heading if `<title>` only adds to it, as with the name of the site. Else `<title>`.
-fn title(page: &Html, main: ElementRef) -> String {
-    let words = |element: ElementRef| one_line(element.text().collect::<String>().trim_end_matches(['¶', '#', '\n']));
-    let title = page.select(&selector("head > title")).next().map(words).unwrap_or_default();
-    let headings: Vec<String> = main.select(&selector("h1")).map(words).filter(|name| !name.is_empty()).collect();
-    match headings.as_slice() {
-        [only] if title.is_empty() || title.contains(only) => only.clone(),
-        _ => title,
-    }
+/// The first heading, if `<title>` only adds the site's name to it. Else `<title>`.
+fn title(page: &Html, heading: &str) -> String {
+    let title = page.select(&selector("head > title")).next().map(|title| title.text().collect::<String>());
+    let title = one_line(&title.unwrap_or_default());
+    let adds_site = title.strip_prefix(heading).is_some_and(|rest| pattern!(r"^ ?[|·•:»–—-]+ ").is_match(rest));
+    if adds_site && !heading.is_empty() { heading.to_owned() } else { title }
 }
 
 fn selector(source: &str) -> Selector {

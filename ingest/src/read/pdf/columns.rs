@@ -197,8 +197,13 @@ fn joined(row: &[&Fragment], near: &[Vec<&Fragment>]) -> Vec<Fragment> {
                     && line.width() > 12.0 * line.size
                     && (line.y - last.y).abs() < 1.5 * line.size
             };
-            let is_in_prose = || is_justified(row) || row.len() <= 3 && near.iter().flatten().any(spans_gap);
-            gap < 0.5 || is_marker && gap < 3.5 || is_drawn_next && gap < 2.0 && is_in_prose()
+            let is_in_prose = || match (is_justified(row), near.iter().flatten().any(spans_gap)) {
+                (true, true) => gap < 6.0,
+                (true, false) => gap < if row.len() > 2 { 2.0 } else { 1.3 },
+                (false, true) => gap < 2.0 && row.len() <= 3,
+                (false, false) => false,
+            };
+            gap < 0.5 || is_marker && gap < 3.5 || is_drawn_next && is_in_prose()
         };
         match line.last_mut() {
             Some(last) if joins(last) => last.append(fragment),
@@ -212,5 +217,5 @@ fn joined(row: &[&Fragment], near: &[Vec<&Fragment>]) -> Vec<Fragment> {
 fn is_justified(row: &[&Fragment]) -> bool {
     let gaps: Vec<f32> = row.windows(2).map(|pair| (pair[1].left - pair[0].right) / pair[0].size).collect();
     let has_words = 2 * row.iter().filter(|word| word.text.contains(char::is_alphabetic)).count() > row.len();
-    has_words && gaps.iter().all(|gap| (gap - gaps[0]).abs() < 0.1) && (gaps.len() > 1 || gaps[0] < 1.3)
+    has_words && gaps.iter().all(|gap| (gap - gaps[0]).abs() < 0.1)
 }

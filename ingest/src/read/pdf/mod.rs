@@ -13,6 +13,7 @@ mod headings;
 mod hyphens;
 mod margins;
 mod paragraphs;
+mod tables;
 
 use super::compose::Composer;
 use super::{Contents, ReadError};
@@ -70,23 +71,14 @@ fn check(pages: &[content::Page]) -> Result<Vec<String>, ReadError> {
 }
 
 fn compose(page: &[Paragraph], composer: &mut Composer) {
-    // A short line between two rows names the rows under it.
-    let in_table = |at: usize| {
-        let is_label =
-            page[at].heading_level.is_none() && page[at].cells[0].len() < 80 && !page[at].cells[0].starts_with("Table");
-        page[at].is_row()
-            || is_label && at > 0 && page[at - 1].is_row() && page.get(at + 1).is_some_and(Paragraph::is_row)
-    };
-    let places: Vec<usize> = (0..page.len()).collect();
-    for run in places.chunk_by(|above, below| in_table(*above) && in_table(*below)) {
-        let run = &page[run[0]..][..run.len()];
+    for run in tables::runs(page) {
         match (run, run[0].heading_level) {
             ([heading], Some(level)) => composer.heading(level, &heading.text()),
             ([paragraph], None) => match paragraph.text().strip_prefix("• ") {
                 Some(item) => composer.item(0, "-", item),
                 None => composer.paragraph(&paragraph.text()),
             },
-            (rows, _) => composer.table(&rows.iter().map(|row| row.cells.clone()).collect::<Vec<_>>()),
+            (rows, _) => composer.table(&tables::aligned(rows)),
         }
     }
 }

@@ -13,6 +13,8 @@ const TITLE_SIZE: f32 = 15.0;
 /// A paragraph, or with several cells a table's row.
 pub(super) struct Paragraph {
     pub cells: Vec<String>,
+    /// The left and right of each cell's first line.
+    pub extents: Vec<[f32; 2]>,
     pub size: f32,
     pub is_bold: bool,
     pub is_italic: bool,
@@ -58,7 +60,10 @@ pub(super) fn join(pages: &[Vec<Region>]) -> Vec<Vec<Paragraph>> {
                     _ => Step::Paragraph,
                 };
                 match page.last_mut().filter(|_| step != Step::Paragraph) {
-                    Some(open) if step == Step::Cell => open.cells.push(line.text.clone()),
+                    Some(open) if step == Step::Cell => {
+                        open.cells.push(line.text.clone());
+                        open.extents.push([line.left, line.right]);
+                    }
                     Some(open) => {
                         open.cells.last_mut().into_iter().for_each(|cell| words.join(cell, &line.text));
                         open.lines += 1;
@@ -67,6 +72,7 @@ pub(super) fn join(pages: &[Vec<Region>]) -> Vec<Vec<Paragraph>> {
                     }
                     None => page.push(Paragraph {
                         cells: vec![line.text.clone()],
+                        extents: vec![[line.left, line.right]],
                         size: line.size,
                         is_bold: line.is_bold(),
                         is_italic: line.is_italic(),

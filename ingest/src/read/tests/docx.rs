@@ -1,0 +1,101 @@
+//! Word documents.
+
+use std::io::{Cursor, Write};
+
+use super::samples::{docx, paragraph};
+use super::{document, refusal, sections};
+
+const STYLES: &str = r#"<w:style w:styleId="Titel"><w:name w:val="Title"/></w:style>
+    <w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style>
+    <w:style w:styleId="Own"><w:name w:val="Own"/><w:basedOn w:val="berschrift1"/></w:style>"#;
+
+const NUMBERING: &str = r#"<w:abstractNum w:abstractNumId="7">
+    <w:lvl w:ilvl="0"><w:numFmt w:val="decimal"/><w:lvlText w:val="%1."/></w:lvl>
+    <w:lvl w:ilvl="1"><w:numFmt w:val="lowerLetter"/><w:lvlText w:val="%2)"/></w:lvl></w:abstractNum>
+    <w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>"#;
+
+fn styled(style: &str, text: &str) -> String {
+    paragraph(&format!(r#"<w:pStyle w:val="{style}"/>"#), text)
+}
+
+pub fn plan() -> Vec<u8> {
+    let item =
+        |depth, text| paragraph(&format!(r#"<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="1"/></w:numPr>"#), text);
+    let cell = |merge, text| format!("<w:tc><w:tcPr>{merge}</w:tcPr>{}</w:tc>", paragraph("", text));
+    let row = |merge, day, lift| format!("<w:tr>{}{}</w:tr>", cell(merge, day), cell("", lift));
+    let rows =
+        [row("", "Day", "Lift"), row(r#"<w:vMerge w:val="restart"/>"#, "Mon", "Squat"), row("<w:vMerge/>", "", "Row")];
+    let body = [
+        styled("Titel", "Winter plan"),
+        styled("TOC1", "Warm-up 1"),
+        styled("berschrift1", "Warm-up"),
+        item(0, "Jog"),
+        item(1, "Slowly"),
+        item(0, "Skip"),
+        styled("Own", "Lifts"),
+        format!("<w:tbl>{}</w:tbl>", rows.concat()),
+    ];
+    docx(&body.concat(), &[("styles", STYLES), ("numbering", NUMBERING)])
+}
+
+#[test]
+fn headings_lists_and_tables_keep_their_shape() {
+    let plan = document("a.docx", plan());
+    assert_eq!(plan.fields.title, "Winter plan");
+    assert_eq!(
+        sections(&plan)[1..],
+        [
+            "Warm-up: 1. Jog\n  a) Slowly\n2. Skip",
+            "Lifts: | Day | Lift |\n| --- | --- |\n| Mon | Squat |\n| Mon | Row |"
+        ]
+    );
+    assert!(!plan.body.text.contains("Warm-up 1"));
+}
+
+#[test]
+fn the_text_is_what_word_shows_with_changes_accepted() {
+    let body = r#"<w:p><w:r><w:t>Rest </w:t></w:r><w:del><w:r><w:delText>one</w:delText></w:r></w:del>
+        <w:ins><w:r><w:t>tw</w:t></w:r></w:ins><w:hyperlink><w:r><w:t>o days</w:t></w:r></w:hyperlink>
+        <w:r><w:instrText>PAGE</w:instrText></w:r><w:r><w:rPr><w:vanish/></w:rPr><w:t>hidden</w:t></w:r>
+        <w:r><w:footnoteReference w:id="4"/></w:r></w:p>"#;
+    let note = format!(r#"<w:footnote w:id="4">{}</w:footnote>"#, paragraph("", "Or three."));
+    assert_eq!(
+        document("a.docx", docx(body, &[("footnotes", &note)])).body.text,
+        "Rest two days[^1]\n\n[^1]: Or three.\n"
+    );
+}
+
+#[test]
+fn bold_lines_are_headings_and_a_bibliography_is_marked() {
+    let bold = "<w:p><w:r><w:rPr><w:b/></w:rPr><w:t>Recovery</w:t></w:r></w:p>";
+    let body = [
+        paragraph("", "Hello."),
+        bold.into(),
+        paragraph("", "Sleep."),
+        styled("Bibliography", "Ames. 2019."),
+        styled("Bibliography", "Cole. 2021."),
+    ];
+    let paper = document("a.docx", docx(&body.concat(), &[]));
+    assert_eq!(sections(&paper), [": Hello.", "Recovery: Sleep.", "References: Ames. 2019.\n\nCole. 2021."]);
+    assert!(paper.body.sections[2].references);
+}
+
+#[test]
+fn a_file_that_cannot_be_read_says_why() {
+    assert!(refusal("a.docx", &plan()[..900]).contains("cut off"));
+    assert!(refusal("a.docx", [0xd0, 0xcf, 0x11, 0xe0, 0xa1]).contains("password"));
+    assert!(refusal("a.docx", "plain text").contains("not a Word document"));
+    assert!(refusal("a.docx", docx(&"<w:sdt>".repeat(5000), &[])).contains("limit of 2000 levels"));
+    assert!(refusal("a.docx", docx("<w:p/>", &[])).starts_with("Skipped"));
+}
+
+#[test]
+fn a_small_file_that_unpacks_past_the_limit_is_refused() {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("word/document.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    let spaces = vec![b' '; 1 << 20];
+    for _ in 0..257 {
+        archive.write_all(&spaces).unwrap();
+    }
+    assert!(refusal("a.docx", archive.finish().unwrap().into_inner()).contains("limit of 256 MiB"));
+}

@@ -1,0 +1,106 @@
+//! Markdown and plain text, as people save them.
+
+use super::{document, refusal, sections, try_read};
+
+pub const NOTE: &str =
+    "---\ntitle: Café plan\ntags: [sleep]\n---\n# Naps\n\nIt’s 20 minutes – no more.\n\n## Later\n\nRest.\n";
+
+#[test]
+fn every_encoding_and_line_end_gives_the_same_document() {
+    let utf_16 = |mark: &str, unit: fn(u16) -> [u8; 2]| [mark, NOTE].concat().encode_utf16().flat_map(unit).collect();
+    let saved: [Vec<u8>; 7] = [
+        format!("\u{feff}{NOTE}").into(),
+        NOTE.replace('\n', "\r\n").into(),
+        NOTE.replace('\n', "\r").into(),
+        utf_16("\u{feff}", u16::to_le_bytes),
+        utf_16("\u{feff}", u16::to_be_bytes),
+        utf_16("", u16::to_le_bytes),
+        encoding_rs::WINDOWS_1252.encode(NOTE).0.into(),
+    ];
+    let plain = document("a.md", NOTE);
+    assert_eq!(sections(&plain), ["Naps: It’s 20 minutes – no more.", "Naps > Later: Rest."]);
+    for bytes in saved {
+        assert_eq!(document("A.MD", bytes), plain);
+    }
+}
+
+#[test]
+fn a_guessed_encoding_is_named() {
+    let text = "東京の倉庫で在庫を数える。明日は大阪の倉庫に行きます。";
+    let contents = try_read("a.txt", encoding_rs::SHIFT_JIS.encode(text).0).unwrap();
+    assert_eq!(contents.documents[0].body.text, text);
+    assert!(contents.warnings[0].contains("Shift_JIS"));
+}
+
+#[test]
+fn sloppy_front_matter_is_read_as_meant_and_never_indexed() {
+    for (header, title, tags) in [
+        ("---\ntitle: Plan: part 2\n---", "Plan: part 2", ""),
+        ("---\ntitle: 2031-01-05\ntags: a, b\n---", "2031-01-05", "a b"),
+        ("---\nTitle: Week #3\nTags:\n  - a\n  - b\n---", "Week #3", "a b"),
+        ("---\ntitle: \"Quoted\"\nTags:\n---", "Quoted", ""),
+        ("---\ntitle: Open\ntags: [a]", "Open", "a"),
+        ("+++\ntitle = \"Toml\"\ntags = [\"a\", \"b\"]\n+++", "Toml", "a b"),
+    ] {
+        let note = document("a.md", format!("{header}\n\nThe body.\n"));
+        assert_eq!((note.fields.title.as_str(), note.fields.tags.join(" ").as_str()), (title, tags));
+        assert_eq!(sections(&note), [": The body."]);
+    }
+    assert!(try_read("a.md", "---\ntitle: Open\n\nBody.").unwrap().warnings[0].contains("never closed"));
+    assert_eq!(document("a.md", "---\nversion: 1.10\n---\nBody.").fields.metadata["version"], ["1.10"]);
+}
+
+#[test]
+fn an_opening_rule_is_not_front_matter() {
+    assert!(sections(&document("a.md", "---\n\nJust some prose.\n\n---\n\nMore.\n"))[0].contains("Just some prose."));
+}
+
+#[test]
+fn headings_are_those_that_a_renderer_shows() {
+    let fenced = "````\n```sh\n# step one\n```\n# step two\n````";
+    let note = document("a.md", format!("Setup\n=====\n\n{fenced}\n\nUse *it* {{#use}}\n---\n\nRun.\n"));
+    assert_eq!(note.fields.title, "Setup");
+    assert_eq!(sections(&note), [format!("Setup: {fenced}"), "Setup > Use it: Run.".into()]);
+}
+
+#[test]
+fn other_markup_is_cut_at_its_headings() {
+    let expected = ["Plan: One.", "Plan > Naps: Two."];
+    assert_eq!(sections(&document("a.rst", "====\nPlan\n====\n\nOne.\n\nNaps\n----\n\nTwo.\n")), expected);
+    assert_eq!(sections(&document("a.adoc", "= Plan\n\nOne.\n\n== Naps\n\nTwo.\n")), expected);
+    assert_eq!(sections(&document("a.mdx", "import A from './a'\n\n# Plan\n\nOne.\n\n## Naps\n\nTwo.\n")), expected);
+}
+
+#[test]
+fn a_pictures_data_is_in_no_section() {
+    let note = document("a.md", format!("Before ![chart](data:image/png;base64,{}) after.", "QUJD".repeat(5000)));
+    assert_eq!(sections(&note), [": Before ![chart](", ": ) after."]);
+}
+
+#[test]
+fn a_long_table_carries_its_header_and_keeps_its_caption() {
+    let note = document(
+        "a.md",
+        format!("# Loads\n\nWeek one:\n\n| Lift | Kg |\n|---|---|\n{}", "| squat | 100 |\n".repeat(50)),
+    );
+    assert_eq!(note.body.sections.len(), 1);
+    assert_eq!(note.body.sections[0].context.as_deref(), Some("| Lift | Kg |"));
+}
+
+#[test]
+fn only_a_list_of_citations_counts_as_references() {
+    let marked = |list: &str| {
+        let note = document("a.md", format!("# Paper\n\nFindings.\n\n## References\n\n{list}\n"));
+        note.body.sections.iter().map(|section| section.references).collect::<Vec<_>>()
+    };
+    assert_eq!(marked("1. Ames B. Sleep. 2019.\n2. Cole D. Naps. 2021."), [false, true]);
+    assert_eq!(marked("A reference borrows a value without owning it."), [false, false]);
+}
+
+#[test]
+fn binary_data_under_a_text_name_is_skipped() {
+    assert!(
+        refusal("a.md", (0..=255).cycle().take(4000).collect::<Vec<u8>>()).starts_with("Skipped(\"it holds binary")
+    );
+    assert!(refusal("a.txt", "%PDF-1.4").contains("name it .pdf"));
+}
