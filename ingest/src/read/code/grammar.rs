@@ -12,7 +12,7 @@ pub(super) enum Role<'t> {
     Namespace(String, Option<Node<'t>>),
     /// Members of a type that is defined elsewhere, as in Rust's `impl`.
     Members(String, Node<'t>),
-    /// Statements that count as if they stood in its place, as in `#if`.
+    /// Statements that count as if they stood in its place, as in Python's `if`.
     Group(Node<'t>),
     Import,
     Other,
@@ -59,9 +59,9 @@ impl Syntax<'_> {
         let kind = match node.kind() {
             "using_directive" | "extern_alias_directive" => return Some(Role::Import),
             "namespace_declaration" | "file_scoped_namespace_declaration" => {
-                return Some(Role::Namespace(self.field(node, "name")?, body));
+                return Some(Role::Namespace(self.field(node, "name")?, body.or(Some(node))));
             }
-            "preproc_if" | "preproc_elif" | "preproc_else" | "extension_declaration" | "extension_body" => {
+            "extension_declaration" | "extension_body" => {
                 return Some(Role::Group(node));
             }
             "global_statement" => return self.c_sharp(node.named_child(0)?),

@@ -105,7 +105,8 @@ impl Walk<'_> {
                     self.symbols[0].namespace.clone_from(&namespace);
                 }
                 if let Some(body) = body {
-                    self.skip_header(node, lead, body.start_byte() + 1, scope);
+                    let opening = body.children(&mut body.walk()).find(|token| matches!(token.kind(), "{" | ";"));
+                    self.skip_header(node, lead, opening.unwrap_or(body).start_byte() + 1, scope);
                     self.statements(body, Scope { namespace, ..scope.clone() });
                 } else {
                     self.skip_header(node, lead, node.end_byte(), scope);
