@@ -55,12 +55,10 @@ fn find_list(text: &str, section: &Section) -> Option<(usize, usize, usize)> {
 /// The length of the run of citations at the start of `text`.
 fn list_bytes(text: &str) -> Option<usize> {
     let (mut years, mut end) = (0, 0);
-    for year in pattern!(r"(?-u:\b)(?:19|20)[0-9]{2}[a-z]?(?-u:\b)").find_iter(text) {
-        if year.start() - end > MAX_GAP_BYTES {
-            break;
-        }
+    let year = pattern!(r"(?-u:\b)(?:19|20)[0-9]{2}[a-z]?(?-u:\b)");
+    while let Some(next) = year.find_at(&text[..text.floor_char_boundary(end + MAX_GAP_BYTES)], end) {
         years += 1;
-        end = year.end();
+        end = next.end();
     }
     if years < 2 || end / years > MAX_GAP_BYTES / 2 {
         return None;

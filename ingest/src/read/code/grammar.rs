@@ -14,7 +14,8 @@ pub(super) enum Role<'t> {
     Members(String, Node<'t>),
     /// Statements that count as if they stood in its place, as in Python's `if`.
     Group(Node<'t>),
-    Import,
+    /// An import or the like, which nobody searches for.
+    Boilerplate,
     Other,
 }
 
@@ -57,7 +58,7 @@ impl Syntax<'_> {
     fn c_sharp<'t>(&self, node: Node<'t>) -> Option<Role<'t>> {
         let body = ["body", "accessors", "value"].iter().find_map(|field| node.child_by_field_name(field));
         let kind = match node.kind() {
-            "using_directive" | "extern_alias_directive" => return Some(Role::Import),
+            "using_directive" | "extern_alias_directive" => return Some(Role::Boilerplate),
             "namespace_declaration" | "file_scoped_namespace_declaration" => {
                 return Some(Role::Namespace(self.field(node, "name")?, body.or(Some(node))));
             }
@@ -95,7 +96,7 @@ impl Syntax<'_> {
         let body = node.child_by_field_name("body").or(node.child_by_field_name("value"));
         let kind = match node.kind() {
             "mod_item" if body.is_some() => return Some(Role::Namespace(self.field(node, "name")?, body)),
-            "use_declaration" | "extern_crate_declaration" | "mod_item" => return Some(Role::Import),
+            "use_declaration" | "extern_crate_declaration" | "mod_item" => return Some(Role::Boilerplate),
             "impl_item" => return Some(Role::Members(type_name(&self.field(node, "type")?), body?)),
             "foreign_mod_item" => return Some(Role::Group(body?)),
             "macro_definition" => return Some(define(self.field(node, "name")?, "macro", child(node, "{"))),
@@ -104,7 +105,8 @@ impl Syntax<'_> {
             "enum_item" => "enum",
             "union_item" => "union",
             "trait_item" => "trait",
-            "type_item" if self.function == "function" => "type",
+            "type_item" if self.function == "method" => return Some(Role::Boilerplate),
+            "type_item" => "type",
             "const_item" => "constant",
             "static_item" => "variable",
             _ => return None,
@@ -117,12 +119,12 @@ impl Syntax<'_> {
     fn script<'t>(&self, node: Node<'t>) -> Option<Role<'t>> {
         let body = node.child_by_field_name("body");
         let kind = match node.kind() {
-            "import_statement" => return Some(Role::Import),
+            "import_statement" => return Some(Role::Boilerplate),
             "export_statement" => {
                 return match (node.child_by_field_name("declaration"), node.child_by_field_name("value")) {
                     (Some(declaration), _) => self.script(declaration),
                     (None, Some(value)) => self.value(self.field(value, "name").unwrap_or("default".into()), value),
-                    (None, None) => Some(Role::Import),
+                    (None, None) => Some(Role::Boilerplate),
                 };
             }
             "ambient_declaration" | "expression_statement" => return self.script(node.named_child(0)?),
@@ -166,7 +168,7 @@ impl Syntax<'_> {
         let variable = declaration.named_child(0)?;
         let value = variable.child_by_field_name("value")?;
         if self.source(value).starts_with("require(") {
-            return Some(Role::Import);
+            return Some(Role::Boilerplate);
         }
         let name = self.source(variable.child_by_field_name("name").filter(|name| name.kind() == "identifier")?);
         let kind = if self.source(declaration).starts_with("const") { "constant" } else { "variable" };
@@ -200,7 +202,7 @@ impl Syntax<'_> {
     fn python<'t>(&self, node: Node<'t>) -> Option<Role<'t>> {
         let body = node.child_by_field_name("body");
         match node.kind() {
-            "import_statement" | "import_from_statement" | "future_import_statement" => Some(Role::Import),
+            "import_statement" | "import_from_statement" | "future_import_statement" => Some(Role::Boilerplate),
             "if_statement" | "elif_clause" | "else_clause" | "try_statement" | "except_clause" | "block" => {
                 Some(Role::Group(node))
             }
@@ -220,7 +222,7 @@ impl Syntax<'_> {
     fn go<'t>(&self, node: Node<'t>) -> Option<Role<'t>> {
         let body = node.child_by_field_name("body");
         match node.kind() {
-            "import_declaration" => Some(Role::Import),
+            "import_declaration" => Some(Role::Boilerplate),
             "package_clause" => Some(Role::Namespace(self.source(node.named_child(0)?).into(), None)),
             "function_declaration" => Some(define(self.field(node, "name")?, "function", body)),
             "method_declaration" => {

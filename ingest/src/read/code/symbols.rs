@@ -118,7 +118,7 @@ impl Walk<'_> {
                 self.statements(body, Scope { enclosing_type: Some(name), ..scope.clone() });
             }
             Role::Group(body) => self.statements(body, scope.clone()),
-            Role::Import => self.skip_header(node, lead, node.end_byte(), scope),
+            Role::Boilerplate => self.skip_header(node, lead, node.end_byte(), scope),
             Role::Members(..) | Role::Other => {}
         }
     }
@@ -184,7 +184,7 @@ impl Walk<'_> {
     fn has_substance(&self, bytes: Range<usize>) -> bool {
         let filler = pattern!(
             r#"(?x) ^\W*$ | ^\s*\#\s*(?:if|elif|else|endif|region|endregion|pragma|nullable)\b | ^\#!
-               | ^\s*(?:try:|else:|pass|except\ \w+:|if\ TYPE_CHECKING:|["']use\ \w+["'];?)\s*$"#
+               | ^\s*(?:try:|else:|pass|except\ \w+:|if\ (?:TYPE_CHECKING|__name__.*):|extern\ "[\w-]+"\ \{|["']use\ \w+["'];?)\s*$"#
         );
         !self.text[bytes].lines().all(|line| filler.is_match(line))
     }

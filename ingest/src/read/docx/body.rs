@@ -171,6 +171,10 @@ impl<'a> Writer<'a> {
         let shown = find(paragraph, &["r"]).into_iter().filter(|run| switch(*run, "vanish") != Some(true));
         for part in shown.flat_map(|run| run.children()) {
             match part.tag_name().name() {
+                // Struck-out words no longer hold, which a reader of the text must see too.
+                "t" if part.parent().is_some_and(|run| switch(run, "strike") == Some(true)) => {
+                    words.extend(["~~", part.text().unwrap_or_default(), "~~"]);
+                }
                 "t" => words.push_str(part.text().unwrap_or_default()),
                 "tab" | "ptab" => words.push('\t'),
                 "br" | "cr" => words.push('\n'),
@@ -187,7 +191,7 @@ impl<'a> Writer<'a> {
                 _ => {}
             }
         }
-        words
+        words.replace("~~~~", "")
     }
 }
 

@@ -175,7 +175,7 @@ impl<'a> Reader<'a> {
                 }
                 ("cm", six, _) => state.to_page = chain(six.try_into().unwrap_or(IDENTITY), state.to_page),
                 ("re", &[x, y, width, height], _) => {
-                    path = including(path, &corners([x, y, x + width, y + height]), state.to_page)
+                    path = including(path, &corners([x, y, x + width, y + height]), state.to_page);
                 }
                 ("m" | "l" | "c" | "v" | "y", points, _) => path = including(path, points, state.to_page),
                 ("W" | "W*", ..) if path[0] <= path[2] => state.clip_to(path),

@@ -57,11 +57,11 @@ fn the_text_is_what_word_shows_with_changes_accepted() {
     let body = r#"<w:p><w:r><w:t>Rest </w:t></w:r><w:del><w:r><w:delText>one</w:delText></w:r></w:del>
         <w:ins><w:r><w:t>tw</w:t></w:r></w:ins><w:hyperlink><w:r><w:t>o days</w:t></w:r></w:hyperlink>
         <w:r><w:instrText>PAGE</w:instrText></w:r><w:r><w:rPr><w:vanish/></w:rPr><w:t>hidden</w:t></w:r>
-        <w:r><w:footnoteReference w:id="4"/></w:r></w:p>"#;
+        <w:r><w:rPr><w:strike/></w:rPr><w:t> a week</w:t></w:r><w:r><w:footnoteReference w:id="4"/></w:r></w:p>"#;
     let note = format!(r#"<w:footnote w:id="4">{}</w:footnote>"#, paragraph("", "Or three."));
     assert_eq!(
         document("a.docx", docx(body, &[("footnotes", &note)])).body.text,
-        "Rest two days[^1]\n\n[^1]: Or three.\n"
+        "Rest two days~~ a week~~[^1]\n\n[^1]: Or three.\n"
     );
 }
 
