@@ -1,1 +1,67 @@
+//! Brings a pincite collection up to date with folders and files: walk, read, chunk, embed, store.
+//!
+//! ```no_run
+//! use pincite_shared::{Collection, Settings};
+//!
+//! let collection = Collection::open(Settings::default())?;
+//! let report = pincite_ingest::ingest(&collection, &["docs".into()], &pincite_ingest::Options::default())?;
+//! println!("{} documents indexed, {} files failed", report.indexed, report.failed.len());
+//! # Ok::<(), pincite_shared::Error>(())
+//! ```
+//!
+//! A run can be killed at any moment. What was stored still answers, and the next run does only the rest.
 
+mod chunk;
+mod commit;
+mod file;
+mod job;
+mod options;
+mod pipeline;
+mod progress;
+mod read;
+mod rebuild;
+mod report;
+mod roots;
+mod split;
+mod sync;
+mod walk;
+mod watch;
+
+use std::path::PathBuf;
+
+use job::Job;
+pub use options::Options;
+#[doc(hidden)]
+pub use options::VectorSource;
+use pincite_shared::{Collection, Error, Result};
+pub use read::run_as_reader_if_asked;
+#[doc(hidden)]
+pub use read::{parses, symbols_of};
+pub use rebuild::rebuild;
+pub use report::{Problem, Report};
+#[doc(hidden)]
+pub use split::split_to_fit;
+pub use watch::{WatchEvent, watch};
+
+/// Indexes what is new or changed in `paths`, and removes what has vanished from them.
+///
+/// A file that cannot be read is listed in the report and stops nothing. An error means that the run could not go on.
+pub fn ingest(collection: &Collection, paths: &[PathBuf], options: &Options) -> Result<Report> {
+    if options.name.is_some() && paths.len() > 1 {
+        return Err(Error::invalid("--name names one root; give one path with it"));
+    }
+    let job = Job::new(collection, options)?;
+    let mut report = Report::default();
+    for target in roots::resolve_all(&job, paths, &mut report)? {
+        sync::sync(&job, &target, &mut report)?;
+    }
+    Ok(job.finish(report))
+}
+
+/// Removes a root and its documents from the collection. Files and notes are not touched.
+pub fn forget(collection: &Collection, name: &str, options: &Options) -> Result<Report> {
+    let job = Job::new(collection, options)?;
+    let mut report = Report::default();
+    sync::forget(&job, name, &mut report)?;
+    Ok(job.finish(report))
+}

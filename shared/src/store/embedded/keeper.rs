@@ -99,7 +99,7 @@ impl Keeper {
     }
 
     fn step(&mut self, settling: bool) -> Result<bool> {
-        if !self.hold_office()? {
+        if !self.hold_office() {
             return Ok(false);
         }
         let (now, spaces) =
@@ -120,7 +120,7 @@ impl Keeper {
         Ok(behind)
     }
 
-    fn hold_office(&mut self) -> Result<bool> {
+    fn hold_office(&mut self) -> bool {
         let lock_file = self.dir.join("run/keeper.lock");
         // If the folder was deleted, the lock guards nothing any more.
         if self.office.is_some() && !lock_file.exists() {
@@ -137,7 +137,7 @@ impl Keeper {
             self.office = Some((listener.ok(), lock));
             tracing::debug!("this process keeps the search index");
         }
-        Ok(self.office.is_some())
+        self.office.is_some()
     }
 
     fn has_room(&self, space: SpaceRow) -> bool {

@@ -1,0 +1,149 @@
+//! Turns a document into chunks. A chunk stays inside one section and one page, and with its heading trail in front
+//! it fits the model whole.
+
+use std::ops::Range;
+
+use pincite_shared::catalog::{Chunk, Head, text_label};
+use pincite_shared::document::{Body, Section, Symbol};
+use pincite_shared::embed::Embedder;
+use pincite_shared::lexical::{Sparse, identifier_words};
+use pincite_shared::store::{Kind, Point};
+use tokenizers::Tokenizer;
+
+use crate::split::{count, split_to_fit, truncate};
+
+/// Raised whenever chunks or their terms change, so that unchanged files are chunked again.
+pub(crate) const CHUNKER_VERSION: u32 = 1;
+
+/// A list of citations names every subject of its field, so its words count for less.
+const REFERENCE_WEIGHT: f32 = 0.5;
+
+/// The longest title or context that a chunk carries. The document keeps the whole.
+const MAX_LEAD_BYTES: usize = 2000;
+
+/// A chunk on its way to the store.
+pub(crate) struct Piece {
+    pub chunk: Chunk,
+    /// What the model is given, or `None` for a chunk that only keywords find.
+    pub input: Option<String>,
+    pub dense: Vec<f32>,
+    sparse: Sparse,
+}
+
+impl Piece {
+    pub fn point(&self, head: &Head, index: usize) -> (Kind, Point) {
+        let mut point = Chunk { version: head.version.clone(), ..self.chunk.clone() }.point(head, index);
+        point.labels.extend(self.input.as_deref().map(text_label));
+        (self.chunk.kind(), Point { dense: self.dense.clone(), sparse: self.sparse.clone(), ..point })
+    }
+}
+
+/// What goes in front of each chunk of a section.
+struct Lead {
+    title: String,
+    for_model: String,
+    for_keywords: String,
+}
+
+pub(crate) fn pieces(embedder: &Embedder, head: &Head, body: &Body) -> Vec<Piece> {
+    let (tokenizer, capacity) = (embedder.tokenizer(), embedder.max_passage_tokens());
+    let line_ends: Vec<usize> = body.text.match_indices('\n').map(|(at, _)| at).collect();
+    let line_of = |byte: usize| line_ends.partition_point(|end| *end < byte) + 1;
+    let mut pieces = Vec::new();
+    for section in &body.sections {
+        let lead = match &section.symbol {
+            Some(symbol) => symbol_lead(tokenizer, capacity, head, symbol),
+            None => prose_lead(tokenizer, capacity, head, section),
+        };
+        // One token is kept for the line break, which some tokenizers count.
+        let room = capacity.saturating_sub(count(tokenizer, &lead.for_model) + 1).max(1);
+        for span in page_spans(section.bytes.clone(), &body.page_starts) {
+            let text = body.text.get(span.clone()).unwrap_or_default();
+            for slice in split_to_fit(tokenizer, text, section.markdown, room) {
+                let (start, content) = (span.start + slice.start, &text[slice]);
+                if content.chars().all(|c| c.is_ascii_punctuation() || c.is_whitespace()) {
+                    continue;
+                }
+                let chunk = Chunk {
+                    source: head.source.clone(),
+                    file: (head.file != head.source).then(|| head.file.clone()),
+                    version: String::new(),
+                    title: lead.title.clone(),
+                    content: content.to_owned(),
+                    context: section.context.as_deref().map(|context| clipped(context).to_owned()),
+                    category: head.fields.category.clone().unwrap_or_default(),
+                    tags: head.fields.tags.clone(),
+                    start_line: line_of(start),
+                    end_line: line_of(start + content.len() - 1),
+                    page: (!body.page_starts.is_empty())
+                        .then(|| body.page_starts.partition_point(|at| *at <= start).max(1)),
+                    symbol: section.symbol.clone(),
+                };
+                pieces.push(piece(chunk, &lead, section.references));
+            }
+        }
+    }
+    pieces
+}
+
+fn piece(chunk: Chunk, lead: &Lead, is_reference: bool) -> Piece {
+    // A table's first chunk has the header row already.
+    let repeated = chunk.context.as_deref().filter(|context| chunk.content.starts_with(context));
+    let without_repeat =
+        |lead: &'_ str| repeated.and_then(|row| lead.strip_suffix(row)).unwrap_or(lead).trim_end().to_owned();
+    let mut sparse = Sparse::of_passage(&format!("{}\n{}", without_repeat(&lead.for_keywords), chunk.content));
+    if is_reference {
+        sparse.0.iter_mut().for_each(|(_, weight)| *weight *= REFERENCE_WEIGHT);
+    }
+    let input = format!("{}\n{}", without_repeat(&lead.for_model), chunk.content);
+    Piece { input: (!is_reference).then(|| input.trim_start().to_owned()), chunk, dense: Vec::new(), sparse }
+}
+
+fn prose_lead(tokenizer: &Tokenizer, capacity: usize, head: &Head, section: &Section) -> Lead {
+    let title = head.fields.title.trim();
+    let headings =
+        section.headings.iter().map(|heading| heading.trim()).filter(|h| h.to_lowercase() != title.to_lowercase());
+    let trail: Vec<&str> =
+        std::iter::once(title).chain(headings).filter(|part| !part.is_empty()).map(clipped).collect();
+    let whole = trail.join(" > ");
+    let budget = capacity / 3;
+    let mut for_model = whole.clone();
+    if whole.len() > budget && count(tokenizer, &whole) > budget {
+        let share = (budget / trail.len()).saturating_sub(1).max(1);
+        for_model = trail.iter().map(|part| truncate(tokenizer, part, share)).collect::<Vec<_>>().join(" > ");
+    }
+    let mut for_keywords = whole.clone();
+    if let Some(context) = &section.context {
+        for_model = format!("{for_model}\n{}", truncate(tokenizer, context, capacity / 4));
+        for_keywords = format!("{for_keywords}\n{}", clipped(context));
+    }
+    let name = head.source.rsplit('/').next().unwrap_or_default();
+    Lead { title: if whole.is_empty() { name.to_owned() } else { whole }, for_model, for_keywords }
+}
+
+/// The model reads prose better than code, so a symbol is introduced in words.
+fn symbol_lead(tokenizer: &Tokenizer, capacity: usize, head: &Head, symbol: &Symbol) -> Lead {
+    let words = |identifier: &str| identifier_words(identifier).join(" ");
+    let Symbol { name, kind, signature, .. } = symbol;
+    let owner = symbol.enclosing_type.as_deref().unwrap_or(&head.fields.title);
+    let doc = symbol.doc.as_deref().map(clipped).unwrap_or_default();
+    let introduction = format!("{} ({kind} in {}): {doc}\n{signature}", words(name), words(owner));
+    let namespace = symbol.namespace.as_deref().unwrap_or_default();
+    let trail = [namespace, symbol.enclosing_type.as_deref().unwrap_or_default(), name];
+    Lead {
+        title: trail.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" > "),
+        for_model: truncate(tokenizer, &introduction, capacity * 2 / 5).to_owned(),
+        for_keywords: format!("{name} {name} {owner} {namespace}\n{doc}"),
+    }
+}
+
+fn clipped(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_LEAD_BYTES)]
+}
+
+/// `bytes`, cut at each page's start.
+fn page_spans(bytes: Range<usize>, page_starts: &[usize]) -> Vec<Range<usize>> {
+    let inside = page_starts.iter().copied().filter(|start| bytes.start < *start && *start < bytes.end);
+    let cuts: Vec<usize> = std::iter::once(bytes.start).chain(inside).chain([bytes.end]).collect();
+    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}

@@ -1,0 +1,195 @@
+//! One file's way in: whether it changed, its documents, and what becomes of the ones that it had.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use pincite_shared::Result;
+use pincite_shared::catalog::{FileRecord, FileState, Head, Root, Stat, file_label};
+use pincite_shared::document::Document;
+use pincite_shared::hash::{hex_digest, sha256};
+use pincite_shared::process::now_ms;
+use pincite_shared::store::Filter;
+
+use crate::Problem;
+use crate::chunk::CHUNKER_VERSION;
+use crate::commit::Change;
+use crate::job::Job;
+use crate::pipeline::Feed;
+use crate::read::{self, Contents, Format, MAX_FILE_BYTES, READER_VERSION, ReadError};
+use crate::sync::account_for_unchanged;
+use crate::walk::Found;
+
+/// Files that programs write for programs.
+const GENERATED: [&str; 4] = ["package-lock.json", "packages-lock.json", "packages.lock.json", "npm-shrinkwrap.json"];
+
+/// The format to read a file as, or why it is skipped.
+pub(crate) fn format_of(root: &Root, path: &Path) -> Result<Format, String> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match Format::of(path) {
+        None => Err(read::unsupported_reason(path)),
+        Some(format) if format.is_code() && !root.code => Err("it is source code; add --code to index it".into()),
+        Some(_) if GENERATED.contains(&&*name) || name.starts_with("~$") => Err("it is a program's lock file".into()),
+        Some(format) => Ok(format),
+    }
+}
+
+/// Digests of what, besides its bytes, shapes a file's documents. They are the same for like files in one folder.
+#[derive(Default)]
+pub(crate) struct Recipes(HashMap<(PathBuf, OsString), String>);
+
+impl Recipes {
+    pub fn of(&mut self, root: &Root, found: &Found, format: Format) -> String {
+        let path = &found.path;
+        let key = (path.parent().unwrap_or(path).to_owned(), path.extension().unwrap_or_default().to_owned());
+        let recipe = self.0.entry(key).or_insert_with(|| {
+            let package = format.is_code().then(|| read::package_of(path, format)).flatten().unwrap_or_default();
+            let versions = format!("{READER_VERSION}.{CHUNKER_VERSION}");
+            hex_digest(&[&versions, &fallback_category(root, path), &root.tags.join("\n"), &package])
+        });
+        recipe.clone()
+    }
+}
+
+fn fallback_category(root: &Root, path: &Path) -> String {
+    let folder = || path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+    root.category.clone().unwrap_or_else(folder)
+}
+
+pub(crate) struct Task<'a> {
+    pub root: &'a Root,
+    pub found: &'a Found,
+    pub format: Format,
+    pub recipe: String,
+    pub before: Option<FileRecord>,
+}
+
+impl Task<'_> {
+    /// The earlier record, if it was finished and holds for as long as the bytes are the same.
+    fn settled(&self) -> Option<&FileRecord> {
+        let is_finished = |file: &&FileRecord| matches!(file.state, FileState::Indexed | FileState::Skipped(_));
+        self.before.as_ref().filter(is_finished).filter(|file| file.recipe == self.recipe)
+    }
+
+    /// Whether it is known to be up to date without being read.
+    pub fn is_untouched(&self, machine: &str) -> bool {
+        self.settled().is_some_and(|file| file.stat == self.found.stat && file.machine == machine)
+    }
+
+    pub fn run(&self, job: &Job, feed: &mut Feed) -> Result<()> {
+        let Found { path, source, .. } = self.found;
+        let (source, root, machine) = (source.clone(), self.root.name.clone(), job.machine.clone());
+        let blank = FileRecord { source, root, machine, recipe: self.recipe.clone(), ..FileRecord::default() };
+        let (bytes, stat) = match load(path) {
+            Ok(loaded) => loaded,
+            // It went after the walk, and the next run removes it.
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            Err(error) => return self.fail(feed, blank, format!("it cannot be read: {error}")),
+        };
+        let record = FileRecord { stat, sha256: sha256(&bytes), ..blank };
+        if let Some(before) = self.settled().filter(|before| before.sha256 == record.sha256) {
+            account_for_unchanged(before, feed.report);
+            let record = FileRecord { documents: before.documents, state: before.state.clone(), ..record };
+            return feed.change(Change::Finish(record), stat.size);
+        }
+        let stored: Vec<Head> = match self.before {
+            Some(_) => job.read(|points| points.records(&Filter::label(file_label(&record.source))))?,
+            None => Vec::new(),
+        };
+        let contents = read::read(path, self.format, &bytes);
+        drop(bytes);
+        match contents {
+            Ok(contents) => self.store(feed, record, contents, stored),
+            Err(ReadError::Skipped(reason)) if stored.is_empty() => {
+                feed.report.skipped.push(Problem::new(&record.source, &reason));
+                feed.change(Change::Finish(FileRecord { state: FileState::Skipped(reason), ..record }), stat.size)
+            }
+            Err(ReadError::Skipped(reason) | ReadError::Failed(reason)) => self.fail(feed, record, reason),
+        }
+    }
+
+    /// Notes the failure, and leaves the last good version with the record of the file that it came from.
+    fn fail(&self, feed: &mut Feed, record: FileRecord, reason: String) -> Result<()> {
+        feed.report.failed.push(Problem::new(&record.source, &reason));
+        let record = FileRecord { state: FileState::Failed(reason), ..self.before.clone().unwrap_or(record) };
+        feed.change(Change::Finish(record), self.found.stat.size)
+    }
+
+    fn store(&self, feed: &mut Feed, mut record: FileRecord, contents: Contents, stored: Vec<Head>) -> Result<()> {
+        let Contents { documents, warnings, bad_records } = contents;
+        let problem = |reason: &String| Problem::new(&self.found.source, reason);
+        feed.report.warnings.extend(warnings.iter().map(problem));
+        feed.report.failed.extend(bad_records.iter().map(problem));
+        let mut stored: HashMap<String, Head> = stored.into_iter().map(|head| (head.source.clone(), head)).collect();
+        record.documents = documents.len();
+        feed.change(Change::Begin(record.clone()), 0)?;
+        let share = record.stat.size / documents.len().max(1) as u64;
+        for mut document in documents {
+            let head = self.head(&mut document);
+            match stored.remove(&head.source) {
+                Some(old) if old.digest == head.digest => {
+                    feed.report.unchanged += 1;
+                    feed.skip(share);
+                }
+                old => feed.document(head, document.body, old.as_ref(), share)?,
+            }
+        }
+        record.state = if let Some(first) = bad_records.first() {
+            // A record that seems to have vanished may be one of the unreadable ones.
+            FileState::Failed(format!("{} of its records cannot be read, such as {first}", bad_records.len()))
+        } else {
+            feed.report.removed += stored.len();
+            stored.into_values().try_for_each(|head| feed.change(Change::Remove(head), 0))?;
+            if record.documents == 0 { FileState::Skipped("it has no text".into()) } else { FileState::Indexed }
+        };
+        if let FileState::Skipped(reason) = &record.state {
+            feed.report.skipped.push(problem(reason));
+        }
+        feed.change(Change::Finish(record), 0)
+    }
+
+    /// The document's head, with no version yet.
+    fn head(&self, document: &mut Document) -> Head {
+        let Found { path, source: file, .. } = self.found;
+        let mut fields = std::mem::take(&mut document.fields);
+        if fields.title.is_empty() && document.record_id.is_none() {
+            fields.title = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        }
+        fields.category.get_or_insert_with(|| fallback_category(self.root, path));
+        for tag in &self.root.tags {
+            if !fields.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)) {
+                fields.tags.push(tag.clone());
+            }
+        }
+        let content = serde_json::to_string(&(CHUNKER_VERSION, &fields, &document.body)).unwrap_or_default();
+        Head {
+            source: document.record_id.as_ref().map_or_else(|| file.clone(), |id| format!("{file}#{id}")),
+            file: file.clone(),
+            root: self.root.name.clone(),
+            version: String::new(),
+            digest: hex_digest(&[&content]),
+            fields,
+        }
+    }
+}
+
+fn load(path: &Path) -> std::io::Result<(Vec<u8>, Stat)> {
+    let file = std::fs::File::open(path)?;
+    let mut stat = Stat::from(&file.metadata()?);
+    if stat.size > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        return Err(std::io::Error::other(format!(
+            "it is larger than the limit of {limit} MiB; split it or exclude it"
+        )));
+    }
+    // A write within the same tick of the file system's clock would leave the times as they are. Such a file gets a
+    // time that never matches, and is compared by content next time.
+    let tick_ms = if stat.changed_us % 1_000_000 == 0 { 2000 } else { 20 };
+    if now_ms() - stat.changed_us / 1000 < tick_ms {
+        stat.changed_us = 0;
+    }
+    let mut bytes = Vec::with_capacity(stat.size as usize);
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok((bytes, stat))
+}

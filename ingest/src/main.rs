@@ -1,0 +1,154 @@
+//! The `pincite-ingest` command.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use pincite_ingest::{Options, Report, WatchEvent};
+use pincite_shared::process::{self, eprint, print, printable};
+use pincite_shared::{Collection, Error, Result, Settings};
+
+/// Brings a pincite collection up to date with folders and files.
+///
+/// Only what changed is embedded, and what vanished from the given paths is removed. `.gitignore` and `.pinciteignore`
+/// are honoured. Exit status: 0 done, 1 some files failed, 2 could not run.
+#[derive(Parser)]
+#[command(name = "pincite-ingest", version)]
+struct Cli {
+    /// Folders and files. Each is a root, or a part of a root that is already known
+    #[arg(value_name = "PATH", required_unless_present_any = ["forget", "rebuild", "project"])]
+    paths: Vec<PathBuf>,
+    /// The root's name, with which its sources start (default: the path's last component)
+    #[arg(long)]
+    name: Option<String>,
+    /// The category of documents that give none (default: their folder's name)
+    #[arg(long)]
+    category: Option<String>,
+    /// A tag for every document; repeat it for more
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Option<Vec<String>>,
+    /// Leave out what matches, written as in .gitignore; repeat it for more
+    #[arg(long = "exclude", value_name = "GLOB")]
+    excludes: Option<Vec<String>>,
+    /// Index source files too, as symbols
+    #[arg(long)]
+    code: bool,
+    /// Stop indexing this root's source files
+    #[arg(long, conflicts_with = "code")]
+    no_code: bool,
+    /// Go on running, and index each change as it is saved
+    #[arg(long, conflicts_with_all = ["dry_run", "forget"])]
+    watch: bool,
+    /// Report what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The path is the new place of the root that has its name
+    #[arg(long = "move")]
+    moved: bool,
+    /// Remove a root and its documents from the collection
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["paths", "rebuild"])]
+    forget: Option<String>,
+    /// Embed everything again, as after a change of --model. The old data answers until the new is whole
+    #[arg(long)]
+    rebuild: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+fn main() -> ExitCode {
+    pincite_ingest::run_as_reader_if_asked();
+    process::start();
+    process::exit(run(&Cli::parse()))
+}
+
+fn run(cli: &Cli) -> Result<u8> {
+    let collection = Collection::open(cli.settings.clone())?;
+    let project = collection.settings().project_dir()?;
+    let mut options = Options::default();
+    options.name.clone_from(&cli.name);
+    options.category.clone_from(&cli.category);
+    options.tags.clone_from(&cli.tags);
+    options.excludes.clone_from(&cli.excludes);
+    options.code = (cli.code || cli.no_code || project.is_some()).then_some(!cli.no_code);
+    (options.dry_run, options.moved, options.progress) = (cli.dry_run, cli.moved, true);
+
+    let mut runs = Vec::new();
+    if let Some(project) =
+        project.filter(|dir| !cli.paths.iter().any(|path| path.canonicalize().is_ok_and(|p| p == *dir)))
+    {
+        runs.push((vec![project], if cli.paths.is_empty() { options.clone() } else { options.without_root_changes() }));
+    }
+    if !cli.paths.is_empty() {
+        runs.push((cli.paths.clone(), options.clone()));
+    }
+
+    let mut report = Report::default();
+    if let Some(name) = &cli.forget {
+        report = pincite_ingest::forget(&collection, name, &options)?;
+    } else {
+        if cli.rebuild {
+            report = pincite_ingest::rebuild(&collection, &options)?;
+        }
+        // A dry run of a rebuild has counted every document, and has not changed the model as the real one would.
+        for (paths, options) in runs.iter().filter(|_| !(cli.rebuild && cli.dry_run)) {
+            let mut run = pincite_ingest::ingest(&collection, paths, options)?;
+            // The rebuild has counted these as indexed.
+            run.unchanged *= usize::from(!cli.rebuild);
+            report.absorb(run);
+        }
+    }
+    show(&report, cli.json, cli.dry_run);
+    if cli.watch {
+        return watch(&collection, runs.into_iter().flat_map(|(paths, _)| paths).collect(), &options, cli.json);
+    }
+    Ok(u8::from(!report.failed.is_empty()))
+}
+
+fn show(report: &Report, json: bool, dry_run: bool) {
+    if json {
+        print(serde_json::json!(report).to_string());
+    } else {
+        print(printable(&format!("{report}{}", if dry_run { "; a dry run, so nothing was written" } else { "" })));
+    }
+}
+
+/// Runs until the process is ended, which is safe at any moment.
+fn watch(collection: &Collection, paths: Vec<PathBuf>, options: &Options, json: bool) -> Result<u8> {
+    if paths.is_empty() {
+        return Err(Error::invalid("--watch needs a PATH"));
+    }
+    eprint("Watching for changes. Ctrl-C ends it.");
+    collection.store().keep_index();
+    let options = options.without_root_changes();
+    std::thread::scope(|scope| {
+        for path in paths {
+            let (options, mut last_trouble) = (&options, String::new());
+            scope.spawn(move || {
+                let outcome = pincite_ingest::watch(collection, &path, options, |event| {
+                    // The same trouble comes with every run, and is told once.
+                    let mut is_news =
+                        |trouble: String| std::mem::replace(&mut last_trouble, trouble.clone()) != trouble;
+                    match event {
+                        WatchEvent::Synced(report) => {
+                            let has_new_failure = !report.failed.is_empty() && is_news(format!("{:?}", report.failed));
+                            if has_new_failure || report.indexed + report.removed > 0 {
+                                show(report, json, false);
+                            }
+                        }
+                        WatchEvent::Failed(error) if is_news(error.to_string()) => {
+                            eprint(format!("will try again: {error}"));
+                        }
+                        _ => {}
+                    }
+                    ControlFlow::Continue(())
+                });
+                outcome.unwrap_or_else(|error| eprint(format!("error: {error}")));
+            });
+        }
+    });
+    Ok(2)
+}

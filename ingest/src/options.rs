@@ -1,0 +1,41 @@
+//! The choices of one ingest.
+
+use std::sync::Arc;
+
+/// Gives a text's vector in place of the model, so that benchmarks can fill a large collection quickly.
+pub type VectorSource = Arc<dyn Fn(&str) -> Vec<f32> + Send + Sync>;
+
+/// How to ingest. A root remembers its name, category, tags, excludes and `code`, and `None` keeps what it has.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The root's name. The default is its path's last component.
+    pub name: Option<String>,
+    /// The category of documents that give none. Empty clears it.
+    pub category: Option<String>,
+    /// Tags for every document, beside its own.
+    pub tags: Option<Vec<String>>,
+    /// What to leave out, as patterns in the style of `.gitignore`.
+    pub excludes: Option<Vec<String>>,
+    /// Whether to read source files.
+    pub code: Option<bool>,
+    /// Report what would change, and write nothing.
+    pub dry_run: bool,
+    /// The path is the new place of the root that has its name.
+    pub moved: bool,
+    /// Show progress on stderr.
+    pub progress: bool,
+    /// How many threads embed. The default is one for each core.
+    pub workers: Option<usize>,
+    #[doc(hidden)]
+    pub vectors: Option<VectorSource>,
+}
+
+impl Options {
+    /// These options without the ones that change what a root remembers.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_root_changes(&self) -> Self {
+        Self { name: None, category: None, tags: None, excludes: None, code: None, moved: false, ..self.clone() }
+    }
+}

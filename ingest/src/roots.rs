@@ -1,0 +1,190 @@
+//! Decides which root a path is, or is part of. No folder ever replaces another by taking its name.
+
+use std::path::{Component, Path, PathBuf};
+
+use pincite_shared::catalog::Root;
+use pincite_shared::process::expand_home;
+use pincite_shared::{Error, Result};
+
+use crate::job::Job;
+use crate::{Problem, Report, walk};
+
+const MAX_NAME_CHARS: usize = 200;
+
+/// A root, or some parts of it, to bring up to date.
+pub(crate) struct Target {
+    pub root: Root,
+    /// Canonical paths at or below the root's.
+    pub scopes: Vec<PathBuf>,
+    /// The name that the root had until now.
+    pub former_name: Option<String>,
+}
+
+impl Target {
+    pub fn is_whole(&self) -> bool {
+        self.scopes.contains(&self.root.path)
+    }
+}
+
+/// Registers each path's root before any is walked, so that an outer root knows to leave an inner one alone.
+pub(crate) fn resolve_all(job: &Job, paths: &[PathBuf], report: &mut Report) -> Result<Vec<Target>> {
+    let mut paths = paths.iter().map(|path| canonical(path)).collect::<Result<Vec<_>>>()?;
+    let mut seen = std::collections::HashSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
+    let mut roots = job.read(Root::all)?;
+    let is_known = |path: &PathBuf| path.exists() || roots.iter().any(|root| path.starts_with(&root.path));
+    let (paths, unknown): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_known);
+    if let Some(path) = unknown.first().filter(|_| paths.is_empty()) {
+        return Err(Error::not_found(format!("{} does not exist; check the path", path.display())));
+    }
+    report
+        .failed
+        .extend(unknown.iter().map(|path| Problem::new(path.to_string_lossy(), "it does not exist; check the path")));
+    let mut targets: Vec<Target> = Vec::new();
+    for path in paths {
+        for target in resolve(job, &path, &mut roots)? {
+            match targets.iter_mut().find(|earlier| earlier.root.name == target.root.name) {
+                Some(earlier) => earlier.scopes.extend(target.scopes),
+                None => targets.push(target),
+            }
+        }
+    }
+    Ok(targets)
+}
+
+/// `path` with links resolved as far as it exists.
+pub(crate) fn canonical(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(if path.exists() { path.to_owned() } else { expand_home(path) })
+        .map_err(|_| Error::invalid("a path is empty; give a folder or a file"))?;
+    let resolved = path.ancestors().find_map(|known| {
+        let rest = path.strip_prefix(known).ok()?;
+        Some(rest.components().fold(known.canonicalize().ok()?, |resolved, component| resolved.join(component)))
+    });
+    let resolved = resolved.unwrap_or(path);
+    if resolved.to_str().is_none() {
+        return Err(Error::invalid(format!("the path {} is not valid Unicode; rename it", resolved.display())));
+    }
+    Ok(resolved)
+}
+
+fn resolve(job: &Job, path: &Path, roots: &mut Vec<Root>) -> Result<Vec<Target>> {
+    // Another job may take a name between the read and the write.
+    for _ in 0..20 {
+        let target = choose(job, path, roots)?;
+        let stored = roots.iter().find(|root| root.name == target.root.name).cloned();
+        let is_new_place = stored.as_ref().is_none_or(|stored| stored.path != target.root.path);
+        let is_registered = stored.as_ref() == Some(&target.root)
+            || job.options.dry_run
+            || job.write(|points, _| {
+                let (now, revision) = points.record::<Root>(Root::id(&target.root.name))?.unzip();
+                let is_unchanged = now == stored || now.map(|root| root.name) == target.former_name;
+                Ok(is_unchanged && points.swap_one(target.root.point(), revision)?)
+            })?;
+        if !is_registered {
+            *roots = job.read(Root::all)?;
+            continue;
+        }
+        roots.retain(|root| root.name != target.root.name);
+        // The root around a new one gives that folder up.
+        let outer = innermost(roots, path).filter(|outer| is_new_place && outer.path != path);
+        let outer = outer.map(|outer| Target { root: outer.clone(), scopes: vec![path.to_owned()], former_name: None });
+        roots.push(target.root.clone());
+        return Ok(std::iter::once(target).chain(outer).collect());
+    }
+    Err(Error::conflict("other jobs keep changing the collection's roots; try again"))
+}
+
+fn innermost<'a>(roots: &'a [Root], path: &Path) -> Option<&'a Root> {
+    roots.iter().filter(|root| path.starts_with(&root.path)).max_by_key(|root| root.path.components().count())
+}
+
+fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
+    let options = job.options;
+    let name = options.name.as_deref().map(checked_name).transpose()?;
+    let is_project = job.collection.settings().project_dir()?.is_some_and(|project| project == path);
+    let named = roots.iter().find(|root| Some(root.name.as_str()) == name && path.starts_with(&root.path));
+    let around = named.or_else(|| innermost(roots, path));
+    let mut former_name = None;
+    let mut root = match around {
+        Some(root) if root.path == path && (name.is_none() || named.is_some()) => root.clone(),
+        Some(root) if root.path == path => {
+            let name = name.unwrap_or_default();
+            if same_name(name, &root.name) {
+                root.clone()
+            } else {
+                former_name = Some(root.name.clone());
+                Root { name: new_root(job, path, Some(name), roots)?.name, complete: false, ..root.clone() }
+            }
+        }
+        Some(root) if (name.is_none() || named.is_some()) && !is_project && !options.moved => root.clone(),
+        _ => new_root(job, path, name, roots)?,
+    };
+    // A rename that was killed half way leaves the old name behind.
+    let twin = roots.iter().find(|other| other.path == root.path && other.name != root.name);
+    former_name = former_name.or_else(|| twin.map(|twin| twin.name.clone()));
+
+    let before = root.clone();
+    let list = |items: &Vec<String>| {
+        items.iter().map(|item| item.trim().into()).filter(|item: &String| !item.is_empty()).collect()
+    };
+    if let Some(category) = &options.category {
+        root.category = Some(category.trim().to_owned()).filter(|category| !category.is_empty());
+    }
+    root.tags = options.tags.as_ref().map_or(root.tags, list);
+    root.excludes = options.excludes.as_ref().map_or(root.excludes, list);
+    root.project |= is_project;
+    root.code = options.code.unwrap_or(root.code || is_project);
+    walk::excludes(&root)?;
+    if root.path != path && (root.category != before.category || root.tags != before.tags) {
+        return Err(Error::invalid(format!(
+            "{} is part of the root `{}`, and --category and --tag hold for a whole root. Give {} instead, or add \
+             --name to make this part a root of its own",
+            path.display(),
+            root.name,
+            root.path.display()
+        )));
+    }
+    Ok(Target { root, scopes: vec![path.to_owned()], former_name })
+}
+
+fn new_root(job: &Job, path: &Path, given: Option<&str>, roots: &[Root]) -> Result<Root> {
+    let mut components = path.components().rev().filter_map(|component| match component {
+        Component::Normal(name) => name.to_str(),
+        _ => None,
+    });
+    let last = components.next();
+    let mut name =
+        given.or(last).ok_or_else(|| Error::invalid("this path has no name of its own; add --name"))?.to_owned();
+    let holder = |name: &str| roots.iter().find(|root| same_name(&root.name, name));
+    match holder(&name) {
+        Some(first) if job.options.moved => return Ok(Root { path: path.to_owned(), ..first.clone() }),
+        Some(first) if given.is_some() || !first.path.exists() => return Err(taken(first)),
+        _ => {}
+    }
+    while let Some(first) = holder(&name) {
+        name = format!("{}-{name}", components.next().ok_or_else(|| taken(first))?);
+    }
+    Ok(Root { name, path: path.to_owned(), ..Root::default() })
+}
+
+fn taken(first: &Root) -> Error {
+    Error::conflict(format!(
+        "the name `{}` belongs to the root at {}. If this is the same root in a new place, add --move; if it is \
+         another, choose a name with --name",
+        first.name,
+        first.path.display()
+    ))
+}
+
+pub(crate) fn same_name(left: &str, right: &str) -> bool {
+    left.to_lowercase() == right.to_lowercase()
+}
+
+fn checked_name(name: &str) -> Result<&str> {
+    let name = name.trim();
+    let has_bad_character = name.contains(|c: char| c.is_control() || matches!(c, '/' | '\\'));
+    if has_bad_character || matches!(name, "" | "." | "..") || name.chars().count() > MAX_NAME_CHARS {
+        return Err(Error::invalid(format!("--name must be 1 to {MAX_NAME_CHARS} characters without a slash")));
+    }
+    Ok(name)
+}

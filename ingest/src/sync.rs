@@ -1,0 +1,173 @@
+//! Brings one root level with the disk: what changed goes in, and then what vanished goes out.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use pincite_shared::catalog::{FileRecord, FileState, Head, Root, file_label, root_label};
+use pincite_shared::lock::FileLock;
+use pincite_shared::store::{Filter, Space};
+use pincite_shared::{Error, Result};
+
+use crate::commit::{self, Change};
+use crate::file::{self, Recipes};
+use crate::job::Job;
+use crate::progress::Progress;
+use crate::roots::{Target, same_name};
+use crate::walk::{self, Walk};
+use crate::{Problem, Report, pipeline};
+
+/// Files whose documents are removed in one write.
+const REMOVAL_BATCH: usize = 200;
+
+pub(crate) fn sync(job: &Job, target: &Target, report: &mut Report) -> Result<()> {
+    let root = &target.root;
+    let lock = lock(job, &root.name)?;
+    let (roots, known) =
+        job.read(|points| Ok((Root::all(points)?, points.records(&FileRecord::filter(&root.name))?)))?;
+    if !job.options.dry_run && !roots.iter().any(|stored| stored.name == root.name) {
+        return Err(Error::conflict(format!("the root `{}` was forgotten meanwhile; try again", root.name)));
+    }
+    let scopes: Vec<String> = target.scopes.iter().map(|scope| walk::source_of(root, scope)).collect();
+    let known = known.into_iter().map(|file: FileRecord| (file.source.clone(), file));
+    let mut known: HashMap<_, _> =
+        known.filter(|(source, _)| scopes.iter().any(|scope| is_within(source, scope))).collect();
+    let inner = roots.into_iter().map(|other| other.path).filter(|path| *path != root.path);
+    let foreign: Vec<PathBuf> = inner.chain(job.collection.data_dir().canonicalize()).collect();
+
+    let keep = format!("its documents are kept until `pincite-ingest --forget {}`", root.name);
+    if !root.path.exists() {
+        report.failed.push(Problem::new(&root.name, format!("{} is missing; {keep}", root.path.display())));
+        return Ok(());
+    }
+    let walk = walk::walk(root, &target.scopes, &foreign)?;
+    if target.is_whole() && walk.files.is_empty() && !known.is_empty() && is_bare(root) {
+        report.failed.push(Problem::new(&root.name, format!("{} has no files any more; {keep}", root.path.display())));
+        return Ok(());
+    }
+    update(job, root, &walk, &mut known, report)?;
+    known.retain(|source, _| !walk.unreadable.iter().any(|problem| is_within(source, &problem.source)));
+    remove(job, root, known.into_keys().collect(), report)?;
+    commit::sweep(job, root)?;
+    report.skipped.extend(walk.skipped);
+    report.failed.extend(walk.unreadable);
+    if target.is_whole() && !root.complete {
+        job.write(|points, _| match points.record::<Root>(Root::id(&root.name))? {
+            Some((stored, revision)) => points.swap_one(Root { complete: true, ..stored }.point(), Some(revision)),
+            None => Ok(false),
+        })?;
+    }
+    drop(lock);
+    target.former_name.as_ref().map_or(Ok(()), |name| forget(job, name, report))
+}
+
+pub(crate) fn forget(job: &Job, name: &str, report: &mut Report) -> Result<()> {
+    let roots = job.read(Root::all)?;
+    let Some(root) = roots.iter().find(|root| same_name(&root.name, name.trim().trim_end_matches('/'))) else {
+        let names: Vec<&str> = roots.iter().map(|root| root.name.as_str()).collect();
+        let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+        return Err(Error::not_found(format!("no root is named `{name}`. The collection's roots are: {known}")));
+    };
+    let _lock = lock(job, &root.name)?;
+    let files: Vec<FileRecord> = job.read(|points| points.records(&FileRecord::filter(&root.name)))?;
+    remove(job, root, files.into_iter().map(|file| file.source).collect(), report)?;
+    commit::sweep(job, root)?;
+    // Last, so that a run that is killed can be repeated.
+    job.write(|points, _| points.delete_ids(Space::Records, &[Root::id(&root.name)]))
+}
+
+/// Jobs on one machine take turns at a root, so the second finds the work done.
+fn lock(job: &Job, root: &str) -> Result<Option<FileLock>> {
+    if job.options.dry_run {
+        return Ok(None);
+    }
+    let path = job.collection.lock_file(&root_label(root));
+    FileLock::try_take(&path)?
+        .map(Ok)
+        .or_else(|| {
+            if job.options.progress {
+                pincite_shared::process::eprint(format!("Waiting for another job that is ingesting `{root}`"));
+            }
+            Some(FileLock::take(&path))
+        })
+        .transpose()
+}
+
+fn is_within(source: &str, scope: &str) -> bool {
+    source.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether the folder has no files at all, as an empty mount point has. Ignoring every file is a choice, not a loss.
+fn is_bare(root: &Root) -> bool {
+    let everything = ignore::WalkBuilder::new(&root.path).standard_filters(false).hidden(true).build();
+    !everything.flatten().any(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+}
+
+/// Indexes the changed files, and takes every file that is still wanted out of `known`.
+fn update(
+    job: &Job,
+    root: &Root,
+    walk: &Walk,
+    known: &mut HashMap<String, FileRecord>,
+    report: &mut Report,
+) -> Result<()> {
+    let mut recipes = Recipes::default();
+    let mut changed = Vec::new();
+    for found in &walk.files {
+        let format = match file::format_of(root, &found.path) {
+            Ok(format) => format,
+            Err(reason) => {
+                report.skipped.push(Problem::new(&found.source, reason));
+                continue;
+            }
+        };
+        let task = file::Task {
+            root,
+            found,
+            format,
+            recipe: recipes.of(root, found, format),
+            before: known.remove(&found.source),
+        };
+        match &task.before {
+            Some(before) if task.is_untouched(&job.machine) => account_for_unchanged(before, report),
+            _ => changed.push(task),
+        }
+    }
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let stamp = job.read(|points| job.collection.stamp(points))?;
+    let progress = Progress::new(job, &root.name, changed.iter().map(|task| task.found.stat.size).sum());
+    let generation = stamp.as_ref().map(|stamp| stamp.generation);
+    let store = |changes| commit::commit(job, root, generation, changes);
+    let model =
+        stamp.as_ref().map(|stamp| stamp.model.clone()).or(job.collection.configured_model()?).unwrap_or_default();
+    let plan = pipeline::Plan { job, model: &model, reuse_from: stamp.as_ref(), progress: &progress };
+    plan.run(report, &store, |feed| changed.iter().try_for_each(|task| task.run(job, feed)))
+}
+
+pub(crate) fn account_for_unchanged(file: &FileRecord, report: &mut Report) {
+    report.unchanged += file.documents;
+    if let FileState::Skipped(reason) = &file.state {
+        report.skipped.push(Problem::new(&file.source, reason));
+    }
+}
+
+fn remove(job: &Job, root: &Root, files: Vec<String>, report: &mut Report) -> Result<()> {
+    let mut files = files.into_iter().peekable();
+    while files.peek().is_some() {
+        let batch: Vec<String> = files.by_ref().take(REMOVAL_BATCH).collect();
+        let (heads, records): (Vec<Head>, _) = job.read(|points| {
+            let ids: Vec<_> = batch.iter().map(|file| FileRecord::id(file)).collect();
+            Ok((
+                points.records(&Filter::any(batch.iter().map(|file| file_label(file))))?,
+                points.get(Space::Records, &ids)?,
+            ))
+        })?;
+        report.removed += heads.len();
+        // Pending first, or a file that came back after a kill would pass for indexed.
+        let pending = records.iter().map(|record| Ok(Change::Begin(record.parse()?))).collect::<Result<Vec<_>>>()?;
+        let changes = pending.into_iter().chain(heads.into_iter().map(Change::Remove));
+        commit::commit(job, root, None, changes.chain(batch.into_iter().map(Change::Forget)).collect())?;
+    }
+    Ok(())
+}
