@@ -1,1 +1,1 @@
-
+//! Measures and gates the ranking and speed of pincite.

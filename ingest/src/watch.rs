@@ -102,7 +102,8 @@ fn subscribe(collection: &Collection, path: &Path, changed: Sender<PathBuf>) -> 
     let handler = move |event: notify::Result<notify::Event>| {
         let paths = match event {
             // Reading a file is an event too, and a run reads files.
-            Ok(event) if matches!(event.kind, EventKind::Access(kind) if kind != AccessKind::Close(AccessMode::Write)) => {
+            Ok(event) if matches!(event.kind, EventKind::Access(kind) if kind != AccessKind::Close(AccessMode::Write)) =>
+            {
                 vec![]
             }
             Ok(event) if !event.need_rescan() => event.paths,

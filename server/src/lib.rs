@@ -1,1 +1,12 @@
+//! The pincite server and command line. Programs use it through MCP, REST or `pincite call`; for use from Rust, see
+//! the `pincite-shared` and `pincite-ingest` crates.
 
+mod app;
+mod cli;
+mod indexer;
+mod mcp;
+mod status;
+mod tools;
+
+#[doc(hidden)]
+pub use cli::main;

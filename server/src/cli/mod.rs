@@ -1,0 +1,130 @@
+//! The command line. Results go to stdout, and logs and progress to stderr.
+
+mod search;
+mod serve;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use pincite_shared::process::{self, print, printable};
+use pincite_shared::{Collection, Error, Result, Settings};
+use serde_json::{Value, json};
+
+use crate::app::{App, Options};
+use crate::status::Status;
+use crate::tools::{DefinitionFormat, envelope};
+
+/// A local knowledge base for AI agents that cites the lines it quotes.
+///
+/// Fill it with pincite-ingest. Exit status: 0 done, 1 done in part or a tool error, 2 could not run.
+#[derive(Parser)]
+#[command(name = "pincite", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the tools over MCP
+    Serve(serve::Serve),
+    /// Print the passages that answer a question, with citations
+    Search(search::Search),
+    /// Run any tool, and print its outcome as JSON
+    Call {
+        /// The tool's name; `pincite tools` lists them
+        tool: String,
+        /// The arguments as a JSON object, or `-` to read them from stdin
+        #[arg(value_name = "JSON")]
+        arguments: Option<String>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Print the tools' definitions
+    Tools {
+        /// Whose shape to print them in
+        #[arg(long, default_value = "mcp", ignore_case = true)]
+        format: DefinitionFormat,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Show what is stored, and what is wrong with the set-up
+    Status {
+        /// Print it as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a consistent copy of the embedded store, even while it is in use
+    Backup {
+        /// A file that does not exist yet
+        file: PathBuf,
+    },
+}
+
+/// Runs the `pincite` command.
+pub fn main() -> ExitCode {
+    pincite_ingest::run_as_reader_if_asked();
+    process::start();
+    let Cli { command, settings } = Cli::parse();
+    process::exit(run(command, settings))
+}
+
+fn run(command: Command, settings: Settings) -> Result<u8> {
+    match command {
+        Command::Serve(serve) => serve.run(settings),
+        Command::Search(search) => search.run(settings),
+        Command::Call { tool, arguments, options } => {
+            let app = App::open(settings, options)?;
+            let outcome =
+                parse_arguments(arguments).and_then(|arguments| app.call(&tool, arguments, &app.own_caller()));
+            print_json(&envelope(&outcome));
+            Ok(outcome.is_err().into())
+        }
+        Command::Tools { format, options } => {
+            let app = App::open(settings, options)?;
+            print_json(&app.tools(&app.own_caller()).map(|tool| tool.definition(format)).collect());
+            Ok(0)
+        }
+        Command::Status { json } => {
+            let status = Status::of(&Collection::open(settings)?);
+            if json {
+                print_json(&json!(status));
+            } else {
+                print(printable(&status.to_string()));
+            }
+            Ok(status.is_broken.into())
+        }
+        Command::Backup { file } => {
+            let collection = Collection::open(settings)?;
+            collection.store().backup(&file)?;
+            let place = collection.data_dir().join(collection.name()).join("record.sqlite");
+            print(format!(
+                "Wrote {}. To restore it, copy it to {} in an empty folder.",
+                file.display(),
+                place.display()
+            ));
+            Ok(0)
+        }
+    }
+}
+
+fn parse_arguments(given: Option<String>) -> Result<Value> {
+    let text = match given {
+        Some(text) if text == "-" => {
+            std::io::read_to_string(std::io::stdin()).map_err(Error::io("read", "stdin".as_ref()))?
+        }
+        Some(text) if !text.trim().is_empty() => text,
+        _ => return Ok(Value::Null),
+    };
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+        Error::invalid(format!(r#"the arguments are not JSON ({error}); write them as '{{"query": "sleep"}}'"#))
+    })
+}
+
+/// Indented for a person at a terminal, and on one line for a program.
+fn print_json(value: &Value) {
+    print(if std::io::IsTerminal::is_terminal(&std::io::stdout()) { format!("{value:#}") } else { value.to_string() });
+}

@@ -1,0 +1,127 @@
+//! `pincite search`: the search tools, for a person at a terminal.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use pincite_shared::process::{eprint, print, printable};
+use pincite_shared::{Answer, Code, Error, Hit, Result, Settings};
+use serde_json::json;
+
+use crate::app::{App, Options};
+use crate::tools::failure;
+
+#[derive(clap::Args)]
+pub(super) struct Search {
+    /// The question
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// How many passages to print, from 1 to 10
+    #[arg(short = 'n', long = "count", default_value_t = 3, allow_negative_numbers = true)]
+    count: i64,
+    /// The least similarity, from 0 to 1 (default: 0.7)
+    #[arg(long, allow_negative_numbers = true)]
+    threshold: Option<f64>,
+    /// Only documents of this category
+    #[arg(long)]
+    category: Option<String>,
+    /// Only documents with this tag; repeat it to allow more
+    #[arg(long = "tag", alias = "tags", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Only sources at or below this path
+    #[arg(long, value_name = "PATH")]
+    source_prefix: Option<String>,
+    /// Only documents with this metadata; repeat it for more
+    #[arg(long = "filter", alias = "filters", value_name = "KEY=VALUE")]
+    filters: Vec<String>,
+    /// The most passages from one document
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    max_per_source: usize,
+    /// Search source code instead of documents
+    #[arg(long)]
+    code: bool,
+    /// Only symbols in this language
+    #[arg(long, requires = "code")]
+    language: Option<String>,
+    /// Only symbols of this kind, such as class or function
+    #[arg(long, requires = "code")]
+    kind: Option<String>,
+    /// Only symbols in this namespace
+    #[arg(long, requires = "code")]
+    namespace: Option<String>,
+    /// Only symbols of this assembly, crate or package
+    #[arg(long, requires = "code")]
+    assembly: Option<String>,
+    /// Show how each passage was scored
+    #[arg(long)]
+    explain: bool,
+    /// Print the tool's answer as JSON
+    #[arg(long)]
+    json: bool,
+    /// Ingest this folder or file first; repeat it for more
+    #[arg(long, value_name = "PATH")]
+    sync: Vec<PathBuf>,
+}
+
+impl Search {
+    pub fn run(self, settings: Settings) -> Result<u8> {
+        let app = App::open(settings, Options::default())?;
+        let mut has_failures = false;
+        if !self.sync.is_empty() {
+            let mut options = pincite_ingest::Options::default();
+            (options.progress, options.code) = (true, self.code.then_some(true));
+            let report = pincite_ingest::ingest(&app.collection, &self.sync, &options)?;
+            eprint(printable(&format!("{report}\n")));
+            has_failures = !report.failed.is_empty();
+        }
+        let arguments = json!({
+            "query": self.query.join(" "), "match_count": self.count, "match_threshold": self.threshold,
+            "category": self.category, "tags": self.tags, "source_prefix": self.source_prefix, "filters": self.filters,
+            "max_per_source": self.max_per_source, "explain": self.explain, "language": self.language,
+            "kind": self.kind, "namespace": self.namespace, "assembly": self.assembly,
+        });
+        match app.call(if self.code { "search_code" } else { "search_knowledge" }, arguments, &app.own_caller()) {
+            Ok(data) if self.json => super::print_json(&data),
+            Ok(data) => {
+                let answer =
+                    serde_json::from_value(data).map_err(|error| Error::new(Code::SearchError, error.to_string()))?;
+                print(printable(&readable(&answer)));
+            }
+            Err(error) => {
+                if self.json {
+                    super::print_json(&failure(&error));
+                }
+                eprint(printable(&format!("error: {error}")));
+                return Ok(1);
+            }
+        }
+        Ok(has_failures.into())
+    }
+}
+
+fn readable(answer: &Answer) -> String {
+    let hits = answer.results.iter().enumerate().map(|(index, hit)| readable_hit(index + 1, hit));
+    hits.chain(answer.message.clone()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn readable_hit(number: usize, hit: &Hit) -> String {
+    let Hit { title, source, start_line, end_line, similarity, .. } = hit;
+    let page = hit.page.map(|page| format!(", page {page}")).unwrap_or_default();
+    let stale = if hit.stale { ", STALE: the file has changed since" } else { "" };
+    let mut text =
+        format!("{number}. {title}\n   {source}:{start_line}-{end_line}{page}, similarity {similarity:.2}{stale}\n");
+    if let Some(why) = &hit.explanation {
+        let cosine = why.cosine.map_or("none".into(), |cosine| format!("{cosine:.3}"));
+        let exact = if why.exact { ", exact match" } else { "" };
+        let _ = writeln!(
+            text,
+            "   cosine {cosine}, BM25 {:.2}, coverage {:.2}, fused {:.2}{exact}",
+            why.bm25, why.coverage, why.score
+        );
+    }
+    let context =
+        hit.context.iter().filter(|context| !hit.content.starts_with(*context)).flat_map(|context| context.lines());
+    for line in context.chain(hit.content.lines()) {
+        text += format!("\n   {line}").trim_end_matches(' ');
+    }
+    text
+}

@@ -1,0 +1,5 @@
+//! The `pincite` command.
+
+fn main() -> std::process::ExitCode {
+    pincite::main()
+}

@@ -1,0 +1,171 @@
+//! What the collection holds, and what is wrong with the set-up and how to mend it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use pincite_shared::catalog::{FileRecord, FileState, Head, Root, Stamp};
+use pincite_shared::embed::{self, Patience};
+use pincite_shared::search::Calibration;
+use pincite_shared::store::{Filter, Kind, Points, Space};
+use pincite_shared::{Collection, Result};
+use serde::Serialize;
+
+/// The most stale or failed files that the readable form names for a root.
+const MAX_LISTED_FILES: usize = 10;
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Status {
+    pub version: &'static str,
+    pub backend: String,
+    pub collection: String,
+    pub collections: Vec<String>,
+    /// Absent until the collection exists.
+    pub format: Option<u32>,
+    pub model: Option<String>,
+    pub documents: usize,
+    pub chunks: usize,
+    pub code_chunks: usize,
+    pub roots: Vec<RootStatus>,
+    /// Each names its cause and its cure.
+    pub problems: Vec<String>,
+    /// Whether the store or the model cannot be used as configured.
+    #[serde(skip)]
+    pub is_broken: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct RootStatus {
+    pub name: String,
+    pub path: PathBuf,
+    pub files: usize,
+    pub documents: usize,
+    /// Whether an ingest of all of it has ever finished.
+    pub complete: bool,
+    /// The sources of the files that have changed or gone since they were ingested.
+    pub stale: Vec<String>,
+    pub failed: Vec<FailedFile>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct FailedFile {
+    pub source: String,
+    pub reason: String,
+}
+
+impl Status {
+    /// It downloads nothing and writes nothing. A store that cannot be read is one of the `problems`.
+    pub fn of(collection: &Collection) -> Self {
+        let mut status = Self {
+            version: env!("CARGO_PKG_VERSION"),
+            backend: collection.store().describe(),
+            collection: collection.name().into(),
+            ..Self::default()
+        };
+        if let Err(error) = status.fill(collection) {
+            status.problems.push(error.to_string());
+            status.is_broken = true;
+        }
+        status
+    }
+
+    fn fill(&mut self, collection: &Collection) -> Result<()> {
+        self.collections = collection.store().collections()?;
+        let Some(stamp) = collection.store().read(Stamp::read)? else {
+            self.problems
+                .push(format!("nothing has been ingested into `{}`; run `pincite-ingest PATH`", self.collection));
+            return collection.configured_model().map(drop);
+        };
+        (self.format, self.model) = (Some(stamp.format), Some(stamp.model.name.clone()));
+        for (root, files) in collection.store().read(|points| self.count(points, &stamp))? {
+            self.add_root(root, files, collection.machine());
+        }
+        if stamp.rebuild.is_some() {
+            self.problems
+                .push("a rebuild is under way, or was interrupted; if so, run `pincite-ingest --rebuild` again".into());
+        }
+        let model = collection.store().read(|points| collection.stamp(points))?.unwrap_or(stamp).model;
+        if Calibration::of(collection.data_dir(), &model).is_none() {
+            self.problems.push(format!("the model {} has no calibration; run `pincite-eval calibrate`", model.name));
+        }
+        if collection.loader().loaded().is_some() {
+            Ok(())
+        } else if embed::is_fetched(&model) && embed::runtime_library().is_some() {
+            collection.loader().get(&model, Patience::Brief).map(drop)
+        } else {
+            self.problems
+                .push("the model or ONNX Runtime is not in the cache; the next search or ingest fetches it".into());
+            Ok(())
+        }
+    }
+
+    fn count(&mut self, points: &dyn Points, stamp: &Stamp) -> Result<Vec<(Root, Vec<FileRecord>)>> {
+        self.documents = points.count(Space::Records, &Head::filter())?;
+        self.chunks = points.count(stamp.space(Kind::Documents), &Filter::default())?;
+        self.code_chunks = points.count(stamp.space(Kind::Code), &Filter::default())?;
+        Root::all(points)?
+            .into_iter()
+            .map(|root| points.records(&FileRecord::filter(&root.name)).map(|files| (root, files)))
+            .collect()
+    }
+
+    fn add_root(&mut self, root: Root, mut files: Vec<FileRecord>, machine: Option<&str>) {
+        files.sort_by(|a, b| a.source.cmp(&b.source));
+        let is_stale = |file: &&FileRecord| file.documents > 0 && file.is_stale(&root.path, machine);
+        let stale: Vec<String> = files.iter().filter(is_stale).map(|file| file.source.clone()).collect();
+        let failure = |file: &FileRecord| match &file.state {
+            FileState::Failed(reason) => Some(FailedFile { source: file.source.clone(), reason: reason.clone() }),
+            _ => None,
+        };
+        let failed: Vec<FailedFile> = files.iter().filter_map(failure).collect();
+        let Root { name, path, complete, .. } = root;
+        let again = format!("run `pincite-ingest {}`", path.display());
+        if !stale.is_empty() && !path.exists() {
+            self.problems.push(format!(
+                "the root `{name}` is no longer at {}; ingest its new place with `--name {name} --move`, or run \
+                 `pincite-ingest --forget {name}`",
+                path.display()
+            ));
+        } else if !complete {
+            self.problems
+                .push(format!("the first ingest of `{name}` is under way, or was interrupted; if so, {again}"));
+        } else if !stale.is_empty() {
+            self.problems.push(format!("files of `{name}` have changed or gone ({}); {again}", stale.len()));
+        }
+        if !failed.is_empty() {
+            self.problems.push(format!("files of `{name}` could not be read ({}); mend or exclude them", failed.len()));
+        }
+        let documents = files.iter().map(|file| file.documents).sum();
+        self.roots.push(RootStatus { name, path, files: files.len(), documents, complete, stale, failed });
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "Store        {}", self.backend)?;
+        let others: Vec<&str> =
+            self.collections.iter().map(String::as_str).filter(|name| *name != self.collection).collect();
+        let others = if others.is_empty() { String::new() } else { format!(" (also here: {})", others.join(", ")) };
+        writeln!(out, "Collection   {}{others}", self.collection)?;
+        if let Some(model) = &self.model {
+            writeln!(out, "Model        {model}")?;
+            writeln!(
+                out,
+                "Holds        {} documents, {} chunks of text, {} of code",
+                self.documents, self.chunks, self.code_chunks
+            )?;
+        }
+        for root in &self.roots {
+            writeln!(out, "Root         {}: {} documents from {}", root.name, root.documents, root.path.display())?;
+            for source in root.stale.iter().take(MAX_LISTED_FILES) {
+                writeln!(out, "  stale      {source}")?;
+            }
+            for FailedFile { source, reason } in root.failed.iter().take(MAX_LISTED_FILES) {
+                writeln!(out, "  failed     {source}: {reason}")?;
+            }
+        }
+        if self.problems.is_empty() {
+            return write!(out, "No problems found.");
+        }
+        write!(out, "Problem      {}", self.problems.join("\nProblem      "))
+    }
+}

@@ -1,0 +1,136 @@
+//! `search_knowledge` and `search_code`.
+
+use pincite_shared::{Answer, Result, SearchRequest};
+use serde_json::{Value, json};
+
+use super::{Args, Call, Effect, Param, Tool, ToolSet};
+use crate::app::Options;
+
+const MAX_MATCHES: usize = 10;
+
+/// The arguments of `search_code` that are filters by another name.
+const SYMBOL_FILTERS: [(&str, &str); 4] = [
+    ("language", "Only this language: csharp, rust, typescript, javascript, python or go."),
+    ("kind", "Only this kind of symbol, such as class, struct, interface, function or method."),
+    ("namespace", "Only this namespace, module or package, and those inside it."),
+    ("assembly", "Only this assembly, crate or package."),
+];
+
+pub(super) fn search_knowledge(options: &Options) -> Tool {
+    let subject = options.description.as_ref().map(|text| format!(" on {}", text.trim().trim_end_matches('.')));
+    Tool {
+        name: "search_knowledge",
+        description: format!(
+            "Search the knowledge base{} for passages that answer a question. Use it before you give advice or state \
+             facts on its subject, and cite each passage by its source and lines. No results means that it does not \
+             cover the question: say so. It searches documents only, not notes or code.",
+            subject.unwrap_or_default()
+        ),
+        set: ToolSet::Search,
+        effect: Effect::Reads,
+        params: params("The question in plain words, or an exact identifier. At most 2,000 characters."),
+        run: |call| {
+            let answer = call.app.collection.search(&request(&call.args)?)?;
+            Ok(data(call, answer))
+        },
+    }
+}
+
+pub(super) fn search_code() -> Tool {
+    let mut params = params("A symbol's name, or what the code does in plain words. At most 2,000 characters.");
+    params.extend(SYMBOL_FILTERS.map(|(name, description)| Param::text(name, description)));
+    Tool {
+        name: "search_code",
+        description: "Find classes, functions and other symbols in the indexed source code, by their exact name or by \
+                      what they do. Each hit has the symbol's signature, doc comment, file and lines."
+            .into(),
+        set: ToolSet::Search,
+        effect: Effect::Reads,
+        params,
+        run: |call| {
+            let mut request = request(&call.args)?;
+            for (key, _) in SYMBOL_FILTERS {
+                let value = call.args.text(key)?.map(|value| if key == "language" { language(&value) } else { value });
+                request.filters.extend(value.map(|value| format!("{key}={value}")));
+            }
+            Ok(data(call, call.app.collection.search_code(&request)?))
+        },
+    }
+}
+
+fn params(query: &str) -> Vec<Param> {
+    vec![
+        Param::text("query", query).required(),
+        Param::integer("match_count", "How many passages to return, from 1 to 10.").default(3),
+        Param::number(
+            "match_threshold",
+            "The least similarity, from 0 to 1. 0.7 means worth showing; lower it to see weaker matches.",
+        )
+        .default(0.7),
+        Param::text("category", "Only documents of this category."),
+        Param::list("tags", "Only documents with any of these tags.").alias("tag"),
+        Param::text("source_prefix", "Only sources at or below this path, such as `docs/guides`."),
+        Param::list(
+            "filters",
+            "Conditions on metadata, each `key=value`. A repeated key means any of its values; different keys must all hold.",
+        ),
+        Param::integer("max_per_source", "The most passages from one document.").default(2),
+        Param::flag("explain", "Add each hit's cosine, keyword score and coverage."),
+    ]
+}
+
+fn request(args: &Args) -> Result<SearchRequest> {
+    let mut request = SearchRequest::new(args.required_text("query")?);
+    let list = |name| -> Result<Vec<String>> {
+        Ok(args.list(name)?.into_iter().flatten().filter(|item| !item.is_empty()).collect())
+    };
+    request.match_count = args.clamped("match_count", request.match_count, 1..=MAX_MATCHES);
+    request.match_threshold = args.number("match_threshold").ok().flatten().map(|threshold| threshold as f32);
+    request.max_per_source = args.clamped("max_per_source", request.max_per_source, 1..=MAX_MATCHES);
+    request.category = args.text("category")?.filter(|category| !category.trim().is_empty());
+    request.source_prefix = args.text("source_prefix")?;
+    request.explain = args.flag("explain")?.unwrap_or(false);
+    request.filters = match args.object("filters") {
+        // Models often send the conditions as an object.
+        Ok(Some(object)) => object.iter().flat_map(|(key, value)| conditions(key, value)).collect(),
+        _ => list("filters")?,
+    };
+    request.tags = list("tags")?;
+    Ok(request)
+}
+
+fn conditions(key: &str, value: &Value) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Array(values) => values.iter().flat_map(|value| conditions(key, value)).collect(),
+        Value::String(text) => vec![format!("{key}={text}")],
+        other => vec![format!("{key}={other}")],
+    }
+}
+
+fn language(given: &str) -> String {
+    match given.trim().to_lowercase().as_str() {
+        "c#" | "cs" | "c_sharp" | "c-sharp" => "csharp",
+        "rs" => "rust",
+        "ts" | "tsx" => "typescript",
+        "js" | "jsx" => "javascript",
+        "py" => "python",
+        "golang" => "go",
+        other => other,
+    }
+    .to_owned()
+}
+
+fn data(call: &Call, mut answer: Answer) -> Value {
+    let indexer = &call.app.indexer;
+    if let Some(remark) = indexer.remark() {
+        // While the first documents are on their way, "nothing has been ingested" would mislead.
+        let own = answer.message.filter(|_| !indexer.is_indexing() || answer.result_count > 0 || answer.degraded);
+        answer.message = Some([remark].into_iter().chain(own).collect::<Vec<_>>().join(" "));
+    }
+    let mut data = json!(answer);
+    if indexer.is_indexing() {
+        data["indexing"] = true.into();
+    }
+    data
+}

@@ -1,0 +1,3 @@
+//! Tests of the real binaries, with the real model and the real store.
+
+mod harness;
