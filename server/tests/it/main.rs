@@ -1,3 +1,4 @@
 //! Tests of the real binaries, with the real model and the real store.
 
+mod formats;
 mod harness;

@@ -84,7 +84,8 @@ impl Syntax<'_> {
             "enum_declaration" => "enum",
             "delegate_declaration" => "delegate",
             "method_declaration" | "local_function_statement" => self.function,
-            "constructor_declaration" => "constructor",
+            // Under the name of its class it would come before the class in a search for that name.
+            "constructor_declaration" => return Some(define("constructor".into(), "constructor", body)),
             "property_declaration" => "property",
             "event_declaration" => "event",
             _ => return None,

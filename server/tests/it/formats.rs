@@ -1,0 +1,208 @@
+//! What is in a file, from the disk to a search result: encodings, odd contents, each format, and files that fail.
+
+#[path = "../../../ingest/src/read/tests/samples.rs"]
+mod samples;
+
+use serde_json::{Value, json};
+
+use crate::harness::Sandbox;
+use samples::{column, docx, line, paragraph, pdf};
+
+/// Every hit for `query`, however weak.
+fn hits(sandbox: &Sandbox, query: &str) -> Vec<Value> {
+    let arguments = json!({"query": query, "match_threshold": 0, "match_count": 10, "max_per_source": 10});
+    sandbox.search(&arguments)["results"].as_array().unwrap().clone()
+}
+
+fn content(hit: &Value) -> &str {
+    hit["content"].as_str().unwrap()
+}
+
+fn reason<'a>(problems: &'a Value, source: &str) -> &'a str {
+    let problem = problems.as_array().unwrap().iter().find(|problem| problem["source"] == source);
+    problem.unwrap_or_else(|| panic!("{source} is not in {problems}"))["reason"].as_str().unwrap()
+}
+
+#[test]
+fn a_note_gives_the_same_hit_however_it_was_saved() {
+    let note = "---\ntitle: Café plan\ntags: [rest]\n---\n# Naps\n\nA naïve nap lasts twenty minutes.\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/plain.md", note);
+    sandbox.write("docs/bom.md", format!("\u{feff}{note}"));
+    sandbox.write("docs/crlf.MD", note.replace('\n', "\r\n"));
+    sandbox.write("docs/windows.md", note.chars().map(|c| c as u8).collect::<Vec<_>>());
+    sandbox
+        .write("docs/wide.md", format!("\u{feff}{note}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    sandbox.ingest(&["docs"]);
+    let found = hits(&sandbox, "how long is a nap");
+    assert_eq!(found.len(), 5);
+    for hit in found {
+        assert_eq!(
+            json!([hit["title"], hit["content"], hit["tags"], hit["start_line"], hit["end_line"]]),
+            json!(["Café plan > Naps", "A naïve nap lasts twenty minutes.", ["rest"], 7, 7])
+        );
+    }
+}
+
+#[test]
+fn sloppy_front_matter_gives_fields_and_never_a_chunk() {
+    let sandbox = Sandbox::new();
+    let notes = [
+        ("colon", "---\ntitle: Plan: part 2\ntags: a, b\n---", "Plan: part 2", json!(["a", "b"])),
+        ("date", "---\ntitle: 2031-01-05\nTags:\n---", "2031-01-05", json!([])),
+        ("open", "---\ntitle: Open\nTags: [c]", "Open", json!(["c"])),
+        ("toml", "+++\ntitle = \"Toml\"\ntags = [\"d\"]\n+++", "Toml", json!(["d"])),
+    ];
+    for (name, header, ..) in &notes {
+        sandbox.write(&format!("docs/{name}.md"), format!("{header}\n\nOtters float.\n"));
+    }
+    let run = sandbox.run("pincite-ingest", &["docs"]).expect_status(0);
+    let said = run.stdout + &run.stderr;
+    assert!(said.lines().any(|line| line.contains("open.md") && line.contains("never closed")), "{said}");
+    let found = hits(&sandbox, "otters title tags");
+    assert_eq!(found.len(), notes.len());
+    for (name, _, title, tags) in notes {
+        let hit = found.iter().find(|hit| hit["source"] == format!("docs/{name}.md")).unwrap();
+        assert_eq!(json!([hit["title"], hit["tags"], hit["content"]]), json!([title, tags, "Otters float."]));
+    }
+}
+
+#[test]
+fn titles_are_those_that_a_renderer_shows() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "docs/a.md",
+        "Guide\n=====\n\nSetup\n-----\n\n````\n```sh\n# step one\n```\n# step two\n````\n\nThen feed the marmot.\n",
+    );
+    sandbox.ingest(&["docs"]);
+    let found = hits(&sandbox, "marmot");
+    assert_eq!((found.len(), &found[0]["title"]), (1, &json!("Guide > Setup")));
+}
+
+#[test]
+fn the_end_of_a_huge_line_is_found_and_a_pictures_data_is_not_indexed() {
+    let sandbox = Sandbox::new();
+    // Words this long are one token each, which keeps the chunks to embed few.
+    sandbox.write("line/a.txt", format!("{} ", "z".repeat(199)).repeat(5300) + "marmot");
+    sandbox.write(
+        "note/b.md",
+        format!("Otters float. ![chart](data:image/png;base64,{}) Badgers dig.", "QUJD".repeat(1 << 19)),
+    );
+    assert_eq!(sandbox.ingest(&["note"])["chunks"], 2);
+    assert!(hits(&sandbox, "badgers").iter().all(|hit| !content(hit).contains("QUJD")));
+    sandbox.ingest(&["line"]);
+    assert!(content(&hits(&sandbox, "marmot")[0]).ends_with("marmot"));
+}
+
+#[test]
+fn a_sentence_after_many_paths_is_found_by_other_words() {
+    let sandbox = Sandbox::new();
+    let paths: Vec<String> = (0..120).map(|at| format!("src/x{at}/qz_{at}.rs")).collect();
+    sandbox.write(
+        "docs/a.md",
+        format!("# Files\n\n{} The physician treats sick children at the clinic.\n", paths.join(" ")),
+    );
+    sandbox.write("docs/b.md", "# Garden\n\nPrune roses in early spring.\n");
+    sandbox.ingest(&["docs"]);
+    assert!(content(&hits(&sandbox, "doctor caring for ill kids")[0]).contains("physician"));
+}
+
+#[test]
+fn every_chunk_of_a_long_table_has_its_header() {
+    let sandbox = Sandbox::new();
+    let rows: Vec<String> = (0..120).map(|week| format!("| {week} | squat | {} |", 60 + week)).collect();
+    sandbox.write("docs/a.md", format!("# Loads\n\n| Week | Lift | Kg |\n|---|---|---|\n{}\n", rows.join("\n")));
+    sandbox.ingest(&["docs"]);
+    let found = hits(&sandbox, "squat");
+    assert!(found.len() > 2);
+    assert!(found.iter().all(|hit| hit["context"] == "| Week | Lift | Kg |"), "{found:?}");
+}
+
+#[test]
+fn each_format_is_cited_by_its_page_section_or_record() {
+    let sandbox = Sandbox::new();
+    let references = ["1. Ames B. Do marmots hibernate in winter? 2019.", "2. Zylberstein D. Marmots hibernate. 2021."];
+    let pages = [
+        line("F2", 20, 72, 600, "Field notes on animals") + &column(72, 500, &["We watched them for a year."]),
+        line("F2", 10, 72, 600, "Findings") + &column(72, 580, &["Marmots hiber-", "nate from October to April."]),
+        line("F2", 10, 72, 600, "References") + &column(72, 580, &references),
+    ];
+    sandbox.write("docs/paper.PDF", pdf(&pages));
+    let heading = paragraph(r#"<w:pStyle w:val="Heading2"/>"#, "Rivers");
+    sandbox.write("docs/notes.docx", docx(&(heading + &paragraph("", "Otters hold hands while they float.")), &[]));
+    sandbox.write(
+        "docs/page.html",
+        "<title>Woods</title><nav>Badgers shop</nav><h2>Setts</h2><p>Badgers dig deep tunnels.",
+    );
+    sandbox.write("docs/lifts.csv", "My lifts\n\nid;name;muscle\n7;Nordic curl;hamstrings\n8;Back squat;quadriceps\n");
+    assert_eq!(sandbox.ingest(&["docs"])["indexed"], 5);
+
+    let best = |query| hits(&sandbox, query).remove(0);
+    let finding = best("when do marmots hibernate");
+    assert_eq!((&finding["page"], content(&finding)), (&json!(2), "Marmots hibernate from October to April."));
+    assert_eq!(sandbox.search(&json!({"query": "Zylberstein"}))["results"][0]["page"], 3);
+    assert_eq!(best("otters")["title"], "notes > Rivers");
+    assert_eq!(content(&best("badgers")), "Badgers dig deep tunnels.");
+    assert_eq!(best("an exercise for the hamstrings")["source"], "docs/lifts.csv#7");
+}
+
+#[test]
+fn unreadable_files_are_reported_with_the_reason_and_the_rest_goes_in() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/good.md", "Otters float.");
+    sandbox.write("docs/binary.md", (0..=255).cycle().take(4000).collect::<Vec<u8>>());
+    sandbox.write("docs/scan.pdf", samples::scanned_pdf());
+    sandbox.write("docs/locked.pdf", samples::encrypted_pdf());
+    sandbox.write("docs/cut.docx", &docx(&paragraph("", "Lost."), &[])[..150]);
+    sandbox.write("docs/deep.html", "<div>".repeat(100_000));
+    let run = sandbox.run("pincite-ingest", &["docs", "--json"]).expect_status(1);
+    let report = run.json();
+    assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
+    assert_eq!(report["indexed"], 1);
+    for (list, name, cause) in [
+        ("skipped", "binary.md", "binary data"),
+        ("skipped", "scan.pdf", "OCR"),
+        ("failed", "locked.pdf", "encrypted"),
+        ("failed", "cut.docx", "cut off"),
+        ("failed", "deep.html", "limit of 2000 levels"),
+    ] {
+        assert!(reason(&report[list], &format!("docs/{name}")).contains(cause), "{report}");
+    }
+}
+
+#[test]
+fn a_file_that_takes_too_long_fails_alone_and_is_tried_again() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("docs/good.md", "Otters float.");
+    sandbox.write("docs/slow.pdf", pdf(&[column(72, 500, &["Marmots whistle."])]));
+    sandbox.env.push(("PINCITE_READ_SECONDS".into(), "0".into()));
+    let report = sandbox.run("pincite-ingest", &["docs", "--json"]).expect_status(1).json();
+    assert!(reason(&report["failed"], "docs/slow.pdf").contains("longer than the limit"));
+    assert_eq!(report["indexed"], 1);
+    sandbox.env.clear();
+    assert_eq!(sandbox.ingest(&["docs"])["indexed"], 1);
+}
+
+#[test]
+fn a_class_is_found_by_its_name_and_by_its_words() {
+    let sandbox = Sandbox::new();
+    sandbox.write("game/Net/Net.asmdef", r#"{"name": "Game.Net"}"#);
+    sandbox.write(
+        "game/Net/NetworkInventorySync.cs",
+        "namespace Game.Net;\npublic class NetworkInventorySync {\n  public NetworkInventorySync() { }\n  public void Push() { }\n}\n",
+    );
+    sandbox.write(
+        "game/Net/Setup.cs",
+        "class Setup {\n  void Start() { Add<NetworkInventorySync>(); }\n  void Jump() { }\n}\n",
+    );
+    sandbox.ingest(&["game", "--code"]);
+    for query in ["NetworkInventorySync", "inventory sync"] {
+        let answer = sandbox.call("search_code", &json!({"query": query, "assembly": "Game.Net"}));
+        let best = &answer["data"]["results"][0];
+        assert_eq!(
+            json!([best["symbol"]["name"], best["symbol"]["kind"], best["start_line"]]),
+            json!(["NetworkInventorySync", "class", 2]),
+            "{answer}"
+        );
+    }
+}
