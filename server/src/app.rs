@@ -9,6 +9,7 @@ use pincite_shared::{Collection, Error, Result, Settings};
 use serde_json::Value;
 
 use crate::indexer::Indexer;
+use crate::project::Project;
 use crate::tools::{self, Args, Call, Caller, Effect, Tool, ToolSet};
 
 /// Which tools are offered, and how.
@@ -40,6 +41,7 @@ pub(crate) struct App {
     pub options: Options,
     /// The project's canonical folder.
     pub project_dir: Option<PathBuf>,
+    pub project: Option<Project>,
     pub indexer: Indexer,
     /// Every tool, offered or not.
     tools: Vec<Tool>,
@@ -58,7 +60,8 @@ impl App {
             )));
         }
         let tools = tools::all(&options);
-        Ok(Self { collection, options, project_dir, indexer: Indexer::default(), tools })
+        let project = project_dir.clone().map(|dir| Project::new(dir, options.project_config.clone()));
+        Ok(Self { collection, options, project_dir, project, indexer: Indexer::default(), tools })
     }
 
     /// For a command that runs once, and so waits for the model.

@@ -77,9 +77,11 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
         Command::Serve(serve) => serve.run(settings),
         Command::Search(search) => search.run(settings),
         Command::Call { tool, arguments, options } => {
-            let app = App::open(settings, options)?;
-            let outcome =
-                parse_arguments(arguments).and_then(|arguments| app.call(&tool, arguments, &app.own_caller()));
+            let app = std::sync::Arc::new(App::open(settings, options)?);
+            let outcome = parse_arguments(arguments).and_then(|arguments| {
+                crate::project::index_for_one_call(&app, &tool, &arguments)?;
+                app.call(&tool, arguments, &app.own_caller())
+            });
             print_json(&envelope(&outcome));
             Ok(outcome.is_err().into())
         }

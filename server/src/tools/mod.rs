@@ -16,6 +16,7 @@ use crate::app::{App, Options};
 pub(crate) fn all(options: &Options) -> Vec<Tool> {
     let mut tools = vec![search::search_knowledge(options), documents::get_document(), documents::list_sources()];
     tools.push(search::search_code());
+    tools.extend(crate::project::tools());
     tools
 }
 

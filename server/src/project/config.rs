@@ -1,0 +1,104 @@
+//! The optional settings file: switches for each source, intents, persona mappings and the editor's port.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+/// Where the settings are looked for when `--project-config` is not given.
+pub(super) const DEFAULT_PATH: &str = ".serena/pincite.toml";
+
+/// Keys that we do not know. They are reported, and the rest of the file still applies.
+type Unknown = BTreeMap<String, toml::Value>;
+
+/// Something that the tools read, and that the settings can switch off.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Source {
+    Memories,
+    Rules,
+    Personas,
+    Symbols,
+    State,
+    OpenSpec,
+}
+
+impl Source {
+    const ALL: [Self; 6] = [Self::Memories, Self::Rules, Self::Personas, Self::Symbols, Self::State, Self::OpenSpec];
+
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Memories => "memories",
+            Self::Rules => "rules",
+            Self::Personas => "personas",
+            Self::Symbols => "symbols",
+            Self::State => "state",
+            Self::OpenSpec => "openspec",
+        }
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Config {
+    sources: BTreeMap<String, bool>,
+    pub intents: BTreeMap<String, IntentSettings>,
+    pub personas: BTreeMap<String, PersonaSettings>,
+    pub editor: Editor,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct IntentSettings {
+    pub keywords: Vec<String>,
+    pub memories: Vec<String>,
+    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct PersonaSettings {
+    pub namespaces: Vec<String>,
+    pub assemblies: Vec<String>,
+    pub folders: Vec<String>,
+    pub memories: Vec<String>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Editor {
+    /// A port on this machine. There is no host setting, so a project's files cannot aim us anywhere else.
+    pub mcp_port: Option<u16>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+impl Config {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        toml::from_str(text).map_err(|error| {
+            let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&b| b == b'\n').count() + 1);
+            format!("line {line}: {}", error.message())
+        })
+    }
+
+    pub fn is_on(&self, source: Source) -> bool {
+        self.sources.get(source.key()).copied().unwrap_or(true)
+    }
+
+    /// The dotted names of settings that mean nothing to us, most likely typing mistakes.
+    pub fn unknown_keys(&self) -> Vec<String> {
+        let mut tables = vec![(String::new(), &self.unknown), ("editor.".to_owned(), &self.editor.unknown)];
+        tables.extend(self.intents.iter().map(|(name, intent)| (format!("intents.{name}."), &intent.unknown)));
+        tables.extend(self.personas.iter().map(|(name, persona)| (format!("personas.{name}."), &persona.unknown)));
+        let switches = self.sources.keys().filter(|key| Source::ALL.iter().all(|source| source.key() != *key));
+        tables
+            .iter()
+            .flat_map(|(table, keys)| keys.keys().map(move |key| format!("{table}{key}")))
+            .chain(switches.map(|key| format!("sources.{key}")))
+            .collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! A change's `.openspec.yaml` and the project's `config.yaml`.
+
+use yaml_rust2::{Yaml, YamlLoader};
+
+/// The workflow that OpenSpec ships. A project may define others in `schemas/`.
+pub(super) const DEFAULT_SCHEMA: &str = "spec-driven";
+
+/// Declares a change that alters no behaviour, and so has no deltas.
+pub(super) const SKIP_SPECS: &str = "skip_specs";
+/// Allows a change to delete a spec by removing its last requirement.
+pub(super) const RETIRE_CAPABILITIES: &str = "retire_capabilities";
+
+#[derive(Debug)]
+pub(super) struct Metadata {
+    text: String,
+    yaml: Result<Yaml, String>,
+}
+
+impl Metadata {
+    pub fn parse(text: String) -> Self {
+        // Aliases can multiply a small file into gigabytes, and these files have no use for them.
+        let anchors = text.split_whitespace().filter(|word| word.len() > 1 && word.starts_with('&')).count();
+        let yaml = match (anchors <= 2).then(|| YamlLoader::load_from_str(&text)) {
+            Some(Ok(documents)) => Ok(documents.into_iter().next().unwrap_or(Yaml::Null)),
+            Some(Err(error)) => Err(format!("it is not valid YAML: {error}")),
+            None => Err("it uses too many YAML anchors".to_owned()),
+        };
+        Self { text, yaml }
+    }
+
+    pub fn error(&self) -> Option<&String> {
+        self.yaml.as_ref().err()
+    }
+
+    pub fn string(&self, key: &str) -> Option<&str> {
+        self.yaml.as_ref().ok()?[key].as_str().filter(|text| !text.trim().is_empty())
+    }
+
+    /// Whether a switch is on. A file that tries to set it but is unsound is an error, so nothing rests on a guess.
+    pub fn switch(&self, key: &str, is_schema: impl Fn(&str) -> bool) -> Result<bool, String> {
+        let yaml = match &self.yaml {
+            Ok(yaml) => yaml,
+            Err(error) if self.text.contains(key) => return Err(error.clone()),
+            Err(_) => return Ok(false),
+        };
+        if matches!(yaml[key], Yaml::BadValue | Yaml::Boolean(false)) {
+            return Ok(false);
+        }
+        for switch in [SKIP_SPECS, RETIRE_CAPABILITIES] {
+            if !matches!(yaml[switch], Yaml::BadValue | Yaml::Boolean(_)) {
+                return Err(format!("`{switch}` must be true or false"));
+            }
+        }
+        let is_date = |text: &str| text.len() == 10 && chrono::NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok();
+        if !yaml["created"].is_badvalue() && !self.string("created").is_some_and(is_date) {
+            return Err("`created` must be a date such as 2026-01-31".to_owned());
+        }
+        if !self.string("schema").is_some_and(is_schema) {
+            return Err(format!("`{key}` needs a known `schema` beside it, such as {DEFAULT_SCHEMA}"));
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,106 @@
+//! Chooses the memories that a task needs: those mapped to its intent and persona, then those that a search finds.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::budget::{Item, tokens};
+use super::index::{Found, Index, Search};
+use super::sources::intents::Intent;
+use super::sources::memories::{self, Memories, Memory};
+use super::sources::personas::Persona;
+use super::view::View;
+use super::words::Words;
+
+/// A longer memory is cut to its passages that bear on the task, however large the budget.
+const MAX_MEMORY_TOKENS: usize = 1500;
+const MAX_SEARCHED: usize = 3;
+/// The best hit needs only to be plausible when nothing else is known. Any other must be clearly relevant.
+const PLAUSIBLE: f32 = 0.25;
+const RELEVANT: f64 = 0.6;
+/// The same two bars for a match by words alone, as shares of the query's vocabulary.
+const PLAUSIBLE_COVERAGE: f32 = 0.25;
+const RELEVANT_COVERAGE: f32 = 0.5;
+
+pub(super) struct Recall<'a> {
+    view: &'a View<'a>,
+    memories: &'a Memories,
+    /// Each with the reason that it was chosen.
+    chosen: Vec<(Arc<Memory>, String)>,
+}
+
+impl<'a> Recall<'a> {
+    pub fn new(view: &'a View<'a>, memories: &'a Memories) -> Self {
+        Self { view, memories, chosen: Vec::new() }
+    }
+
+    /// The search whose hits [`Self::add_searched`] takes.
+    pub fn search<'q>(&self, query: &'q str) -> Option<Search<'q>> {
+        let search = Search { threshold: 0.0, ..Search::documents(query, memories::FOLDER, MAX_SEARCHED + 2) };
+        (!self.memories.0.is_empty()).then_some(search)
+    }
+
+    pub fn add_intents(&mut self, intents: &[Intent]) {
+        for intent in intents {
+            self.add_named(&intent.memories, &format!("intent {}", intent.name));
+        }
+    }
+
+    pub fn add_persona(&mut self, persona: &Persona) {
+        self.add_named(&persona.memories, &format!("persona {}", persona.id));
+    }
+
+    pub fn add_named(&mut self, references: &[String], reason: &str) {
+        for reference in references.iter().filter(|_| !self.memories.0.is_empty()) {
+            let named = self.memories.named(reference);
+            // The critical rules often head such a list, and every answer has them anyway.
+            if named.is_empty() && !reference.ends_with(".llm.txt") {
+                self.view.warn(format!("{reason} names the memory {reference}, which does not exist"));
+            }
+            for memory in named {
+                self.add(memory, reason);
+            }
+        }
+    }
+
+    /// The index may be unfinished, behind the files, or told to ignore the memories, so their words count too.
+    pub fn add_searched(&mut self, index: &Index, hits: &[Found], query: &Words) {
+        let searchable: Vec<_> = self.memories.0.iter().filter(|memory| !memory.is_index()).collect();
+        let by_meaning = hits.iter().filter_map(|found| {
+            Some((*searchable.iter().find(|memory| memory.path == found.path)?, found.hit.similarity))
+        });
+        let mut found: Vec<_> = (by_meaning.enumerate())
+            .filter(|(rank, (_, similarity))| *similarity >= if *rank == 0 { PLAUSIBLE.into() } else { RELEVANT })
+            .map(|(_, (memory, _))| memory)
+            .take(MAX_SEARCHED)
+            .collect();
+
+        let fits = query.rank(searchable.iter().map(|memory| &memory.words));
+        let best_score = fits.first().map_or(0.0, |fit| fit.score);
+        let (count, coverage) = if index.is_complete() && !hits.is_empty() {
+            (1, RELEVANT_COVERAGE)
+        } else {
+            (MAX_SEARCHED, PLAUSIBLE_COVERAGE)
+        };
+        let by_words = fits.iter().take(count).filter(|fit| fit.coverage >= coverage && fit.score >= 0.6 * best_score);
+        found.extend(by_words.map(|fit| searchable[fit.index]));
+        for memory in found {
+            self.add(memory.clone(), "search");
+        }
+    }
+
+    fn add(&mut self, memory: Arc<Memory>, reason: &str) {
+        if self.chosen.iter().all(|(chosen, _)| chosen.path != memory.path) {
+            self.chosen.push((memory, reason.to_owned()));
+        }
+    }
+
+    pub fn items(&self, query: &Words) -> Vec<Item> {
+        let item = |(memory, reason): &(Arc<Memory>, String)| {
+            let fields = json!({"name": memory.name, "reason": reason, "tokens": tokens(memory.text().len())});
+            Item::passages(format!("memory {}", memory.name), fields, memory.passages.clone(), query)
+                .at_most(MAX_MEMORY_TOKENS)
+        };
+        self.chosen.iter().map(item).collect()
+    }
+}

@@ -1,0 +1,317 @@
+//! Every shape of every source file, an empty folder, and files that are broken or change.
+
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use super::support::{Project, column, has_warning};
+
+const STATE: &str = ".project-brain/core/state.json";
+const ASSEMBLIES: &str = ".serena/symbols/assemblies.json";
+
+#[test]
+fn an_empty_folder_gets_empty_answers_and_warnings() {
+    let mut project = Project::with(&[]);
+    for (tool, arguments, empty, missing) in [
+        ("search_with_context", json!({"query": "anything", "file_path": "a.cs"}), "/results", "critical.llm.txt"),
+        ("load_memory_tier", json!({}), "/tiers", ".serena/memories"),
+        ("get_persona", json!({"file_path": "a.cs"}), "/persona", ".serena/personas"),
+        ("check_proposal_conflicts", json!({"file_path": "a.cs"}), "/conflicts", "openspec"),
+        ("browse_openspec", json!({"type": "proposals"}), "/items", "openspec"),
+        ("browse_openspec", json!({"type": "specs"}), "/items", "openspec"),
+        ("browse_openspec", json!({"type": "archives", "filter": "anything"}), "/items", "openspec"),
+        ("get_project_state", json!({}), "/state", STATE),
+        ("navigate_symbols", json!({}), "/assemblies", ".serena/symbols"),
+        ("navigate_symbols", json!({"path": "src"}), "/folder/new_file_belongs", ".serena/symbols"),
+        ("generate_code", json!({"template": "class.cs", "context": {"name": "A"}}), "/rules", "critical.llm.txt"),
+    ] {
+        let answer = project.ask(tool, arguments);
+        assert!([json!([]), Value::Null].contains(answer.pointer(empty).unwrap()), "{tool}: {answer}");
+        assert!(has_warning(&answer, missing), "{tool}: {answer}");
+    }
+    for tool in ["implement_change", "archive_change"] {
+        project.refuses(tool, json!({"id": "add-x"}), "NOT_FOUND", "add-x");
+    }
+    assert!(project.snapshot().is_empty());
+}
+
+#[test]
+fn a_malformed_source_is_a_warning_and_the_rest_answers() {
+    let broken = [
+        (STATE, "{\"health\": "),
+        (ASSEMBLIES, "[1, 2]"),
+        (".serena/symbols/x_modules.json", "{\"modules\": 7}"),
+        (".serena/symbols/folder_structure.json", "no JSON"),
+        (".serena/personas/_summary.json", ""),
+        (".serena/personas/_index.llm.txt", "nothing here"),
+        (".serena/personas/blank.llm.txt", "\n"),
+        (".serena/ai/critical.llm.txt", "\0\0\0"),
+        (".serena/memories/binary.md", "\0\u{1}"),
+        (".serena/pincite.toml", "[intents\n"),
+        ("Shop/Shop.asmdef", "{}"),
+    ];
+    let mut project = Project::with(&broken);
+    project.write(".serena/memories/prices.md", "# Prices\nPrices are whole coins.");
+    project.write(".serena/personas/shop.llm.txt", "SHOP\nCount coins.");
+    let answer = project.ask("search_with_context", json!({"query": "prices in coins", "file_path": "Shop/Till.cs"}));
+    assert_eq!(column(&answer["memories"], "name"), ["prices"]);
+    assert_eq!(answer["persona"]["id"], "shop");
+    for (path, _) in broken {
+        assert!(has_warning(&answer, path), "{path}: {answer}");
+    }
+}
+
+#[test]
+fn memories_are_listed_in_tier_order_and_read_page_by_page() {
+    let long = "Ünïcödé \"text\" ═══ and more.\n".repeat(2400);
+    let mut project = Project::with(&[
+        (".serena/memories/loose.md", "loose"),
+        (".serena/memories/ALPHA/a.md", "alpha"),
+        (".serena/memories/AUTO_GENERATED/a.md", "auto"),
+        (".serena/memories/CONTEXT/deep/er.md", "deep"),
+        (".serena/memories/INTEGRATION/a.md", "integration"),
+        (".serena/memories/TOOLS/a.md", "tools"),
+        (".serena/memories/CRITICAL/001_first.md", "\u{feff}first\r\n"),
+        (".serena/memories/CRITICAL/002_long.md", &long),
+        (".serena/memories/CRITICAL/003_last.md", "last"),
+    ]);
+    let listing = project.ask("load_memory_tier", json!({}));
+    let order = ["CRITICAL", "TOOLS", "INTEGRATION", "CONTEXT", "AUTO_GENERATED", "ALPHA", "ROOT"];
+    assert_eq!(column(&listing["tiers"], "tier"), order);
+    assert_eq!(listing["tiers"][0]["memories"][1]["bytes"], long.len());
+    for (file, content) in [("CRITICAL/001", "first\n"), (".serena/memories/loose.md", "loose"), ("er", "deep")] {
+        assert_eq!(column(&project.ask("load_memory_tier", json!({"file": file}))["memories"], "content"), [content]);
+    }
+
+    let (mut text, mut offset) = (String::new(), json!(0));
+    while !offset.is_null() {
+        let page =
+            project.ask("load_memory_tier", json!({"tier": "critical", "offset": offset, "token_budget": "3000"}));
+        assert!(page.to_string().len() <= 3000 * 4);
+        text.extend(column(&page["memories"], "content"));
+        offset = page["next_offset"].clone();
+    }
+    assert!(text == format!("first\n{long}last"));
+    project.refuses("load_memory_tier", json!({"tier": "URGENT"}), "NOT_FOUND", "CRITICAL, TOOLS");
+    project.refuses("load_memory_tier", json!({"file": "loose", "offset": 6}), "INVALID_INPUT", "past the end");
+}
+
+#[test]
+fn a_persona_is_chosen_by_namespace_then_assembly_then_folder() {
+    let (top, row) = ("=".repeat(40), "-".repeat(40));
+    let headed =
+        format!("{top}\nShop keeper\n{top}\nAssembly: Game.Shop\nNamespace: Game.Shop\n\n{row}\nROLE\n{row}\nSell.");
+    let listed = format!(
+        "{top}\nTRADE\n{top}\nPersona Slug: trade\nNetwork Sync Component: TradeSync\n\n{row}\nCLASSES\n{row}\n\
+         Offer\n  Namespace: Game.Shop.Trade\nTill\n  Namespace: Game.Shop\n"
+    );
+    let mut project = Project::with(&[
+        (".serena/personas/shop.llm.txt", &headed),
+        (".serena/personas/a_trader.llm.txt", &listed),
+        (".serena/personas/maps.llm.txt", "MAPS"),
+        (".serena/personas/_index.llm.txt", "Assembly: Game.Atlas\nNamespace: Game.Atlas\nPersona: maps.llm.txt\n"),
+        (
+            ".serena/personas/_summary.json",
+            r#"{"modules": {"m7": {"name": "World Maps", "slug": "maps", "network_sync": "MapSync", "dependencies": ["shop"]}}}"#,
+        ),
+        (".serena/pincite.toml", "[personas.maps]\nnamespaces = ['Legacy']\nfolders = ['Old/Charts']"),
+        ("A/Till.cs", "// namespace Game.Atlas\nnamespace Game.Shop.Tills { class Till {} }"),
+        ("A/Offer.cs", "\u{feff}namespace Game.Shop.Trade.Offers;\r\nclass Offer {}"),
+        ("A/Nested.cs", "namespace Game\n{\n  namespace Atlas { class A {} }\n}"),
+        ("A/Old.cs", "namespace Legacy;"),
+        ("A/Shopping.cs", "namespace Game.Shopping { class List {} }"),
+        ("B/Any.asmdef", r#"{"name": "Game.Shop"}"#),
+        ("B/Inner/Any.asmdef", r#"{"name": "Game.Atlas"}"#),
+        ("B/Inner/Deep/Plain.cs", "class Plain {}"),
+    ]);
+    for (path, expected) in [
+        ("A/Till.cs", json!(["shop", "namespace"])),
+        ("A\\Offer.cs", json!(["trade", "namespace"])),
+        ("A/Nested.cs", json!(["maps", "namespace"])),
+        ("A/Old.cs", json!(["maps", "namespace"])),
+        ("B/New.cs", json!(["shop", "assembly"])),
+        ("B/Inner/Deep/Plain.cs", json!(["maps", "assembly"])),
+        ("Modules/WorldMaps/New.cs", json!(["maps", "folder"])),
+        ("Old/Charts/New.cs", json!(["maps", "folder"])),
+        ("A/Shopping.cs", json!([null, null])),
+    ] {
+        let answer = project.ask("get_persona", json!({"filePath": path}));
+        assert_eq!(json!([answer["persona"]["id"], answer["chosen_by"]]), expected, "{path}");
+    }
+    for (module, sync_component) in [("Trade", "TradeSync"), ("m7", "MapSync")] {
+        let answer = project.ask("get_persona", json!({"module": module, "file_path": "A/Till.cs"}));
+        assert_eq!(
+            json!([answer["persona"]["sync_component"], answer["chosen_by"]]),
+            json!([sync_component, "module"])
+        );
+    }
+    let shop = &project.ask("get_persona", json!({"module": "shop"}))["persona"];
+    assert_eq!(shop["content"], "## Shop keeper\nAssembly: Game.Shop\nNamespace: Game.Shop\n\n## ROLE\nSell.");
+    project.refuses("get_persona", json!({"module": "fishing"}), "NOT_FOUND", "trade, maps, shop");
+}
+
+#[test]
+fn each_shape_of_the_symbol_maps_is_read_and_an_edit_shows_at_once() {
+    let mut project = Project::with(&[("Shop/Till.cs", "")]);
+    for (shape, expected) in [
+        (
+            json!({"assemblies": [{"name": "Game.Shop", "category": "play", "path": "Shop", "namespaces": ["A", "B"], "key_types": ["Till"]}]}),
+            json!(["play", ["A", "B"], false]),
+        ),
+        (
+            json!({"assemblies": {"runtime": {"Game.Shop": {"namespace": "C", "path": "Moved/", "dependencies": ["Core"]}}}}),
+            json!(["runtime", ["C"], true]),
+        ),
+        (json!({"version": "2", "editor": ["Game.Tools"], "game": ["Game.Shop"]}), json!(["game", [], false])),
+    ] {
+        project.write_long_ago(ASSEMBLIES, &shape.to_string());
+        let answer = project.ask("navigate_symbols", json!({"assembly": "game.shop"}));
+        let found = &answer["assemblies"][0];
+        assert_eq!(json!([found["category"], found["namespaces"], has_warning(&answer, "out of date")]), expected);
+    }
+    // The same size and the same modification time.
+    project.write_long_ago(ASSEMBLIES, r#"{"version":"2","editor":["Game.Tools"],"game":["Game.Ship"]}"#);
+    project.refuses("navigate_symbols", json!({"assembly": "Game.Shop"}), "NOT_FOUND", "Game.Ship");
+
+    let array = json!({"modules": [
+        {"id": "shop", "name": "Shop", "runtime_assembly": "Game.Shop", "path": "Shop", "dependencies": ["stats"], "syncComponent": "ShopSync"},
+        {"id": "stats", "name": "Stats", "assembly": "Game.Stats", "dependencies": ["core"]},
+    ]});
+    let map = json!({"installed_modules": {"quests": {"name": "Quests", "assembly": "Game.Quests", "namespace": "Q", "path": "Q", "requires": ["shop"]}}});
+    project.write(".serena/symbols/a_modules.json", &array.to_string());
+    project.write(".serena/symbols/b_modules.json", &map.to_string());
+    let shop = &project.ask("navigate_symbols", json!({"module": "Shop"}))["module"];
+    assert_eq!(
+        json!([
+            shop["assembly"],
+            shop["sync_component"],
+            shop["dependencies"],
+            shop["all_dependencies"],
+            shop["dependents"]
+        ]),
+        json!(["Game.Shop", "ShopSync", ["stats"], ["core", "stats"], ["quests"]])
+    );
+    let quests = &project.ask("navigate_symbols", json!({"module": "Game.Quests"}))["module"];
+    assert_eq!(json!([quests["namespace"], quests["dependencies"]]), json!(["Q", ["shop"]]));
+
+    let folders = json!({
+        "structure": {"Assets/": {"Art/": "Models", "Plugins/": {"description": "Third-party code", "Water/": "Waves"}}},
+        "key_directories": [{"path": "Shop/", "purpose": "Selling", "important_files": ["Till.cs"]}],
+    });
+    project.write(".serena/symbols/folder_structure.json", &folders.to_string());
+    for (path, expected) in [
+        ("Assets/Art/Boats/new.fbx", json!(["Models", true, [], null])),
+        ("Assets/Plugins/Water/Mine.cs", json!(["Waves", false, [], null])),
+        ("Shop", json!(["Selling", true, ["Till.cs"], "shop"])),
+        ("Elsewhere/New.cs", json!([null, false, [], null])),
+    ] {
+        let folder = &project.ask("navigate_symbols", json!({"path": path}))["folder"];
+        assert_eq!(
+            json!([folder["purpose"], folder["new_file_belongs"], folder["important_files"], folder["module"]]),
+            expected
+        );
+    }
+}
+
+#[test]
+fn both_shapes_of_the_state_are_read_with_their_age() {
+    let minutes_ago = |minutes| (chrono::Utc::now() - chrono::TimeDelta::minutes(minutes)).to_rfc3339();
+    let first = json!({
+        "projectInfo": {"name": "One", "unity": "6000.0", "netcode": "2.1"},
+        "health": {"status": "error", "issues": ["does not compile"], "lastCheck": minutes_ago(50)},
+        "systems": {"kb": {"status": "ok", "symbolCount": 9}, "mcp": {"status": "down"}, "compilation": {"status": "failed", "errors": 3}},
+        "taskContext": {"currentTask": "mend the ladder", "recommendedMemories": ["CRITICAL/001"]},
+    });
+    let mut project = Project::with(&[(STATE, &first.to_string()), (".serena/memories/CRITICAL/001_x.md", "Quux.")]);
+    let answer = project.ask("get_project_state", json!({}));
+    let state = &answer["state"];
+    assert_eq!(
+        json!([state["name"], state["health"], state["issues"], state["systems"], state["current_task"]]),
+        json!(["One", "error", ["does not compile"], first["systems"], "mend the ladder"])
+    );
+    assert!((3000..3600).contains(&state["age_seconds"].as_i64().unwrap()) && !has_warning(&answer, "stale"));
+    let context = project.ask("search_with_context", json!({"query": "the ladder is broken"}));
+    assert_eq!(column(&context["memories"], "reason"), ["the current task"]);
+
+    let second = json!({
+        "generated_at": minutes_ago(70),
+        "project_name": "Two",
+        "health_status": {"overall": "healthy", "issues": [], "warnings": ["large build"], "last_validation": "2020-01-01T10:00:00.123456"},
+        "active_systems": {"netcode": "on"},
+        "critical_constraints": ["no new packages"],
+        "task_context_map": {"add_network_feature": {"load_order": ["CRITICAL/001", "GONE/9"], "estimated_tokens": 5, "proactive_warnings": ["test twice"]}},
+    });
+    project.write(STATE, &second.to_string());
+    let answer = project.ask("get_project_state", json!({}));
+    let state = &answer["state"];
+    assert_eq!(
+        json!([state["name"], state["health"], state["health_warnings"], state["systems"], state["constraints"]]),
+        json!(["Two", "healthy", ["large build"], {"netcode": "on"}, ["no new packages"]])
+    );
+    assert!(has_warning(&answer, "stale"));
+    let context = project.ask("search_with_context", json!({"query": "networking for doors"}));
+    assert_eq!(context["intents"], json!([{"name": "add_network_feature", "warnings": ["test twice"]}]));
+    assert_eq!(column(&context["memories"], "name"), ["CRITICAL/001_x"]);
+    assert!(has_warning(&context, "GONE/9"));
+    assert_eq!(project.ask("search_with_context", json!({"query": "add a feature"}))["intents"], json!([]));
+}
+
+#[test]
+fn settings_switch_sources_off_and_name_the_editors_port() {
+    let editor = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = editor.local_addr().unwrap().port();
+    let elsewhere = tempfile::NamedTempFile::new().unwrap();
+    let settings = format!("[sources]\nrules = false\nstate = false\nmemoires = true\n[editor]\nmcp_port = {port}\n");
+    std::fs::write(&elsewhere, settings).unwrap();
+    let files = [(".serena/ai/critical.llm.txt", "Never."), (".serena/pincite.toml", "not read")];
+    let mut project = Project::serving(&files, &["--project-config", elsewhere.path().to_str().unwrap()]);
+
+    let answer = project.ask("search_with_context", json!({"query": "anything"}));
+    assert!(answer.get("critical_rules").is_none() && has_warning(&answer, "sources.memoires"), "{answer}");
+    assert!(!has_warning(&answer, STATE) && !has_warning(&answer, "pincite.toml"), "{answer}");
+    assert_eq!(project.ask("get_project_state", json!({}))["editor"], json!({"mcp_port": port, "reachable": true}));
+    drop(editor);
+    crate::harness::eventually("the port is seen to be closed", || {
+        (project.ask("get_project_state", json!({}))["editor"]["reachable"] == false).then_some(())
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn no_path_or_link_leads_outside_the_project() {
+    let outside = tempfile::tempdir().unwrap();
+    let secret = outside.path().join("private.md");
+    std::fs::write(&secret, "not for the agent").unwrap();
+    let mut project = Project::with(&[
+        (".serena/memories/own.md", "own"),
+        (".gitignore", "local.json"),
+        ("local.json", "not for the agent"),
+        ("openspec/changes/c/proposal.md", "## Impact\n- `link/private.md`, `local.json`"),
+    ]);
+    std::os::unix::fs::symlink(outside.path(), project.path("link")).unwrap();
+    std::os::unix::fs::symlink(&secret, project.path(".serena/memories/linked.md")).unwrap();
+
+    for path in ["../x.cs", "a/../../x.cs", "..\\x.cs", secret.to_str().unwrap(), "link/private.md", "link/new.cs"] {
+        for (tool, arguments) in [
+            ("search_with_context", json!({"query": "q", "file_path": path})),
+            ("load_memory_tier", json!({"file": path})),
+            ("load_memory_tier", json!({"tier": path})),
+            ("get_persona", json!({"file_path": path})),
+            ("check_proposal_conflicts", json!({"file_path": path})),
+            ("browse_openspec", json!({"type": "specs", "id": path})),
+            ("navigate_symbols", json!({"path": path})),
+            ("generate_code", json!({"template": path})),
+            ("generate_code", json!({"template": "class.cs", "context": {"file_path": path}})),
+            ("create_proposal", json!({"id": "x", "why": "y", "what_changes": "z", "affected_paths": [path]})),
+            ("implement_change", json!({"id": path})),
+            ("archive_change", json!({"id": path})),
+        ] {
+            project.refuses(tool, arguments, "FORBIDDEN", "outside the project");
+        }
+    }
+    let inside = project.path("a/../b.cs");
+    assert_eq!(project.ask("check_proposal_conflicts", json!({"file_path": inside}))["file_path"], "b.cs");
+    let memories = project.ask("load_memory_tier", json!({"tier": "ROOT"}));
+    assert!(column(&memories["memories"], "name") == ["own"] && has_warning(&memories, "links outside"));
+    assert!(!project.ask("implement_change", json!({"id": "c"})).to_string().contains("not for the agent"));
+}
