@@ -113,7 +113,7 @@ fn subscribe(collection: &Collection, path: &Path, changed: Sender<PathBuf>) -> 
             let _ = changed.send(scope);
         }
     };
-    // A file is top through its folder, since editors replace it with another.
+    // A file is watched through its folder, since editors replace it with another.
     let (dir, mode) =
         if path.is_dir() { (path, RecursiveMode::Recursive) } else { (path.parent()?, RecursiveMode::NonRecursive) };
     let watcher =
