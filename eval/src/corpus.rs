@@ -1,0 +1,156 @@
+//! The collection that is measured: a store of the harness's own, or the configured one, which is only read.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use pincite_ingest::Options;
+use pincite_shared::catalog::{Head, Root, Stamp};
+use pincite_shared::process::{eprint, printable, write_atomically};
+use pincite_shared::search::Calibration;
+use pincite_shared::store::{Filter, Kind};
+use pincite_shared::{Answer, Collection, Error, Result, SearchRequest, Settings};
+use tempfile::TempDir;
+
+use crate::questions::{DataSet, last_name};
+
+/// Where the harness keeps what it ingests.
+#[derive(clap::Args)]
+pub struct StoreOption {
+    /// Keep the harness's store in this folder, so that the next run embeds only what changed (default: a temporary
+    /// folder)
+    #[arg(long, value_name = "DIR")]
+    pub store: Option<PathBuf>,
+}
+
+pub struct Corpus {
+    collection: Collection,
+    pub stamp: Stamp,
+    pub documents: usize,
+    pub chunks: usize,
+    /// Last, so that it outlives the collection.
+    _scratch: Option<TempDir>,
+}
+
+impl Corpus {
+    /// Ingests the data set's corpus, if it has one, and checks that what its questions expect is there.
+    pub fn open(set: &DataSet, settings: &Settings, store: &StoreOption) -> Result<Self> {
+        let configured = Collection::open(settings.clone())?;
+        let (collection, scratch) = match (&set.corpus, &store.store) {
+            (None, _) => (configured, None),
+            (Some(corpus), Some(dir)) => (ingest(corpus, set.is_beir, &configured, dir)?, None),
+            (Some(corpus), None) => {
+                let scratch = scratch()?;
+                (ingest(corpus, set.is_beir, &configured, scratch.path())?, Some(scratch))
+            }
+        };
+        let (stamp, sources, chunks) = collection.store().read(|points| {
+            let stamp = collection.stamp(points)?.ok_or_else(|| {
+                let (name, store) = (collection.name(), collection.store().describe());
+                Error::unavailable(format!("the collection `{name}` does not exist ({store}); ingest into it first"))
+            })?;
+            let sources: HashSet<String> =
+                points.records::<Head>(&Head::filter())?.into_iter().map(|head| head.source).collect();
+            let chunks = points.count(stamp.space(Kind::Documents), &Filter::default())?;
+            Ok((stamp, sources, chunks))
+        })?;
+        let corpus = Self { collection, stamp, documents: sources.len(), chunks, _scratch: scratch };
+        corpus.check_expectations(set, &sources)?;
+        Ok(corpus)
+    }
+
+    /// The search that users run. One without the model would be another product, so it is an error.
+    pub fn search(&self, request: &SearchRequest) -> Result<Answer> {
+        let answer = self.collection.search(request)?;
+        if answer.degraded {
+            let cause = answer.message.unwrap_or_default();
+            return Err(Error::unavailable(format!("the search is degraded, so it was not scored: {cause}")));
+        }
+        Ok(answer)
+    }
+
+    pub fn is_calibrated(&self) -> bool {
+        Calibration::of(self.collection.data_dir(), &self.stamp.model).is_some()
+    }
+
+    fn check_expectations(&self, set: &DataSet, sources: &HashSet<String>) -> Result<()> {
+        let expected = || set.questions.iter().flat_map(|question| question.expect.iter().map(move |e| (question, e)));
+        let unknown: Vec<_> = expected().filter(|(_, expected)| !sources.contains(&expected.source)).collect();
+        if let Some((question, first)) = unknown.first() {
+            if !set.is_beir || unknown.len() == expected().count() {
+                let name = first.source.rsplit('/').next().unwrap_or_default();
+                let example = sources.iter().filter(|source| source.ends_with(name)).min().or(sources.iter().min());
+                return Err(Error::not_found(format!(
+                    "question {} expects the unknown source `{}`. Sources here look like `{}`",
+                    question.id,
+                    first.source,
+                    example.map_or("", String::as_str)
+                )));
+            }
+            eprint(format!("warning: {} judged documents are not in the corpus, and count as missed", unknown.len()));
+        }
+        for (question, expected) in expected().filter(|(_, expected)| expected.contains.is_some()) {
+            let document = self.collection.store().read(|points| Head::read_with_body(points, &expected.source))?;
+            if document.is_none_or(|(_, body)| !expected.is_in(&body.text)) {
+                return Err(Error::not_found(format!(
+                    "question {} expects `{}` in {}, which has no such words; mend its `contains`",
+                    question.id,
+                    expected.contains.as_deref().unwrap_or_default(),
+                    expected.source
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn scratch() -> Result<TempDir> {
+    tempfile::tempdir().map_err(Error::io("create a folder in", &std::env::temp_dir()))
+}
+
+/// An embedded collection in `dir`, whatever the environment configures.
+pub fn own_collection(dir: &Path, name: &str, model: Option<&str>) -> Result<Collection> {
+    let mut settings = Settings::default();
+    settings.data = Some(dir.to_string_lossy().into_owned());
+    settings.collection = Some(name.into());
+    settings.model = model.map(Into::into);
+    Collection::open(settings)
+}
+
+/// Makes a collection in `dir` hold `corpus` and nothing else.
+fn ingest(corpus: &Path, is_beir: bool, configured: &Collection, dir: &Path) -> Result<Collection> {
+    let corpus = std::path::absolute(corpus).map_err(Error::io("find", corpus))?;
+    let place = corpus.canonicalize().map_err(Error::io("find", &corpus))?;
+    let label = last_name(corpus.parent().filter(|_| is_beir).unwrap_or(&corpus));
+    let label: String = label.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(50).collect();
+    let collection = own_collection(dir, &format!("eval-{label}"), configured.settings().model.as_deref())?;
+    let is_same_folder = collection.data_dir().canonicalize().is_ok_and(|own| {
+        configured.data_dir().canonicalize().is_ok_and(|theirs| own == theirs)
+    });
+    if is_same_folder {
+        return Err(Error::invalid("--store is the configured data folder, which is never written to; choose another"));
+    }
+    let mut options = Options::default();
+    options.progress = true;
+    options.name = Some(corpus.file_name().or(place.file_name()).unwrap_or_default().to_string_lossy().into_owned());
+    for root in collection.store().read(Root::all)?.iter().filter(|root| root.path != place) {
+        pincite_ingest::forget(&collection, &root.name, &options)?;
+    }
+    let report = pincite_ingest::ingest(&collection, &[place], &options)?;
+    if !report.failed.is_empty() {
+        return Err(Error::invalid(format!("the corpus did not go in whole, so it was not scored:\n{report}")));
+    }
+    if report.indexed + report.removed > 0 {
+        eprint(printable(&report.to_string()));
+    }
+    if let Some(stamp) = collection.store().read(Stamp::read)? {
+        // A saved calibration is part of what the user runs.
+        let own = Calibration::file(collection.data_dir(), &stamp.model);
+        match std::fs::read(Calibration::file(configured.data_dir(), &stamp.model)) {
+            Ok(saved) => write_atomically(&own, &saved)?,
+            Err(_) => drop(std::fs::remove_file(own)),
+        }
+    }
+    collection.store().keep_index();
+    collection.store().settle_index();
+    Ok(collection)
+}
