@@ -1,0 +1,63 @@
+//! `pincite setup` and shell completions.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Sandbox, Server, eventually, sources};
+
+/// The server's entry in what `pincite setup` prints.
+fn entry(sandbox: &Sandbox, client: &str, args: &[&str]) -> Value {
+    let run = sandbox.run("pincite", &[&["setup", client], args].concat()).expect_status(0);
+    match client {
+        "codex" => json!(run.stdout.parse::<toml::Table>().unwrap())["mcp_servers"]["pincite"].clone(),
+        "vscode" => run.json()["servers"]["pincite"].clone(),
+        _ => run.json()["mcpServers"]["pincite"].clone(),
+    }
+}
+
+#[test]
+fn each_configuration_starts_a_server_from_any_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("my notes' (é)/a.md", "Otters float.");
+    let description = r#"-a "zoo" in C:\new; $(rm) `x`"#;
+    let args = ["--workspace", "my notes' (é)", &format!("--description={description}")];
+    let entries = ["claude-code", "claude-desktop", "cursor", "vscode", "codex"].map(|client| entry(&sandbox, client, &args));
+    assert!(entries.iter().all(|other| other["command"] == entries[0]["command"] && other["args"] == entries[0]["args"]));
+
+    let mut command = Command::new(entries[0]["command"].as_str().unwrap());
+    command.args(entries[0]["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()));
+    command.current_dir(std::env::temp_dir()).env_remove("QDRANT_URL");
+    let mut server = Server::start(command);
+    assert!(server.info["instructions"].as_str().unwrap().contains(description));
+    let answer = eventually("it is indexed", || Some(server.search("otters")).filter(|found| found["result_count"] == 1));
+    assert_eq!(sources(&answer), ["my notes' (é)/a.md"]);
+}
+
+#[test]
+fn two_workspaces_of_one_name_get_two_collections() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a/App/x.md", "");
+    sandbox.write("b/App/x.md", "");
+    let collection = |args: &[&str]| {
+        let args = entry(&sandbox, "cursor", args)["args"].as_array().unwrap().clone();
+        args.iter().skip_while(|arg| *arg != "--collection").nth(1).map(|name| name.as_str().unwrap().to_owned())
+    };
+    let first = collection(&["--workspace", "a/App"]).unwrap();
+    assert!(first.starts_with("app-"));
+    assert_eq!(collection(&["--project", "a/App/"]).unwrap(), first);
+    assert_ne!(collection(&["--workspace", "b/App"]).unwrap(), first);
+    assert_eq!(collection(&["--workspace", "b/App", "--collection", "mine"]).unwrap(), "mine");
+    assert_eq!(collection(&[]), None);
+    let refusal = sandbox.run("pincite", &["setup", "cursor", "--workspace", "c"]).expect_status(2);
+    assert!(refusal.stderr.contains("does not exist"));
+}
+
+#[test]
+fn both_commands_print_completions() {
+    let sandbox = Sandbox::new();
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(sandbox.run("pincite", &["completions", shell]).expect_status(0).stdout.contains("read-only"));
+        assert!(sandbox.run("pincite-ingest", &["--completions", shell]).expect_status(0).stdout.contains("dry-run"));
+    }
+}
