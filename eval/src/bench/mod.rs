@@ -1,0 +1,74 @@
+//! `pincite-eval bench`: speed and memory of the real binaries.
+//!
+//! A subject is one file: a `clap::Args` type whose `run(&self, &Rig)` gives [`Figure`]s, and a line in [`Subject`].
+
+mod chart;
+mod client;
+mod figure;
+mod generated;
+mod ingest;
+mod peer;
+mod rig;
+mod search;
+mod usage;
+
+use std::path::PathBuf;
+
+use client::Client;
+use figure::{Figure, Timings};
+use pincite_shared::Result;
+use pincite_shared::process::{cores, print};
+use rig::Rig;
+
+#[derive(clap::Args)]
+pub struct Bench {
+    /// What to measure (default: search, then ingest)
+    #[command(subcommand)]
+    subject: Option<Subject>,
+    /// Keep the generated texts and filled stores in this folder, for the next run (default: a temporary folder)
+    #[arg(long, value_name = "DIR", global = true)]
+    work: Option<PathBuf>,
+    /// A Python that has mcp-server-qdrant installed, to measure that server too
+    #[arg(long, value_name = "PYTHON", global = true)]
+    peer: Option<PathBuf>,
+    /// Draw the figures that the peer has too, as SVG
+    #[arg(long, value_name = "FILE", global = true, requires = "peer")]
+    chart: Option<PathBuf>,
+    #[command(flatten)]
+    search: search::Search,
+    #[command(flatten)]
+    ingest: ingest::Ingest,
+}
+
+#[derive(clap::Subcommand)]
+enum Subject {
+    /// Start-up, search latency over MCP, and the server's peak memory
+    Search(search::Search),
+    /// Ingest rate and memory, a run over unchanged files, and how the time grows with size
+    Ingest(ingest::Ingest),
+}
+
+impl Bench {
+    pub fn run(&self, json: bool) -> Result<u8> {
+        let rig = Rig::new(self.work.as_deref(), self.peer.as_deref())?;
+        let figures = match &self.subject {
+            None => {
+                self.ingest.check()?;
+                [self.search.run(&rig)?, self.ingest.run(&rig)?].concat()
+            }
+            Some(Subject::Search(search)) => search.run(&rig)?,
+            Some(Subject::Ingest(ingest)) => ingest.run(&rig)?,
+        };
+        let machine = format!("{}, {} cores, {}", usage::processor(), cores(), std::env::consts::OS);
+        let peer = rig.peer.as_ref().map(|peer| peer.name.as_str());
+        print(if json {
+            serde_json::json!({"machine": machine, "peer": peer, "figures": figures}).to_string()
+        } else {
+            format!("{machine}\n\n{}", figure::table(&figures, peer))
+        });
+        if let Some(file) = &self.chart {
+            crate::run::write(file, &chart::svg(&figures, peer.unwrap_or_default(), &machine))?;
+        }
+        Ok(0)
+    }
+}

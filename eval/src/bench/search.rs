@@ -1,0 +1,173 @@
+//! Start-up, search latency and peak memory of a server on stdio, at each size of collection.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use pincite_shared::process::eprint;
+use pincite_shared::{Error, Result};
+use serde_json::json;
+
+use super::client::Process;
+use super::figure::grouped;
+use super::generated::Words;
+use super::{Client, Figure, Rig, Timings, rig};
+
+/// The peer's default, which pincite is asked to match.
+const HITS: usize = 10;
+const STARTS: usize = 3;
+const WARM_UP_QUERIES: usize = 10;
+
+/// More than an ingest can embed while the queries are asked.
+const PASSAGES_A_QUERY: usize = 40;
+
+/// Spreads the queries over many of the ingest's commits, as an agent's would be.
+const PAUSE_DURING_INGEST: Duration = Duration::from_millis(50);
+
+#[derive(clap::Args)]
+pub(super) struct Search {
+    /// The sizes of collection to search, in chunks
+    #[arg(long, value_name = "CHUNKS", value_delimiter = ',', default_value = "10000,78000")]
+    sizes: Vec<NonZeroUsize>,
+    /// How many queries to time at each size
+    #[arg(long, value_name = "COUNT", default_value = "300")]
+    queries: NonZeroUsize,
+}
+
+/// Sends a query and gives the number of hits.
+type Ask = fn(&mut Client, &str) -> Result<usize>;
+
+struct Measured {
+    handshakes: Timings,
+    first_answers: Timings,
+    searches: Timings,
+    cpu_ms: Option<f64>,
+    peak_megabytes: Option<f64>,
+}
+
+impl Search {
+    pub fn run(&self, rig: &Rig) -> Result<Vec<Figure>> {
+        let (words, mut figures) = (Words::load()?, Vec::new());
+        for size in self.sizes.iter().map(|size| size.get()) {
+            let at = format!("{} chunks", grouped(size));
+            let (passages, data) = (rig.kept(&format!("passages-{size}.jsonl")), rig.kept(&format!("search-{size}")));
+            eprint(format!("Filling {at}"));
+            words.write(&passages, 0..size)?;
+            rig::fill(&data, &passages)?;
+            let peer = rig.peer.as_ref().map(|peer| peer.filled(&passages).map(|store| (peer, store))).transpose()?;
+            let queries: Vec<String> = (0..WARM_UP_QUERIES + self.queries.get()).map(|n| words.query(n, size)).collect();
+            eprint(format!("Searching {at}"));
+            let own = measure(&|| rig.serve(&data, &[]), ask, &queries, size)?;
+            let peer = peer.map(|(peer, store)| measure(&|| peer.serve(&store), ask_peer, &queries, size)).transpose()?;
+            let mut add = |name: &str, unit, pick: fn(&Measured) -> Option<f64>| {
+                let figure = pick(&own).map(|value| Figure::new(format!("{name}, {at}"), value, unit));
+                figures.extend(figure.map(|figure| figure.beside(peer.as_ref().and_then(pick))));
+            };
+            add("Start to handshake", "ms", |m| Some(m.handshakes.percentile(50)));
+            add("Start to first answer", "ms", |m| Some(m.first_answers.percentile(50)));
+            add("Median search", "ms", |m| Some(m.searches.percentile(50)));
+            add("p99 search", "ms", |m| Some(m.searches.percentile(99)));
+            add("Processor time a search", "ms", |m| m.cpu_ms);
+            add("Server's peak memory", "MB", |m| m.peak_megabytes);
+            let busy = during_ingest(rig, &words, &data, &queries, size)?;
+            figures.extend(busy.figures(&format!("Search during an ingest, {at}")));
+        }
+        Ok(figures)
+    }
+}
+
+fn ask(client: &mut Client, query: &str) -> Result<usize> {
+    // Made-up vectors would not pass the threshold, and a refusal is less work than an answer.
+    let answer = client.call("search_knowledge", &json!({"query": query, "match_count": HITS, "match_threshold": 0}))?;
+    if answer["degraded"] == true {
+        return Err(Error::unavailable(format!("the search is degraded: {}", answer["message"])));
+    }
+    Ok(answer["results"].as_array().map_or(0, Vec::len))
+}
+
+fn ask_peer(client: &mut Client, query: &str) -> Result<usize> {
+    Ok(client.call("qdrant-find", &json!({"query": query}))?["content"].to_string().matches("<entry>").count())
+}
+
+/// Asks, and refuses to count an answer that is short of hits.
+fn answer(client: &mut Client, ask: Ask, query: &str, size: usize) -> Result<()> {
+    match ask(client, query)? {
+        hits if hits >= HITS.min(size) => Ok(()),
+        hits => Err(Error::unavailable(format!("a search for `{query}` gave only {hits} hits"))),
+    }
+}
+
+fn measure(start: &dyn Fn() -> Result<Client>, ask: Ask, queries: &[String], size: usize) -> Result<Measured> {
+    let (mut handshakes, mut first_answers, mut searches) = Default::default();
+    let begin = |handshakes: &mut Timings, first_answers: &mut Timings| {
+        let client = first_answers.time(|| {
+            let mut client = start()?;
+            answer(&mut client, ask, &queries[0], size).map(|()| client)
+        })?;
+        handshakes.0.push(client.handshake);
+        Ok::<_, Error>(client)
+    };
+    for _ in 1..STARTS {
+        begin(&mut handshakes, &mut first_answers)?;
+    }
+    let mut client = begin(&mut handshakes, &mut first_answers)?;
+    let (warm_up, timed) = queries.split_at(WARM_UP_QUERIES);
+    warm_up.iter().try_for_each(|query| answer(&mut client, ask, query, size))?;
+    let cpu_before = client.cpu_seconds();
+    for query in timed {
+        Timings::time(&mut searches, || answer(&mut client, ask, query, size))?;
+    }
+    let cpu_ms = client.cpu_seconds().zip(cpu_before).map(|(now, before)| (now - before) * 1000.0 / timed.len() as f64);
+    Ok(Measured { handshakes, first_answers, searches, cpu_ms, peak_megabytes: client.peak_megabytes() })
+}
+
+/// Searches a copy of the collection while `pincite-ingest` adds to it, with the real model on every core.
+fn during_ingest(rig: &Rig, words: &Words, data: &Path, queries: &[String], size: usize) -> Result<Timings> {
+    let copy = rig.fresh()?;
+    let (more, copied) = (copy.path().join("more.jsonl"), copy.path().join("data"));
+    copy_folder(data, &copied)?;
+    words.write(&more, size..size + queries.len() * PASSAGES_A_QUERY)?;
+    let mut client = rig.serve(&copied, &[])?;
+    let (warm_up, timed) = queries.split_at(WARM_UP_QUERIES);
+    warm_up.iter().try_for_each(|query| answer(&mut client, ask, query, size))?;
+    let mut ingest = Process::start(rig.command("pincite-ingest", &copied)?.arg(&more).stdout(Stdio::null()))?;
+    let (collection, deadline) = (rig::collection(&copied)?, Instant::now() + Duration::from_mins(5));
+    while rig::chunks(&collection)? <= size {
+        if !ingest.is_running() || Instant::now() > deadline {
+            return Err(ingest.failure("the ingest stored nothing"));
+        }
+        std::thread::sleep(PAUSE_DURING_INGEST);
+    }
+    let mut timings = Timings::default();
+    for query in timed {
+        timings.time(|| answer(&mut client, ask, query, size))?;
+        // With many cores it may end first, and what comes after would flatter the figure.
+        if !ingest.is_running() {
+            break;
+        }
+        std::thread::sleep(PAUSE_DURING_INGEST);
+    }
+    Ok(timings)
+}
+
+/// Keeps the files' times, by which the index knows that it is whole.
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
+        let original = from.metadata()?;
+        if original.is_dir() {
+            std::fs::create_dir(to)?;
+            for entry in std::fs::read_dir(from)? {
+                let name = entry?.file_name();
+                copy(&from.join(&name), &to.join(&name))?;
+            }
+        } else if original.is_file() {
+            std::fs::copy(from, to)?;
+            let file = std::fs::File::options().write(true).open(to)?;
+            file.set_modified(original.modified()?)?;
+            file.sync_all()?;
+        }
+        Ok(())
+    }
+    copy(from, to).map_err(Error::io("copy", from))
+}
