@@ -1,0 +1,54 @@
+// The official TypeScript MCP client against the real server, over stdio and HTTP.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+
+import { Sandbox, binary } from "../support.mjs";
+
+const sandbox = new Sandbox();
+const flags = ["--project", sandbox.path("project")];
+
+before(() => {
+  sandbox.copy("seeds/project", "project");
+  sandbox.write("docs/naps.md", "# Naps\n\nA nap of twenty minutes restores alertness.\n");
+  sandbox.ingest("docs", ...flags);
+});
+after(() => sandbox.close());
+
+const transports = {
+  stdio: async () => new StdioClientTransport({ command: binary("pincite"), args: ["serve", ...flags], env: sandbox.env }),
+  http: async () => {
+    const headers = { Authorization: `Bearer ${sandbox.token("coach", "--write")}` };
+    const { url } = await sandbox.serve("--tokens", "tokens.toml", ...flags);
+    return new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: { headers } });
+  },
+};
+
+for (const [name, transport] of Object.entries(transports)) {
+  test(`a tool of each set answers over ${name}`, async (context) => {
+    const client = new Client({ name: "test", version: "0" });
+    await client.connect(await transport());
+    context.after(() => client.close());
+    const call = async (tool, args) => {
+      const result = await client.callTool({ name: tool, arguments: args });
+      assert.ok(!result.isError, JSON.stringify(result));
+      return result.structuredContent;
+    };
+
+    assert.match(client.getInstructions(), /search_knowledge/);
+    assert.equal((await client.listTools()).tools.length, 23);
+    const [hit] = (await call("search_knowledge", { query: "twenty minutes nap" })).results;
+    assert.deepEqual([hit.source, hit.start_line], ["docs/naps.md", 3]);
+    await call("create_knowledge", { task_code: name, title: "Taper", body: "Halve the volume." });
+    assert.equal((await call("get_knowledge", { task_code: name })).knowledge_objects[0].title, "Taper");
+    const file_path = "Assets/Lanternfall/Inventory/InventoryGrid.cs";
+    assert.match(JSON.stringify((await call("check_proposal_conflicts", { file_path })).conflicts), /add-item-trading/);
+
+    const failure = await client.callTool({ name: "search_knowledge", arguments: { query: "" } });
+    assert.deepEqual([failure.isError, JSON.parse(failure.content[0].text).code], [true, "INVALID_INPUT"]);
+  });
+}
