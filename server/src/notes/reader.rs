@@ -1,0 +1,130 @@
+//! Reads on behalf of one agent. Tools reach notes only through this, so none can forget the visibility filter.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+
+use pincite_shared::catalog::Stamp;
+use pincite_shared::store::{Filter, Listing, Point, Points, Space};
+use pincite_shared::{Collection, Error, Result};
+use serde_json::{Value, json};
+
+use super::access::Viewer;
+use super::note::Note;
+use super::sources::Library;
+use super::writer::record_id;
+
+pub(super) struct Reader<'a> {
+    pub points: &'a dyn Points,
+    pub viewer: &'a Viewer,
+    /// `None` if the collection does not exist.
+    pub stamp: Option<Stamp>,
+}
+
+impl Reader<'_> {
+    pub fn run<T>(collection: &Collection, viewer: &Viewer, work: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+        collection.store().read(|points| work(&Reader { points, viewer, stamp: Stamp::read(points)? }))
+    }
+
+    fn records(&self, ids: impl IntoIterator<Item = i64>, filter: Filter) -> Result<Vec<Point>> {
+        let ids: Vec<_> = ids.into_iter().collect::<BTreeSet<_>>().into_iter().map(record_id).collect();
+        let filter = self.viewer.restrict(filter);
+        let mut records = if ids.is_empty() { Vec::new() } else { self.points.get(Space::Records, &ids)? };
+        records.retain(|record| filter.matches(&record.labels, record.order));
+        Ok(records)
+    }
+
+    /// Those of the notes that match, in any order.
+    pub fn some(&self, ids: impl IntoIterator<Item = i64>, filter: Filter) -> Result<Vec<Note>> {
+        self.records(ids, filter)?.iter().map(Point::parse).collect()
+    }
+
+    /// The note that the argument `field` names. A hidden one is refused in the same words as a missing one.
+    pub fn one(&self, field: &str, id: i64) -> Result<Note> {
+        self.with_revision(field, id).map(|(note, _)| note)
+    }
+
+    pub fn with_revision(&self, field: &str, id: i64) -> Result<(Note, i64)> {
+        let record = self.records([id], Filter::default())?.pop().ok_or_else(|| {
+            Error::not_found(format!("`{field}` names no note that you can see; take an `id` from get_knowledge"))
+        })?;
+        Ok((record.parse()?, record.revision))
+    }
+
+    /// The notes at these positions, newest first.
+    pub fn page(&self, filter: Filter, page: Range<usize>) -> Result<Vec<Note>> {
+        if page.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.list(filter, &Listing { page: Some(page), vectors: false })
+    }
+
+    /// Newest first.
+    pub fn all(&self, filter: Filter) -> Result<Vec<Note>> {
+        self.list(filter, &Listing::default())
+    }
+
+    fn list(&self, filter: Filter, listing: &Listing) -> Result<Vec<Note>> {
+        let records = self.points.list(Space::Records, &self.viewer.restrict(filter), listing)?;
+        let mut notes: Vec<Note> = records.iter().map(Point::parse).collect::<Result<_>>()?;
+        notes.sort_by_key(|note| std::cmp::Reverse((note.created_at, note.id)));
+        Ok(notes)
+    }
+
+    pub fn count(&self, filter: Filter) -> Result<usize> {
+        self.points.count(Space::Records, &self.viewer.restrict(filter))
+    }
+
+    /// The notes as tools return them: with their sources checked, and with no trace of a hidden parent.
+    pub fn show<'n>(&self, notes: impl IntoIterator<Item = &'n Note>) -> Result<Vec<Value>> {
+        let notes: Vec<&Note> = notes.into_iter().collect();
+        let mut visible: HashSet<_> = notes.iter().map(|note| record_id(note.id)).collect();
+        let parents = notes.iter().filter_map(|note| note.parent_knowledge_id);
+        let parents = self.records(parents.filter(|id| !visible.contains(&record_id(*id))), Filter::default())?;
+        visible.extend(parents.iter().map(|record| record.id));
+        let mut library = Library::new(self.points, self.stamp.as_ref());
+        library.look_up(notes.iter().flat_map(|note| &note.sources))?;
+        let show = |note: &Note| {
+            let changed = library.changed(&note.sources)?;
+            let mut shown = json!({
+                "id": note.id,
+                "task_code": note.task_code,
+                "author_agent_name": note.author_agent_name,
+                "created_at": note.created_at,
+                "updated_at": note.updated_at,
+                "knowledge_type": note.knowledge_type,
+                "title": note.title,
+                "body": note.body,
+                "tags": note.tags,
+                "visibility": note.visibility,
+                "parent_knowledge_id": note.parent_knowledge_id.filter(|id| visible.contains(&record_id(*id))),
+                "confidence_score": note.confidence_score,
+                "artifacts": note.artifacts,
+                "sources": note.sources.iter().map(ToString::to_string).collect::<Vec<_>>(),
+                "needs_review": !changed.is_empty(),
+            });
+            if !changed.is_empty() {
+                shown["changed_sources"] = changed.into();
+            }
+            Ok(shown)
+        };
+        notes.into_iter().map(show).collect()
+    }
+
+    pub fn show_one(&self, note: &Note) -> Result<Value> {
+        Ok(self.show([note])?.pop().unwrap_or_default())
+    }
+}
+
+/// Enough of a note to choose it by.
+pub(super) fn brief(note: &Note) -> Value {
+    json!({
+        "id": note.id,
+        "task_code": note.task_code,
+        "author_agent_name": note.author_agent_name,
+        "created_at": note.created_at,
+        "knowledge_type": note.knowledge_type,
+        "title": note.title,
+        "tags": note.tags,
+        "visibility": note.visibility,
+    })
+}
