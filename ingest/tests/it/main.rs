@@ -10,9 +10,26 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 const PIECES: [&str; 20] = [
-    "otter ", "The river runs. ", "unbelievably ", "src/a_b/c.rs ", "界界界", "🦦", "İ", "e\u{301}", "\n", "\n\n", "\n## Part\n",
-    "\n- item ", "\n> quote ", "\n```\n", "\n| a | b |\n|---|---|\n", "| 1 | 2 |\n", "\t", "https://example.org/x?y=1 ",
-    "zzzzqqqqxxxxzzzzqqqqxxxx", "┌──┐",
+    "otter ",
+    "The river runs. ",
+    "unbelievably ",
+    "src/a_b/c.rs ",
+    "界界界",
+    "🦦",
+    "İ",
+    "e\u{301}",
+    "\n",
+    "\n\n",
+    "\n## Part\n",
+    "\n- item ",
+    "\n> quote ",
+    "\n```\n",
+    "\n| a | b |\n|---|---|\n",
+    "| 1 | 2 |\n",
+    "\t",
+    "https://example.org/x?y=1 ",
+    "zzzzqqqqxxxxzzzzqqqqxxxx",
+    "┌──┐",
 ];
 
 fn awkward_text(random: &mut StdRng, pieces: usize) -> String {

@@ -66,7 +66,7 @@ impl Model {
             let text = hex_digest(&[&embedded]);
             let dense = known.get(&text).cloned().map_or_else(|| self.embedder.embed_passage(&embedded), Ok)?;
             let mut labels = access::labels(note);
-            labels.push(version_label(note.version()));
+            labels.push(version_label(note));
             labels.extend((index == 0).then(|| LEAD.to_owned()));
             let id = PointId::of(&["note passage", &note.id.to_string(), note.version(), &index.to_string()]);
             let passage = Passage { note: note.id, version: note.version().into(), bytes, text };
@@ -78,7 +78,7 @@ impl Model {
 }
 
 /// A note's passages, or why the model cannot make them now. What `earlier_version` had too is not embedded again.
-pub(super) fn passages(collection: &Collection, note: &Note, earlier_version: Option<&str>) -> Result<Passages> {
+pub(super) fn passages(collection: &Collection, note: &Note, earlier_version: Option<&Note>) -> Result<Passages> {
     let model = Model::of(collection)?;
     let mut known = HashMap::new();
     if let Some(version) = earlier_version {
@@ -96,12 +96,12 @@ pub(super) fn keywords(note: &Note) -> Sparse {
 }
 
 /// Matches the passages of one version of a note.
-pub(super) fn of_version(version: &str) -> Filter {
-    Filter::label(version_label(version))
+pub(super) fn of_version(note: &Note) -> Filter {
+    Filter::label(version_label(note))
 }
 
-fn version_label(version: &str) -> String {
-    format!("#note-version={version}")
+fn version_label(note: &Note) -> String {
+    format!("#note-version={}/{}", note.id, note.version())
 }
 
 fn heading(note: &Note) -> String {

@@ -143,7 +143,7 @@ fn store(points: &dyn Points, stamp: &Stamp, records: &[Point], notes: &[Note], 
     for (note, _) in notes.iter().zip(swapped).filter(|(_, swapped)| !swapped) {
         // If it was another refill that came first, these are its passages too.
         if points.record::<Note>(record_id(note.id))?.is_none_or(|(now, _)| now.version() != note.version()) {
-            points.delete(space, &index::of_version(note.version()))?;
+            points.delete(space, &index::of_version(note))?;
         }
     }
     Ok(())

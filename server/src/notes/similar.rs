@@ -54,7 +54,7 @@ pub(super) fn duplicates(reader: &Reader, note: &Note, passages: Option<&Passage
 pub(super) fn alike(reader: &Reader, note: &Note, count: usize) -> Result<(Vec<Resemblance>, bool)> {
     let Some(stamp) = &reader.stamp else { return Ok((Vec::new(), false)) };
     let listing = Listing { page: None, vectors: true };
-    let own = reader.points.list(stamp.space(Kind::Notes), &index::of_version(note.version()), &listing)?;
+    let own = reader.points.list(stamp.space(Kind::Notes), &index::of_version(note), &listing)?;
     let mut found = HashMap::new();
     if !note.tags.is_empty() {
         let tags = || note.tags.iter().map(|tag| tag_label(tag));

@@ -84,8 +84,8 @@ pub(super) fn change(
             return Ok(note);
         }
         note.log(if note.archived { Action::Archived } else { Action::Updated }, &viewer.agent, reason.map(Into::into));
-        let passages = (!note.archived).then(|| index::passages(collection, &note, Some(old.version())).ok()).flatten();
-        if save(collection, &note, passages.as_ref(), Some((old.version(), revision)))? {
+        let passages = (!note.archived).then(|| index::passages(collection, &note, Some(&old)).ok()).flatten();
+        if save(collection, &note, passages.as_ref(), Some((&old, revision)))? {
             return Ok(note);
         }
         std::thread::sleep(Duration::from_millis(rand::random_range(0..attempt * 5)));
@@ -94,7 +94,7 @@ pub(super) fn change(
 }
 
 /// Whether the note was stored. `replaced` is the version and the revision that must still be the stored ones.
-fn save(collection: &Collection, note: &Note, new: Option<&Passages>, replaced: Option<(&str, i64)>) -> Result<bool> {
+fn save(collection: &Collection, note: &Note, new: Option<&Passages>, replaced: Option<(&Note, i64)>) -> Result<bool> {
     collection.store().write(|points| {
         let stamp = Stamp::require(points)?;
         let space = stamp.space(Kind::Notes);
@@ -105,7 +105,7 @@ fn save(collection: &Collection, note: &Note, new: Option<&Passages>, replaced: 
         let is_saved = points.swap_one(record(note, indexed_in), replaced.map(|(_, revision)| revision))?
             // Without transactions, it may have been written and at once replaced by a writer who built on it.
             || points.record::<Note>(record_id(note.id))?.is_some_and(|(stored, _)| stored.has_had(note.version()));
-        if let Some(dead) = if is_saved { replaced.map(|(version, _)| version) } else { Some(note.version()) } {
+        if let Some(dead) = if is_saved { replaced.map(|(version, _)| version) } else { Some(note) } {
             derived(points, points.delete(space, &index::of_version(dead)))?;
         }
         Ok(is_saved)
