@@ -183,3 +183,29 @@ export function ago(seconds) {
 export function sentence(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/**
+ * A part of a live view. It is drawn again only when its data has changed, so that it keeps the focus meanwhile.
+ * @template Data
+ * @param {HTMLElement} target
+ * @param {(data: Data) => Child | Child[]} render
+ */
+export function live(target, render) {
+  let drawn = "";
+  /** @param {Data} data */
+  const update = (data) => {
+    const json = JSON.stringify([data]);
+    if (json !== drawn) fill(target, render(data));
+    drawn = json;
+  };
+  return { element: target, update };
+}
+
+/**
+ * A card's heading, with a remark at its side.
+ * @param {string} title
+ * @param {Child} [remark]
+ */
+export function heading(title, remark) {
+  return el("header", { class: "heading" }, el("h2", {}, title), el("span", {}, remark));
+}
