@@ -8,6 +8,11 @@ use super::{ReadError, pattern};
 /// How much of a file's start is enough to tell text from binary data.
 const SAMPLE_BYTES: usize = 8192;
 
+/// A file's text as the index has it, or why it is not text.
+pub fn text_of(bytes: &[u8]) -> Result<String, String> {
+    decode(bytes, None).map(|(text, _)| text).map_err(|(ReadError::Skipped(reason) | ReadError::Failed(reason))| reason)
+}
+
 /// The text, and a warning if its encoding had to be guessed. `declared` serves for text that is not Unicode.
 pub(super) fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<(String, Option<String>), ReadError> {
     for (magic, extension) in [(&b"%PDF-"[..], "a PDF; name it .pdf"), (b"{\\rtf", "RTF; save it as plain text")] {

@@ -37,12 +37,13 @@ pub(super) fn read_lines(text: &str) -> Result<Contents, ReadError> {
 
 /// Reads an array of records, bare or inside an object.
 pub(super) fn read(text: &str) -> Result<Contents, ReadError> {
-    match parse_stream(text) {
-        Ok(values) => from_values(values),
-        Err(error) => {
-            Err(ReadError::Failed(format!("line {}: not valid JSON ({}); mend the file", error.line(), cause(&error))))
-        }
-    }
+    from_values(parse_json(text).map_err(ReadError::Failed)?)
+}
+
+/// The values in `text`, which may have comments and trailing commas. The error names the line.
+pub fn parse_json(text: &str) -> Result<Vec<Value>, String> {
+    parse_stream(text)
+        .map_err(|error| format!("line {}: not valid JSON ({}); mend the file", error.line(), cause(&error)))
 }
 
 fn cause(error: &serde_json::Error) -> String {

@@ -30,6 +30,13 @@ pub(super) fn too_slow(limit: Duration) -> ReadError {
     ))
 }
 
+pub(super) fn too_much_memory() -> ReadError {
+    ReadError::Failed(format!(
+        "reading it took more than the limit of {} MiB of memory; split it or export it again",
+        MAX_MEMORY_BYTES / MIB
+    ))
+}
+
 pub(super) fn too_deep() -> ReadError {
     ReadError::Failed(format!("it nests deeper than the limit of {MAX_NESTING} levels; export it again or exclude it"))
 }

@@ -2,6 +2,7 @@
 //!
 //! No file makes [`read`] panic, hang or abort the process, and no reader prints to stdout.
 
+pub mod child;
 mod code;
 mod compose;
 mod decode;
@@ -32,8 +33,10 @@ use pincite_shared::document::{Body, Document, Fields};
 use serde::{Deserialize, Serialize};
 
 pub use code::{parses, symbols_of};
+pub use decode::text_of;
 pub(crate) use format::{Format, unsupported_reason};
 pub use isolate::run_as_reader_if_asked;
+pub use json::parse_json;
 pub(crate) use package::package_of;
 
 /// Raised whenever a reader's output changes, so that unchanged files are read again.

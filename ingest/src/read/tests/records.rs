@@ -92,7 +92,7 @@ fn a_bad_line_costs_only_itself_and_a_bad_file_says_why() {
 #[test]
 fn ids_are_unique_and_survive_an_inserted_row() {
     let ids = |file| -> Vec<_> {
-        try_read("a.csv", file).unwrap().documents.into_iter().flat_map(|it| it.record_id).collect()
+        try_read("a.csv", file).unwrap().documents.into_iter().filter_map(|it| it.record_id).collect()
     };
     let before = ids("name,day\nSquat,Mon\nSquat,Thu\n");
     assert_ne!(before[0], before[1]);
