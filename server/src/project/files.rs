@@ -146,7 +146,7 @@ impl Files {
             parsed
         } else {
             let settled = stamp.is_settled();
-            let parsed: Parsed = match parse(decode(&self.read(path)?)) {
+            let parsed: Parsed = match pincite_ingest::text_of(&self.read(path)?).and_then(parse) {
                 Ok(value) => Ok(Arc::new(value)),
                 Err(reason) => Err(Unread::Bad(reason)),
             };
@@ -249,19 +249,6 @@ fn real_path(path: &Path) -> Option<PathBuf> {
         }
     }
     Some(real)
-}
-
-/// Text with `\n` line ends and no byte-order mark. PowerShell writes UTF-16, so that is read too.
-pub(super) fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|pair| unit(*pair)).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
 pub(super) fn join(folder: &str, name: &str) -> String {

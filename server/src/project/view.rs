@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Project;
 use super::config::{self, Config, Source};
-use super::files::{self, Entry, Files, Unread};
+use super::files::{Entry, Files, Unread};
 
 const MAX_WARNINGS: usize = 25;
 
@@ -26,7 +26,9 @@ impl<'a> View<'a> {
             // The operator named this file, so it may lie anywhere.
             Some(path) => {
                 let name = path.display().to_string();
-                let text = std::fs::read(path).map(|bytes| files::decode(&bytes)).map_err(|error| error.to_string());
+                let text = std::fs::read(path)
+                    .map_err(|error| error.to_string())
+                    .and_then(|bytes| pincite_ingest::text_of(&bytes));
                 let config = text.and_then(|text| Config::parse(&text)).map_err(Unread::Bad);
                 let config = view.keep(&name, config).map(Arc::new);
                 (name, config)

@@ -109,8 +109,8 @@ fn plan(change: &Change, capability: String) -> Result<SpecUpdate> {
     };
     let path = change.openspec.spec_path(&capability);
     let stored = read(&path)?;
-    let current = stored.as_ref().map(|text| Spec::parse(files::decode(text.as_bytes())));
-    let delta = Delta::parse(files::decode(read(&change.delta_path(&capability))?.unwrap_or_default().as_bytes()));
+    let current = stored.as_ref().map(|text| Spec::parse(with_plain_line_ends(text)));
+    let delta = Delta::parse(with_plain_line_ends(&read(&change.delta_path(&capability))?.unwrap_or_default()));
     let merge = Merge {
         change: &change.id,
         capability: &capability,
@@ -132,6 +132,11 @@ fn plan(change: &Change, capability: String) -> Result<SpecUpdate> {
         (Outcome::Unchanged, _) => ("unchanged", Outcome::Unchanged),
     };
     Ok(SpecUpdate { capability, path, action, counts: merged.counts, outcome })
+}
+
+/// Without a byte-order mark too, and otherwise as it is.
+fn with_plain_line_ends(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn is_mostly_crlf(text: &str) -> bool {

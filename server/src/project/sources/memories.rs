@@ -24,15 +24,12 @@ pub(in crate::project) struct Memory {
 }
 
 impl Memory {
-    fn parse(path: &str, file: &str, text: String) -> Result<Self, String> {
-        if text.contains('\0') {
-            return Err("it is not text".to_owned());
-        }
+    fn parse(path: &str, file: &str, text: String) -> Self {
         let name = &file[..file.len() - ".md".len()];
         let about =
             format!("{} {}\n", files::file_name(name), markdown::title(&markdown::lines(&text)).unwrap_or_default());
         let words = Words::of(&(about.repeat(2) + &text));
-        Ok(Self { name: name.to_owned(), path: path.to_owned(), words, passages: Arc::new(Passages::new(text)) })
+        Self { name: name.to_owned(), path: path.to_owned(), words, passages: Arc::new(Passages::new(text)) }
     }
 
     pub fn text(&self) -> &str {
@@ -57,7 +54,7 @@ impl Memories {
         let names = if view.has(Source::Memories, FOLDER) { view.walk(FOLDER) } else { Vec::new() };
         let memories = names.iter().filter(|file| files::has_extension(file, "md")).filter_map(|file| {
             let path = files::join(FOLDER, file);
-            view.load(&path, |text| Memory::parse(&path, file, text))
+            view.load(&path, |text| Ok(Memory::parse(&path, file, text)))
         });
         let mut memories: Vec<_> = memories.collect();
         memories.sort_by_cached_key(|memory| {

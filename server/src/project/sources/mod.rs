@@ -22,7 +22,6 @@ pub(super) fn critical_rules(view: &View) -> Option<Arc<Passages>> {
     let rules = view.has(Source::Rules, RULES_PATH).then(|| {
         view.load(RULES_PATH, |text| match Passages::from_ruled(&text) {
             rules if rules.text.is_empty() => Err("it is empty".to_owned()),
-            _ if text.contains('\0') => Err("it is not text".to_owned()),
             rules => Ok(rules),
         })
     });
@@ -30,10 +29,9 @@ pub(super) fn critical_rules(view: &View) -> Option<Arc<Passages>> {
 }
 
 fn parse_object(text: &str) -> Result<Value, String> {
-    match serde_json::from_str(text) {
-        Ok(object @ Value::Object(_)) => Ok(object),
-        Ok(_) => Err("it is not a JSON object".to_owned()),
-        Err(error) => Err(format!("it is not valid JSON: {error}")),
+    match <[Value; 1]>::try_from(pincite_ingest::parse_json(text)?) {
+        Ok([object @ Value::Object(_)]) => Ok(object),
+        _ => Err("it is not one JSON object".to_owned()),
     }
 }
 

@@ -226,7 +226,7 @@ impl Persona {
 impl PersonaFile {
     fn parse(text: &str) -> Result<Self, String> {
         let passages = Passages::from_ruled(text);
-        let title = passages.text.lines().next().filter(|_| !text.contains('\0')).ok_or("it is empty or not text")?;
+        let title = passages.text.lines().next().ok_or("it is empty")?;
         let title = crate::project::markdown::shorten(title.trim_start_matches('#').trim(), 160);
         let (mut slug, mut sync_component, mut namespaces, mut assemblies) = (None, None, Vec::new(), Vec::new());
         for (key, value, is_indented) in text.lines().filter_map(field) {

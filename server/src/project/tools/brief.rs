@@ -130,8 +130,8 @@ fn code_item(view: &View, tree: &Tree, path: &str, query: &Words) -> Item {
     let fields = json!({"path": path, "exists": view.files.exists(path)});
     // What the project keeps out of version control may be a secret, so it is named but never quoted.
     let is_quotable = size.is_some_and(|bytes| bytes <= MAX_FILE_BYTES) && tree.has(path);
-    let text = is_quotable.then(|| view.load(path, |text| Ok(Passages::new(text)))).flatten();
-    match text.filter(|passages| !passages.text.contains('\0')) {
+    let text = is_quotable.then(|| view.files.load(path, |text| Ok(Passages::new(text))).ok()).flatten();
+    match text {
         Some(passages) => Item::passages(path, fields, passages, query).at_most(MAX_FILE_TOKENS),
         None => Item::whole(path, fields),
     }

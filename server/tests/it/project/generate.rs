@@ -43,5 +43,9 @@ fn a_bad_template_is_refused_with_its_cause() {
     ] {
         project.refuses("generate_code", json!({"template": template}), code, cause);
     }
+    if cfg!(target_os = "linux") {
+        let doubling = "{% set n = namespace(s='x') %}{% for _ in range(31) %}{% set n.s = n.s ~ n.s %}{% endfor %}";
+        project.refuses("generate_code", json!({"template": doubling}), "INVALID_INPUT", "256 MiB");
+    }
     project.refuses("generate_code", json!({"template": "a b", "validateAgainstSpec": "doors"}), "NOT_FOUND", "doors");
 }

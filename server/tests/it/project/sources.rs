@@ -62,6 +62,18 @@ fn a_malformed_source_is_a_warning_and_the_rest_answers() {
 }
 
 #[test]
+fn sources_read_the_same_however_they_were_saved() {
+    let mut project = Project::with(&[(ASSEMBLIES, "// By hand.\n{\"game\": [\"Game.Shop\",],}")]);
+    assert_eq!(column(&project.ask("navigate_symbols", json!({}))["assemblies"], "name"), ["Game.Shop"]);
+    let text = "# Café\nA naïve till.\n";
+    let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for bytes in [text.chars().map(|c| c as u8).collect(), wide(text), wide(&format!("\u{feff}{text}"))] {
+        project.write(".serena/memories/TILL.MD", bytes);
+        assert_eq!(column(&project.ask("load_memory_tier", json!({"file": "till"}))["memories"], "content"), [text]);
+    }
+}
+
+#[test]
 fn memories_are_listed_in_tier_order_and_read_page_by_page() {
     let long = "Ünïcödé \"text\" ═══ and more.\n".repeat(2400);
     let mut project = Project::with(&[
@@ -178,8 +190,8 @@ fn each_shape_of_the_symbol_maps_is_read_and_an_edit_shows_at_once() {
         {"id": "stats", "name": "Stats", "assembly": "Game.Stats", "dependencies": ["core"]},
     ]});
     let map = json!({"installed_modules": {"quests": {"name": "Quests", "assembly": "Game.Quests", "namespace": "Q", "path": "Q", "requires": ["shop"]}}});
-    project.write(".serena/symbols/a_modules.json", &array.to_string());
-    project.write(".serena/symbols/b_modules.json", &map.to_string());
+    project.write(".serena/symbols/a_modules.json", array.to_string());
+    project.write(".serena/symbols/b_modules.json", map.to_string());
     let shop = &project.ask("navigate_symbols", json!({"module": "Shop"}))["module"];
     assert_eq!(
         json!([
@@ -198,7 +210,7 @@ fn each_shape_of_the_symbol_maps_is_read_and_an_edit_shows_at_once() {
         "structure": {"Assets/": {"Art/": "Models", "Plugins/": {"description": "Third-party code", "Water/": "Waves"}}},
         "key_directories": [{"path": "Shop/", "purpose": "Selling", "important_files": ["Till.cs"]}],
     });
-    project.write(".serena/symbols/folder_structure.json", &folders.to_string());
+    project.write(".serena/symbols/folder_structure.json", folders.to_string());
     for (path, expected) in [
         ("Assets/Art/Boats/new.fbx", json!(["Models", true, [], null])),
         ("Assets/Plugins/Water/Mine.cs", json!(["Waves", false, [], null])),
@@ -241,7 +253,7 @@ fn both_shapes_of_the_state_are_read_with_their_age() {
         "critical_constraints": ["no new packages"],
         "task_context_map": {"add_network_feature": {"load_order": ["CRITICAL/001", "GONE/9"], "estimated_tokens": 5, "proactive_warnings": ["test twice"]}},
     });
-    project.write(STATE, &second.to_string());
+    project.write(STATE, second.to_string());
     let answer = project.ask("get_project_state", json!({}));
     let state = &answer["state"];
     assert_eq!(

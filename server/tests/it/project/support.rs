@@ -43,8 +43,8 @@ impl Project {
         self.sandbox.path("project").join(path)
     }
 
-    pub fn write(&self, path: &str, text: &str) {
-        self.sandbox.write(&format!("project/{path}"), text);
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        self.sandbox.write(&format!("project/{path}"), contents);
     }
 
     /// Only a file that has been left alone for a while is cached.
