@@ -37,7 +37,8 @@ impl Compare {
     pub fn run(&self, json: bool) -> Result<u8> {
         let before: Report = read_json(&self.before, "run --json")?;
         let after: Report = read_json(&self.after, "run --json")?;
-        let later: HashMap<_, _> = after.questions.iter().map(|outcome| ((&outcome.id, &outcome.query), outcome)).collect();
+        let later: HashMap<_, _> =
+            after.questions.iter().map(|outcome| ((&outcome.id, &outcome.query), outcome)).collect();
         let pairs = before.questions.iter().map(|old| Some((old, *later.get(&(&old.id, &old.query))?)));
         let pairs = pairs.collect::<Option<Vec<_>>>().filter(|_| before.questions_digest == after.questions_digest);
         let pairs = pairs.ok_or_else(|| Error::conflict("the runs asked different questions; run both on one set"))?;
@@ -47,7 +48,8 @@ impl Compare {
                 values.entry(name.to_lowercase()).or_default().push((old, new));
             }
         }
-        let changes: BTreeMap<_, _> = values.into_iter().filter_map(|(name, all)| Some((name, change(&all)?))).collect();
+        let changes: BTreeMap<_, _> =
+            values.into_iter().filter_map(|(name, all)| Some((name, change(&all)?))).collect();
         let shift = |(old, new): &(&Outcome, &Outcome)| Some(new.metrics?.default.ndcg - old.metrics?.default.ndcg);
         let mut moved: Vec<_> = pairs.iter().filter_map(|pair| Some((shift(pair)?, &pair.0.query))).collect();
         moved.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -31,7 +31,8 @@ impl<T: Copy> Metrics<T> {
 impl Metrics<f64> {
     /// `ranks` has, for each relevant item, its grade and the position from 0 at which it was found.
     pub fn of(ranks: &[(u32, Option<usize>)]) -> Self {
-        let gain = |grade: u32, rank: usize| if rank < CUT { f64::from(grade) / (rank as f64 + 2.0).log2() } else { 0.0 };
+        let gain =
+            |grade: u32, rank: usize| if rank < CUT { f64::from(grade) / (rank as f64 + 2.0).log2() } else { 0.0 };
         let mut grades: Vec<u32> = ranks.iter().map(|(grade, _)| *grade).collect();
         grades.sort_unstable_by(|a, b| b.cmp(a));
         let ideal: f64 = grades.into_iter().enumerate().map(|(rank, grade)| gain(grade, rank)).sum();

@@ -72,7 +72,8 @@ impl Outcome {
     }
 
     fn line(&self, figure: f64) -> String {
-        let first = self.first.as_ref().map_or("nothing".into(), |(source, similarity)| format!("{source} at {similarity}"));
+        let first =
+            self.first.as_ref().map_or("nothing".into(), |(source, similarity)| format!("{source} at {similarity}"));
         format!("  {figure:.3}  [{}] {}\n         first: {first}\n", self.id, self.query)
     }
 }
@@ -80,8 +81,10 @@ impl Outcome {
 impl Report {
     pub fn new(set: &DataSet, corpus: &Corpus, threshold: Option<f64>, questions: Vec<Outcome>) -> Self {
         let scored: Vec<Methods<f64>> = questions.iter().filter_map(|outcome| outcome.metrics).collect();
-        let over = |pick: fn(&Methods<f64>) -> Metrics<f64>| Metrics::over(&scored.iter().map(pick).collect::<Vec<_>>());
-        let ranking = || Some(Methods { bm25: over(|m| m.bm25)?, dense: over(|m| m.dense)?, default: over(|m| m.default)? });
+        let over =
+            |pick: fn(&Methods<f64>) -> Metrics<f64>| Metrics::over(&scored.iter().map(pick).collect::<Vec<_>>());
+        let ranking =
+            || Some(Methods { bm25: over(|m| m.bm25)?, dense: over(|m| m.dense)?, default: over(|m| m.default)? });
         let mut shares = BTreeMap::<String, Vec<bool>>::new();
         for outcome in &questions {
             for (share, verdict) in outcome.verdicts() {
@@ -90,7 +93,8 @@ impl Report {
                 }
             }
         }
-        let own_threshold = if corpus.is_calibrated() { f64::from((DEFAULT_THRESHOLD * 100.0).round()) / 100.0 } else { 0.0 };
+        let own_threshold =
+            if corpus.is_calibrated() { f64::from((DEFAULT_THRESHOLD * 100.0).round()) / 100.0 } else { 0.0 };
         Self {
             name: set.name.clone(),
             model: corpus.stamp.model.name.clone(),
@@ -118,7 +122,9 @@ impl Report {
         let mut text = format!("{name}: {count} questions, {documents} documents, {chunks} chunks, {model}\n");
         if let Some(Methods { bm25, dense, default }) = &self.ranking {
             let _ = writeln!(text, "\n{:11}{:23}{:23}default", "", "BM25 alone", "dense alone");
-            for (((name, bm25), (_, dense)), (_, default)) in bm25.named().iter().zip(dense.named()).zip(default.named()) {
+            for (((name, bm25), (_, dense)), (_, default)) in
+                bm25.named().iter().zip(dense.named()).zip(default.named())
+            {
                 let _ = writeln!(text, "{name:11}{bm25}   {dense}   {default}");
             }
         }
@@ -135,7 +141,7 @@ impl Report {
         text += &list("Unanswerable but answered, by similarity", answered.collect(), worst, |a, b| b.total_cmp(a));
         match self.regressions.as_deref() {
             Some([]) => text += "\nNo figure is below the baseline.",
-            Some(regressions) => text += &format!("\nBELOW THE BASELINE\n  {}", regressions.join("\n  ")),
+            Some(regressions) => text.extend(["\nBELOW THE BASELINE\n  ", &regressions.join("\n  ")]),
             None => {}
         }
         text.trim_end().to_owned()

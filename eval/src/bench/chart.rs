@@ -34,7 +34,8 @@ pub(super) fn svg(figures: &[Figure], peer: &str, machine: &str) -> String {
         let (top, name, advantage) = (TOP + row * ROW, escaped(&figure.name), number(advantage));
         let middle = top + 19;
         let _ = writeln!(svg, r#"<text x="20" y="{middle}">{name}</text>"#);
-        let _ = writeln!(svg, r#"<text x="{right}" y="{middle}" text-anchor="end" font-weight="bold">{advantage}</text>"#);
+        let _ =
+            writeln!(svg, r#"<text x="{right}" y="{middle}" text-anchor="end" font-weight="bold">{advantage}</text>"#);
         for ((value, colour), y) in [figure.value, theirs].into_iter().zip(COLOURS).zip([top, top + 16]) {
             let length = (LONGEST_BAR * value / figure.value.max(theirs)).max(1.0);
             let _ = write!(svg, r#"<rect x="{BARS_LEFT}" y="{y}" width="{length:.1}" height="13" fill="{colour}"/>"#);

@@ -73,7 +73,8 @@ impl Client {
         });
         let mut client = Self { process, stdin, lines, last_id: 0, handshake: Duration::ZERO };
         let name = json!({"name": "pincite-eval", "version": env!("CARGO_PKG_VERSION")});
-        client.request("initialize", &json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": name}))?;
+        client
+            .request("initialize", &json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": name}))?;
         client.handshake = started.elapsed();
         client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         Ok(client)

@@ -59,7 +59,8 @@ impl Timings {
 
     /// The median and the 99th percentile.
     pub fn figures(&self, name: &str) -> [Figure; 2] {
-        [("median", 50), ("p99", 99)].map(|(label, at)| Figure::new(format!("{name}, {label}"), self.percentile(at), "ms"))
+        [("median", 50), ("p99", 99)]
+            .map(|(label, at)| Figure::new(format!("{name}, {label}"), self.percentile(at), "ms"))
     }
 }
 
@@ -70,7 +71,12 @@ pub(super) fn table(figures: &[Figure], peer: Option<&str>) -> String {
     for figure in figures {
         let shown = |value| format!("{} {}", number(value), figure.unit).trim_end().to_owned();
         let (theirs, advantage) = (figure.peer.map(shown), figure.advantage().map(number));
-        rows.push(vec![figure.name.clone(), shown(figure.value), theirs.unwrap_or_default(), advantage.unwrap_or_default()]);
+        rows.push(vec![
+            figure.name.clone(),
+            shown(figure.value),
+            theirs.unwrap_or_default(),
+            advantage.unwrap_or_default(),
+        ]);
     }
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
@@ -105,7 +111,10 @@ mod tests {
     #[test]
     fn percentiles_are_by_nearest_rank() {
         let timings = Timings((1..=200).rev().map(Duration::from_secs).collect());
-        assert_eq!([0, 50, 99, 100].map(|at| number(timings.percentile(at))), ["1,000", "100,000", "198,000", "200,000"]);
+        assert_eq!(
+            [0, 50, 99, 100].map(|at| number(timings.percentile(at))),
+            ["1,000", "100,000", "198,000", "200,000"]
+        );
     }
 
     #[test]

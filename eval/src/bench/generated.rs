@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use pincite_shared::Result;
 use pincite_shared::embed::{Loader, ModelSpec, Patience};
 use pincite_shared::hash::digest;
 use pincite_shared::process::write_atomically;
-use pincite_shared::Result;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

@@ -160,7 +160,8 @@ fn seconds_a_chunk(data: &Path) -> Result<f64> {
     let chunks = rig::collection(data)?.store().read(|points| {
         let space = Stamp::require(points)?.space(Kind::Documents);
         // A listing's order is by a hash, so its first page is a fair sample.
-        let sample = points.list(space, &Filter::default(), &Listing { page: Some(0..MODEL_SAMPLE), vectors: false })?;
+        let sample =
+            points.list(space, &Filter::default(), &Listing { page: Some(0..MODEL_SAMPLE), vectors: false })?;
         sample.iter().map(Point::parse).collect::<Result<Vec<Chunk>>>()
     })?;
     let texts: Vec<String> = chunks.iter().map(|chunk| format!("{}\n{}", chunk.title, chunk.content)).collect();

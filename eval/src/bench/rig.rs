@@ -88,6 +88,7 @@ pub(super) fn fill(data: &Path, path: &Path) -> Result<Report> {
 fn binary(name: &str) -> Result<PathBuf> {
     let own = std::env::current_exe().map_err(Error::io("find", Path::new("pincite-eval")))?;
     let path = own.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX));
-    let missing = || Error::unavailable(format!("{} is missing; build it with `cargo build --release`", path.display()));
+    let missing =
+        || Error::unavailable(format!("{} is missing; build it with `cargo build --release`", path.display()));
     path.is_file().then(|| path.clone()).ok_or_else(missing)
 }

@@ -56,10 +56,12 @@ impl Search {
             words.write(&passages, 0..size)?;
             rig::fill(&data, &passages)?;
             let peer = rig.peer.as_ref().map(|peer| peer.filled(&passages).map(|store| (peer, store))).transpose()?;
-            let queries: Vec<String> = (0..WARM_UP_QUERIES + self.queries.get()).map(|n| words.query(n, size)).collect();
+            let queries: Vec<String> =
+                (0..WARM_UP_QUERIES + self.queries.get()).map(|n| words.query(n, size)).collect();
             eprint(format!("Searching {at}"));
             let own = measure(&|| rig.serve(&data, &[]), ask, &queries, size)?;
-            let peer = peer.map(|(peer, store)| measure(&|| peer.serve(&store), ask_peer, &queries, size)).transpose()?;
+            let peer =
+                peer.map(|(peer, store)| measure(&|| peer.serve(&store), ask_peer, &queries, size)).transpose()?;
             let mut add = |name: &str, unit, pick: fn(&Measured) -> Option<f64>| {
                 let figure = pick(&own).map(|value| Figure::new(format!("{name}, {at}"), value, unit));
                 figures.extend(figure.map(|figure| figure.beside(peer.as_ref().and_then(pick))));
@@ -79,7 +81,8 @@ impl Search {
 
 fn ask(client: &mut Client, query: &str) -> Result<usize> {
     // Made-up vectors would not pass the threshold, and a refusal is less work than an answer.
-    let answer = client.call("search_knowledge", &json!({"query": query, "match_count": HITS, "match_threshold": 0}))?;
+    let answer =
+        client.call("search_knowledge", &json!({"query": query, "match_count": HITS, "match_threshold": 0}))?;
     if answer["degraded"] == true {
         return Err(Error::unavailable(format!("the search is degraded: {}", answer["message"])));
     }

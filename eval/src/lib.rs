@@ -1,1 +1,0 @@
-//! Measures and gates the ranking and speed of pincite.

@@ -1,0 +1,52 @@
+//! The `pincite-eval` command. It measures the same ingest and search code that users run.
+
+mod bench;
+mod compare;
+mod corpus;
+mod gate;
+mod metrics;
+mod questions;
+mod report;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use pincite_shared::{Settings, process};
+
+/// Scores pincite's ranking, measures its speed, and fits its `similarity`.
+///
+/// It uses stores of its own, and never writes to the configured collection. Exit status: 0 done, 1 below the
+/// baseline, 2 could not run.
+#[derive(Parser)]
+#[command(name = "pincite-eval", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Score a BEIR data set, a folder of your own, or the configured collection
+    Run(run::Run),
+    /// Show what changed between two runs
+    Compare(compare::Compare),
+    /// Measure speed and memory
+    Bench(bench::Bench),
+}
+
+fn main() -> ExitCode {
+    pincite_ingest::run_as_reader_if_asked();
+    process::start();
+    let Cli { command, json, settings } = Cli::parse();
+    process::exit(match command {
+        Command::Run(run) => run.run(&settings, json),
+        Command::Compare(compare) => compare.run(json),
+        Command::Bench(bench) => bench.run(json),
+    })
+}
