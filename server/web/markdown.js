@@ -69,8 +69,15 @@ function table(lines) {
   const hasHeader = isRule(lines[1] ?? "");
   const rows = lines.filter((line) => !isRule(line));
   const cells = rows.map((row, index) => {
-    const texts = row.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/);
-    return el("tr", {}, texts.map((text) => el(hasHeader && !index ? "th" : "td", {}, inline(text.trim()))));
+    const texts = row
+      .trim()
+      .replace(/^\||\|$/g, "")
+      .split(/(?<!\\)\|/);
+    return el(
+      "tr",
+      {},
+      texts.map((text) => el(hasHeader && !index ? "th" : "td", {}, inline(text.trim()))),
+    );
   });
   return el("div", { class: "scroll" }, el("table", {}, cells));
 }
@@ -82,7 +89,10 @@ function inline(text) {
   let end = 0;
   for (const match of text.matchAll(INLINE)) {
     const [whole, code, strong, emphasis] = match;
-    parts.push(text.slice(end, match.index), el(code ? "code" : strong ? "strong" : "em", {}, code ?? strong ?? emphasis));
+    parts.push(
+      text.slice(end, match.index),
+      el(code ? "code" : strong ? "strong" : "em", {}, code ?? strong ?? emphasis),
+    );
     end = match.index + whole.length;
   }
   return [...parts, text.slice(end)];

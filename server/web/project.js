@@ -24,10 +24,16 @@ export async function projectView({ signal }) {
   const card = (/** @type {string} */ label) => el("section", { class: "card", "aria-label": label });
   const [trouble, title, pulse] = [el("div"), el("h1", {}, "Project"), el("p", { class: "pulse" })];
   const stats = el("dl", { class: "stats" });
-  const warnings = live(el("div", { class: "stack" }), (/** @type {string[]} */ texts) => texts.map((text) => notice(text)));
+  const warnings = live(el("div", { class: "stack" }), (/** @type {string[]} */ texts) =>
+    texts.map((text) => notice(text)),
+  );
   const health = live(card("Health"), healthCard);
-  const proposals = live(card("Proposals"), (/** @type {Tools["browse_openspec"]} */ data) => proposalsCard(data, opener));
-  const memories = live(card("Memories"), (/** @type {Tools["load_memory_tier"]} */ data) => memoriesCard(data, opener));
+  const proposals = live(card("Proposals"), (/** @type {Tools["browse_openspec"]} */ data) =>
+    proposalsCard(data, opener),
+  );
+  const memories = live(card("Memories"), (/** @type {Tools["load_memory_tier"]} */ data) =>
+    memoriesCard(data, opener),
+  );
   const personas = live(card("Personas"), (/** @type {string[]} */ names) => personasCard(names, opener));
 
   const refresh = async () => {
@@ -42,7 +48,9 @@ export async function projectView({ signal }) {
       fill(title, now.state?.name ?? "Project");
       fill(stats, tiles(now, changes));
       // The state's age has a tile of its own.
-      const remarks = answers.flatMap((answer) => answer.warnings ?? []).filter((text) => !/^the project state is .* old/.test(text));
+      const remarks = answers
+        .flatMap((answer) => answer.warnings ?? [])
+        .filter((text) => !/^the project state is .* old/.test(text));
       warnings.update([...new Set(remarks)]);
       health.update(now.state && { ...now.state, age_seconds: null });
       proposals.update(changes);
@@ -63,7 +71,15 @@ export async function projectView({ signal }) {
     el("div", { class: "stack" }, proposals.element, health.element),
     el("div", { class: "stack" }, memories.element, personas.element),
   );
-  return el("div", { class: "stack" }, el("header", { class: "title" }, title, pulse), trouble, stats, warnings.element, columns);
+  return el(
+    "div",
+    { class: "stack" },
+    el("header", { class: "title" }, title, pulse),
+    trouble,
+    stats,
+    warnings.element,
+    columns,
+  );
 }
 
 /**
@@ -73,15 +89,27 @@ export async function projectView({ signal }) {
 function tiles({ state, index, editor }, { items = [], total = 0 }) {
   const age = state?.age_seconds ?? null;
   const isStale = age !== null && age > STALE_AFTER_SECONDS;
-  const findings = state && `${counted(state.issues.length, "issue")}, ${counted(state.health_warnings.length, "warning")}`;
+  const findings =
+    state && `${counted(state.issues.length, "issue")}, ${counted(state.health_warnings.length, "warning")}`;
   const tasks = (/** @type {"done" | "total"} */ key) => items.reduce((sum, item) => sum + item.tasks[key], 0);
   const chunks = `${counted(index.document_chunks ?? 0, "passage")}, ${(index.code_chunks ?? 0).toLocaleString("en")} of code`;
   return [
     stat("Health", sentence(state?.health ?? "unknown"), findings ?? "no state file", tone(state?.health)),
-    stat("State recorded", age === null ? "Never" : sentence(ago(age)), isStale && "it may be stale", isStale ? "warn" : "plain"),
+    stat(
+      "State recorded",
+      age === null ? "Never" : sentence(ago(age)),
+      isStale && "it may be stale",
+      isStale ? "warn" : "plain",
+    ),
     stat("Open proposals", total, `${tasks("done")} of ${counted(tasks("total"), "task")} done`),
     stat("Index", sentence(index.status.replaceAll("_", " ")), index.error ?? chunks, tone(index.status)),
-    editor && stat("Editor", editor.reachable ? "Running" : "Not running", `MCP port ${editor.mcp_port}`, editor.reachable ? "good" : "plain"),
+    editor &&
+      stat(
+        "Editor",
+        editor.reachable ? "Running" : "Not running",
+        `MCP port ${editor.mcp_port}`,
+        editor.reachable ? "good" : "plain",
+      ),
   ];
 }
 
@@ -104,7 +132,9 @@ function tone(status) {
 function words(value) {
   if (Array.isArray(value)) return value.map(words).join(", ");
   if (typeof value !== "object" || !value) return String(value);
-  return Object.entries(value).map(([key, inner]) => `${key}: ${words(inner)}`).join(", ");
+  return Object.entries(value)
+    .map(([key, inner]) => `${key}: ${words(inner)}`)
+    .join(", ");
 }
 
 /**
@@ -126,7 +156,12 @@ function healthCard(state) {
     const [name, about] = (typeof system === "object" && Object.entries(system ?? {})[0]) || [String(system), null];
     const { status, ...rest } = typeof about === "object" ? { status: undefined, ...about } : { status: about };
     const detail = words(rest);
-    return el("li", {}, badge(words(status ?? "system"), tone(status)), el("div", {}, name, detail && el("span", { class: "muted" }, ` · ${detail}`)));
+    return el(
+      "li",
+      {},
+      badge(words(status ?? "system"), tone(status)),
+      el("div", {}, name, detail && el("span", { class: "muted" }, ` · ${detail}`)),
+    );
   });
   const findings = [
     ...rows(state.current_task, "task"),
@@ -135,7 +170,10 @@ function healthCard(state) {
     ...rows(state.constraints, "rule"),
     ...systems,
   ];
-  return [heading("Health"), findings.length ? el("ul", { class: "findings" }, findings) : el("p", { class: "muted" }, "Nothing is reported.")];
+  return [
+    heading("Health"),
+    findings.length ? el("ul", { class: "findings" }, findings) : el("p", { class: "muted" }, "Nothing is reported."),
+  ];
 }
 
 /**
@@ -147,9 +185,20 @@ function proposalsCard({ items = [], total = 0 }, opener) {
   const row = ({ id, title, summary, tasks, valid, errors = [] }) => {
     const click = opener(async (signal) => {
       const { item } = await call("browse_openspec", { type: "proposals", id }, signal);
-      const files = Object.entries(item?.documents ?? {}).sort(([a], [b]) => Number(b === "proposal.md") - Number(a === "proposal.md"));
+      const files = Object.entries(item?.documents ?? {}).sort(
+        ([a], [b]) => Number(b === "proposal.md") - Number(a === "proposal.md"),
+      );
       const texts = files.flatMap(([name, text]) => [el("p", { class: "eyebrow file" }, name), markdown(text)]);
-      return sheet(title, el("code", {}, id), el("div", { class: "padded" }, errors.map((error) => notice(error, "bad")), texts));
+      return sheet(
+        title,
+        el("code", {}, id),
+        el(
+          "div",
+          { class: "padded" },
+          errors.map((error) => notice(error, "bad")),
+          texts,
+        ),
+      );
     });
     const progress = el("progress", { value: tasks.done, max: tasks.total || 1, "aria-label": `Tasks of ${title}` });
     return el(
@@ -165,7 +214,10 @@ function proposalsCard({ items = [], total = 0 }, opener) {
     );
   };
   const remark = items.length < total ? `the first ${items.length} of ${total}` : `${total} open`;
-  return [heading("Proposals", remark), items.length ? el("ul", { class: "rows" }, items.map(row)) : none("openspec/changes")];
+  return [
+    heading("Proposals", remark),
+    items.length ? el("ul", { class: "rows" }, items.map(row)) : none("openspec/changes"),
+  ];
 }
 
 /**
@@ -175,14 +227,30 @@ function proposalsCard({ items = [], total = 0 }, opener) {
 function memoriesCard({ tiers = [], memory_count = 0, total_tokens = 0 }, opener) {
   /** @param {{name: string, tokens: number}} memory */
   const row = ({ name, tokens }) => {
-    const click = opener(async (signal) => sheet(name, counted(tokens, "token"), el("div", { class: "padded" }, markdown(await readMemory(name, signal)))));
-    return el("li", {}, el("button", { type: "button", class: "row", click }, el("span", {}, name.split("/").at(-1)), el("small", {}, tokens)));
+    const click = opener(async (signal) =>
+      sheet(name, counted(tokens, "token"), el("div", { class: "padded" }, markdown(await readMemory(name, signal)))),
+    );
+    return el(
+      "li",
+      {},
+      el(
+        "button",
+        { type: "button", class: "row", click },
+        el("span", {}, name.split("/").at(-1)),
+        el("small", {}, tokens),
+      ),
+    );
   };
   const groups = tiers.map((tier, index) =>
     el(
       "details",
       { open: !index },
-      el("summary", {}, tier.tier || "No tier", el("small", {}, `${tier.memory_count} · ${counted(tier.tokens, "token")}`)),
+      el(
+        "summary",
+        {},
+        tier.tier || "No tier",
+        el("small", {}, `${tier.memory_count} · ${counted(tier.tokens, "token")}`),
+      ),
       el("ul", { class: "rows" }, tier.memories.map(row)),
     ),
   );
@@ -197,7 +265,7 @@ function memoriesCard({ tiers = [], memory_count = 0, total_tokens = 0 }, opener
  */
 async function readMemory(file, signal) {
   let text = "";
-  for (let offset = 0; offset >= 0; ) {
+  for (let offset = 0; offset >= 0;) {
     const { memories = [], next_offset } = await call("load_memory_tier", { file, offset }, signal);
     text += memories.map((memory) => memory.content).join("");
     offset = next_offset ?? -1;
@@ -217,7 +285,10 @@ function personasCard(names, opener) {
     });
     return el("button", { type: "button", class: "chip", click }, module);
   });
-  return [heading("Personas", names.length), chips.length ? el("p", { class: "chips" }, chips) : none(".serena/personas")];
+  return [
+    heading("Personas", names.length),
+    chips.length ? el("p", { class: "chips" }, chips) : none(".serena/personas"),
+  ];
 }
 
 /** @param {string} path */

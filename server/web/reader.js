@@ -47,7 +47,13 @@ export async function open(loading, signal, pane) {
   } else {
     const label = content.querySelector("h2")?.textContent;
     const dialog = el("dialog", { "aria-label": label, closedby: "any", close: () => dialog.remove() });
-    document.body.append(fill(dialog, iconButton("close", "Close", () => dialog.close()), content));
+    document.body.append(
+      fill(
+        dialog,
+        iconButton("close", "Close", () => dialog.close()),
+        content,
+      ),
+    );
     signal.addEventListener("abort", () => dialog.close());
     dialog.showModal();
   }
@@ -70,7 +76,10 @@ export async function reader(citation, signal, isCode = false) {
   const texts = new Map();
   /** A very long line comes in pieces. */
   const add = (/** @type {Excerpt} */ { content, start_line }) => {
-    for (const [index, text] of content.replace(/\r?\n$/, "").split(/\r?\n/).entries()) {
+    for (const [index, text] of content
+      .replace(/\r?\n$/, "")
+      .split(/\r?\n/)
+      .entries()) {
       texts.set(start_line + index, (texts.get(start_line + index) ?? "") + text);
     }
   };
@@ -94,7 +103,10 @@ export async function reader(citation, signal, isCode = false) {
     const rows = [...texts].sort(([a], [b]) => a - b);
     const kind = (/** @type {number} */ number, /** @type {string} */ text) =>
       [number >= from && number <= to && "cited", !isCode && /^#{1,6} /.test(text) && "heading"].filter(Boolean);
-    fill(lines, rows.map(([number, text]) => el("div", { class: kind(number, text).join(" "), "data-line": number }, text)));
+    fill(
+      lines,
+      rows.map(([number, text]) => el("div", { class: kind(number, text).join(" "), "data-line": number }, text)),
+    );
     [earlier.hidden, later.hidden] = [top === 1, !next];
   }
   add(first);

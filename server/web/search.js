@@ -55,7 +55,11 @@ export async function searchView({ params, signal, status }) {
       const cards = hits.map((hit) => hitCard(hit, query, hits === misses, show));
       const found = answer.results.length ? counted(hits.length, "passage") : "No passage";
       const threshold = Number(chosen.get("threshold")).toFixed(2);
-      fill(summary, el("strong", {}, found), ` at ${threshold} or above · ${Math.round(performance.now() - started)} ms`);
+      fill(
+        summary,
+        el("strong", {}, found),
+        ` at ${threshold} or above · ${Math.round(performance.now() - started)} ms`,
+      );
       if (hits.length && isWide()) show(hits[0], cards[0]);
       else fill(pane);
       return [
@@ -117,7 +121,9 @@ function searchForm(params, sources, status) {
   slider.addEventListener("input", () => fill(shown, slider.valueAsNumber.toFixed(2)));
 
   const names = (/** @type {Count[]} */ counts) => counts.map(({ name }) => name).sort();
-  const pairs = Object.entries(sources.metadata).flatMap(([key, values]) => names(values).map((name) => `${key}=${name}`));
+  const pairs = Object.entries(sources.metadata).flatMap(([key, values]) =>
+    names(values).map((name) => `${key}=${name}`),
+  );
   const options = [names(sources.categories), names(sources.tags), names(sources.roots), pairs];
   const lists = ["Category", "Tag", "Source", "Metadata"].map((label, index) =>
     field(label, select(FILTERS[index], "Any", options[index], params.get(FILTERS[index]))),
@@ -139,14 +145,21 @@ function searchForm(params, sources, status) {
 
 /** @param {Sources} sources */
 function welcome({ document_count, categories }) {
-  if (!document_count) return empty("Nothing is indexed yet", "Add documents with ", el("code", {}, "pincite-ingest PATH"), ".");
+  if (!document_count)
+    return empty("Nothing is indexed yet", "Add documents with ", el("code", {}, "pincite-ingest PATH"), ".");
   const subjects = categories.slice(0, 6).map(({ name }) => name);
   const intro = empty(
     `Search ${counted(document_count, "document")}`,
     "You see what an agent is given: passages, each with the lines that it comes from.",
   );
   const link = (/** @type {string} */ name) => `#/search?${new URLSearchParams({ q: name.replaceAll(/[-_]/g, " ") })}`;
-  intro.append(el("p", { class: "chips" }, subjects.map((name) => el("a", { class: "chip", href: link(name) }, name))));
+  intro.append(
+    el(
+      "p",
+      { class: "chips" },
+      subjects.map((name) => el("a", { class: "chip", href: link(name) }, name)),
+    ),
+  );
   return intro;
 }
 
@@ -169,7 +182,12 @@ function hitCard(hit, query, isMiss, show) {
     el(
       "header",
       {},
-      el("div", {}, trail.length > 1 && el("p", { class: "trail" }, trail.slice(0, -1).join(" › ")), el("h2", {}, trail.at(-1))),
+      el(
+        "div",
+        {},
+        trail.length > 1 && el("p", { class: "trail" }, trail.slice(0, -1).join(" › ")),
+        el("h2", {}, trail.at(-1)),
+      ),
       score,
     ),
     el("div", { class: "passage" }, highlighted(passage, query)),

@@ -40,7 +40,13 @@ export async function sourcesView({ signal }) {
   };
   await refresh();
   poll(refresh, REFRESH_MS, signal);
-  return el("div", { class: "stack" }, trouble, overview.element, el("div", { class: "columns" }, roots.element, facets));
+  return el(
+    "div",
+    { class: "stack" },
+    trouble,
+    overview.element,
+    el("div", { class: "columns" }, roots.element, facets),
+  );
 }
 
 /** @param {Status} status */
@@ -92,7 +98,8 @@ function rootCard(root, signal) {
     heading(root.name, states),
     el("p", { class: "muted" }, `${counted(root.documents, "document")} from `, el("code", {}, root.path)),
     rows.length > 0 && el("ul", { class: "findings" }, rows),
-    unlisted > 0 && el("p", { class: "muted" }, `And ${unlisted} more, which `, el("code", {}, "pincite status --json"), " lists."),
+    unlisted > 0 &&
+      el("p", { class: "muted" }, `And ${unlisted} more, which `, el("code", {}, "pincite status --json"), " lists."),
     root.documents > 0 && browser(root.name, signal),
   );
 }
@@ -105,7 +112,11 @@ function rootCard(root, signal) {
 function browser(root, signal) {
   const [nextList, nextRead] = [latest(signal), latest(signal)];
   const list = el("div");
-  const folder = el("input", { type: "text", placeholder: "Only this folder, such as guides/setup", "aria-label": "Folder" });
+  const folder = el("input", {
+    type: "text",
+    placeholder: "Only this folder, such as guides/setup",
+    "aria-label": "Folder",
+  });
   /** @param {{source: string, title: string}} document */
   const row = ({ source, title }) => {
     const click = () => {
@@ -113,13 +124,23 @@ function browser(root, signal) {
       open(reader({ source }, signal), signal);
     };
     const path = source.slice(root.length + 1);
-    return el("li", {}, el("button", { type: "button", class: "row", click }, el("span", {}, title || path), el("code", {}, path)));
+    return el(
+      "li",
+      {},
+      el("button", { type: "button", class: "row", click }, el("span", {}, title || path), el("code", {}, path)),
+    );
   };
   const show = () => {
     const signal = nextList();
     load(list, signal, async () => {
-      const { documents = [], document_count } = await call("list_sources", { source_prefix: `${root}/${folder.value.trim()}` }, signal);
-      const remark = document_count ? `The first ${documents.length} of ${counted(document_count, "document")}.` : "No document is there.";
+      const { documents = [], document_count } = await call(
+        "list_sources",
+        { source_prefix: `${root}/${folder.value.trim()}` },
+        signal,
+      );
+      const remark = document_count
+        ? `The first ${documents.length} of ${counted(document_count, "document")}.`
+        : "No document is there.";
       const isWhole = document_count > 0 && documents.length === document_count;
       return [el("ul", { class: "rows" }, documents.map(row)), !isWhole && el("p", { class: "muted" }, remark)];
     });
@@ -137,7 +158,15 @@ function browser(root, signal) {
 function tally(title, counts) {
   const filter = title === "Tags" ? "tags" : "category";
   const chip = (/** @type {Count} */ { name, documents }) =>
-    el("a", { class: "chip", href: `#/search?${new URLSearchParams({ [filter]: name })}` }, name, el("b", {}, documents));
+    el(
+      "a",
+      { class: "chip", href: `#/search?${new URLSearchParams({ [filter]: name })}` },
+      name,
+      el("b", {}, documents),
+    );
   const chips = el("p", { class: "chips" }, counts.slice(0, 30).map(chip));
-  return counts.length > 0 && el("section", { class: "card" }, heading(title, counts.length > 30 && "the 30 commonest"), chips);
+  return (
+    counts.length > 0 &&
+    el("section", { class: "card" }, heading(title, counts.length > 30 && "the 30 commonest"), chips)
+  );
 }

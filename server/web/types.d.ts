@@ -92,8 +92,15 @@ export interface Note {
   needs_review?: boolean;
 }
 
+/** A note without its body. */
+export type Brief = Pick<
+  Note,
+  "id" | "task_code" | "author_agent_name" | "created_at" | "knowledge_type" | "title" | "visibility"
+>;
+
 export interface Graph {
-  nodes: Pick<Note, "id" | "title" | "knowledge_type" | "author_agent_name">[];
+  nodes: Brief[];
+  total_count: number;
   edges: { source: number; target: number; type: "parent_child" | "shared_tag" }[];
   truncated?: boolean;
 }
@@ -131,8 +138,8 @@ export interface Tools {
   search_code: Answer;
   get_document: Excerpt;
   list_sources: Sources;
-  get_knowledge: { knowledge_objects: Note[]; total_count: number };
-  search_knowledge_objects: { results: { knowledge: Note; snippet: string }[] };
+  get_knowledge: { knowledge_objects: Note[]; total_count: number; next_offset?: number };
+  search_knowledge_objects: { results: { knowledge: Note; snippet: string }[]; message?: string };
   get_knowledge_graph: Graph;
   get_project_state: {
     state: ProjectState | null;

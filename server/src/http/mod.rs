@@ -10,6 +10,7 @@ mod hosts;
 mod listener;
 mod metrics;
 mod openapi;
+mod page;
 mod reply;
 mod routes;
 mod tokens;

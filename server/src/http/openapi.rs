@@ -60,9 +60,7 @@ fn other_paths() -> Value {
     let mut metrics = operation("get_metrics", "Metrics for Prometheus.", &object);
     metrics["responses"]["200"]["content"] = json!({"application/openmetrics-text": {"schema": {"type": "string"}}});
     let health = |description| json!({"description": description, "content": content(&named("Health"))});
-    let check = |id, description, responses| {
-        json!({"get": {"operationId": id, "description": description, "security": [], "responses": responses}})
-    };
+    let check = |id, description, responses| json!({"get": {"operationId": id, "description": description, "security": [], "responses": responses}});
     let readiness = json!({"200": health("The store answers."), "503": health("The store cannot be used.")});
     json!({
         "/v1/tools": {"get": list},

@@ -18,7 +18,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 
 use super::reply::Refusal;
-use super::{Admission, Server, gate, health, metrics, openapi};
+use super::{Admission, Server, gate, health, metrics, openapi, page};
 use crate::mcp::Handler;
 use crate::status::Status;
 use crate::tools::{DefinitionFormat, envelope};
@@ -43,6 +43,7 @@ pub(super) fn router(server: &Arc<Server>) -> Router {
         .layer(from_fn_with_state(server.clone(), gate::authenticate))
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
+        .merge(page::router())
         .layer(DefaultBodyLimit::max(gate::MAX_BODY_BYTES))
         .layer(from_fn_with_state(server.clone(), gate::outer))
         .with_state(server.clone())

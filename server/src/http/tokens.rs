@@ -53,7 +53,9 @@ impl Grant {
                     || name.trim() != name
                     || name.contains(char::is_control)
             }) {
-                return Err(format!("a token's {field} must be a name of 1 to {MAX_NAME_CHARS} characters on one line"));
+                return Err(format!(
+                    "a token's {field} must be a name of 1 to {MAX_NAME_CHARS} characters on one line"
+                ));
             }
         }
         if self.sha256.len() != 64 || !self.sha256.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) {

@@ -1,0 +1,150 @@
+// A task's notes as a forest, and the drawing of it.
+
+import { el, svg } from "./dom.js";
+
+/** @import { Brief, Graph } from "./types.js" */
+/** @typedef {{note: Brief, parent?: Branch, children: Branch[], depth: number}} Branch */
+/** @typedef {{x: number, y: number}} Point */
+
+const NODE = { width: 204, height: 68, gapX: 36, gapY: 22 };
+const MARGIN = 24;
+const CHARS_A_LINE = 27;
+
+/** With more of them, only the open note's are drawn, or they would hide the rest. */
+const MAX_TAG_EDGES_SHOWN = 30;
+
+/**
+ * Every note once, each before its children, and the oldest first.
+ * @param {Graph} graph
+ */
+export function forest({ nodes, edges }) {
+  const branches = new Map(nodes.map((note) => [note.id, /** @type {Branch} */ ({ note, children: [], depth: 0 })]));
+  for (const { source, target, type } of edges) {
+    const [parent, child] = [branches.get(source), branches.get(target)];
+    if (type !== "parent_child" || !parent || !child) continue;
+    child.parent = parent;
+    parent.children.push(child);
+  }
+  /** @type {(branch: Branch, depth: number) => Branch[]} */
+  const walk = (branch, depth) => [
+    Object.assign(branch, { depth }),
+    ...branch.children.flatMap((child) => walk(child, depth + 1)),
+  ];
+  return [...branches.values()].filter((branch) => !branch.parent).flatMap((root) => walk(root, 0));
+}
+
+/**
+ * Draws the forest from left to right, with dashes between notes that share a tag.
+ * @param {Graph} graph
+ * @param {(id: number) => void} show
+ */
+export function drawing(graph, show) {
+  const branches = forest(graph);
+  const places = layOut(branches);
+  const at = (/** @type {number} */ id) => places.get(id) ?? { x: 0, y: 0 };
+  const width = Math.max(...[...places.values()].map(({ x }) => x)) + NODE.width + MARGIN + NODE.gapX / 2;
+  const height = Math.max(...[...places.values()].map(({ y }) => y)) + NODE.height + MARGIN;
+  const edges = graph.edges.map((edge) => ({
+    ...edge,
+    path: svg("path", { class: `edge ${edge.type}`, d: curve(at(edge.source), at(edge.target)) }),
+  }));
+  const tagEdges = edges.filter(({ type }) => type === "shared_tag");
+  const isCrowded = tagEdges.length > MAX_TAG_EDGES_SHOWN;
+  const reveal = (/** @type {number | undefined} */ id) => {
+    for (const { source, target, path } of tagEdges)
+      path.style.display = isCrowded && id !== source && id !== target ? "none" : "";
+  };
+  reveal(undefined);
+  const nodes = branches.map(({ note }) =>
+    node(note, at(note.id), () => {
+      reveal(note.id);
+      show(note.id);
+    }),
+  );
+  // The parents' edges come last, so that they lie on top.
+  const picture = svg(
+    "svg",
+    { width, height, role: "group", "aria-label": "The graph" },
+    edges.map(({ path }) => path).reverse(),
+    nodes,
+  );
+  const key = (/** @type {string} */ type, /** @type {string} */ meaning) =>
+    el("span", {}, svg("svg", { width: 26, height: 8 }, svg("path", { class: `edge ${type}`, d: "M0 4H26" })), meaning);
+  const legend = [
+    key("parent_child", "follows from"),
+    key("shared_tag", isCrowded ? "shares a tag with the chosen note" : "shares a tag"),
+  ];
+  return el(
+    "div",
+    { class: "graph card" },
+    el("div", { class: "scroll" }, picture),
+    el("p", { class: "legend" }, legend),
+  );
+}
+
+/**
+ * Each leaf gets a row, and a parent sits midway between its first and last child.
+ * @param {Branch[]} branches
+ */
+function layOut(branches) {
+  const leaves = branches.filter(({ children }) => !children.length);
+  /** @type {Map<number, Point>} */
+  const places = new Map();
+  for (const branch of branches.toReversed()) {
+    const ys = branch.children.map(({ note }) => places.get(note.id)?.y ?? 0);
+    const y = ys.length ? (ys[0] + ys[ys.length - 1]) / 2 : MARGIN + leaves.indexOf(branch) * (NODE.height + NODE.gapY);
+    places.set(branch.note.id, { x: MARGIN + branch.depth * (NODE.width + NODE.gapX), y });
+  }
+  return places;
+}
+
+/**
+ * From one node's right side to the other's left, or around their right sides if they are in one column.
+ * @param {Point} one
+ * @param {Point} other
+ */
+function curve(one, other) {
+  const [from, to] = one.x <= other.x ? [one, other] : [other, one];
+  const [x, y, endY] = [from.x + NODE.width, from.y + NODE.height / 2, to.y + NODE.height / 2];
+  const [bend, endX] = from.x === to.x ? [x + NODE.gapX, x] : [(x + to.x) / 2, to.x];
+  return `M${x} ${y}C${bend} ${y} ${bend} ${endY} ${endX} ${endY}`;
+}
+
+/**
+ * @param {Brief} note
+ * @param {Point} place
+ * @param {() => void} click
+ */
+function node({ id, title, knowledge_type: kind, author_agent_name: author }, { x, y }, click) {
+  /** @param {Event} event */
+  const keydown = (event) => {
+    if (!(event instanceof KeyboardEvent) || (event.key !== "Enter" && event.key !== " ")) return;
+    event.preventDefault();
+    click();
+  };
+  const looks = { class: `node kind ${kind}`, transform: `translate(${x} ${y})`, "data-note": id };
+  const text = svg(
+    "svg",
+    { width: NODE.width - 8, height: NODE.height },
+    svg("text", { class: "label", x: 26, y: 20 }, `${kind.replace("_", " ")} · ${author}`),
+    wrapped(title).map((line, index) => svg("text", { x: 12, y: 39 + 16 * index }, line)),
+  );
+  return svg(
+    "g",
+    { ...looks, role: "button", tabindex: 0, "aria-label": `${kind}: ${title}`, click, keydown },
+    svg("title", {}, title),
+    svg("rect", { width: NODE.width, height: NODE.height, rx: 9 }),
+    svg("circle", { cx: 16, cy: 16, r: 4 }),
+    text,
+  );
+}
+
+/**
+ * Up to two lines, since SVG does not wrap text.
+ * @param {string} title
+ */
+function wrapped(title) {
+  const line = new RegExp(`\\S.{0,${CHARS_A_LINE - 1}}(?=\\s|$)|\\S{${CHARS_A_LINE}}`, "gu");
+  const [first = "", ...rest] = title.match(line) ?? [];
+  return [first, rest.length > 1 ? `${rest[0]}…` : (rest[0] ?? "")];
+}
