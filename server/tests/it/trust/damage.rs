@@ -1,0 +1,182 @@
+//! A damaged index or record, a full disk, a newer format, and backups.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use pincite_shared::catalog::Stamp;
+use pincite_shared::store::{FORMAT, Filter, Space};
+use serde_json::json;
+
+use super::contents::{rankings, records};
+use super::processes::keeper;
+use crate::harness::{Run, Sandbox, eventually, sources};
+use crate::qdrant_support::{Backend, on_both_back_ends};
+
+on_both_back_ends!(a_newer_format_is_refused_and_left_alone);
+
+const RECORD: &str = "data/knowledge/record.sqlite";
+const SHARD: &str = "data/knowledge/shard/11";
+
+fn seeded() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write_seeds();
+    sandbox.ingest(&["kb"]);
+    sandbox
+}
+
+fn files_below(dir: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
+}
+
+/// The checkpoint of a shard that has points.
+fn checkpoint(sandbox: &Sandbox) -> Option<String> {
+    let text = fs::read_to_string(sandbox.path(SHARD).join("checkpoint.json")).ok()?;
+    (serde_json::from_str::<serde_json::Value>(&text).ok()?["seq"].as_i64()? > 0).then_some(text)
+}
+
+#[test]
+fn a_damaged_or_deleted_shard_is_rebuilt_without_embedding() {
+    let sandbox = seeded();
+    let expected = rankings(&mut sandbox.serve(&[]));
+    let segments = || files_below(&sandbox.path(SHARD).join("segments"));
+    let harms: [&dyn Fn(); 4] = [
+        &|| fs::remove_dir_all(sandbox.path("data/knowledge/shard")).unwrap(),
+        &|| segments().iter().for_each(|file| fs::write(file, "garbage").unwrap()),
+        &|| segments().iter().step_by(3).for_each(|file| fs::remove_file(file).unwrap()),
+        &|| fs::write(sandbox.path(SHARD).join("checkpoint.json"), "{").unwrap(),
+    ];
+    for harm in harms {
+        harm();
+        let before = checkpoint(&sandbox);
+        let mut server = sandbox.serve(&[]);
+        assert_eq!(rankings(&mut server), expected);
+        eventually("the shard is rebuilt", || checkpoint(&sandbox).filter(|now| before.as_ref() != Some(now)));
+        assert_eq!(rankings(&mut server), expected);
+    }
+    assert_eq!(sandbox.ingest(&["kb"])["embedded"], 0);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_shard_that_is_deleted_under_a_server_is_rebuilt() {
+    let sandbox = seeded();
+    let mut server = sandbox.serve(&[]);
+    let expected = rankings(&mut server);
+    eventually("the server keeps the index", || keeper(&sandbox).and(checkpoint(&sandbox)));
+    fs::rename(sandbox.path("data/knowledge/shard"), sandbox.path("bin")).unwrap();
+    assert_eq!(rankings(&mut server), expected);
+    eventually("the shard is rebuilt", || checkpoint(&sandbox));
+    assert_eq!(rankings(&mut server), expected);
+}
+
+#[test]
+fn a_damaged_record_is_an_error_with_its_cure_and_is_not_overwritten() {
+    let sandbox = seeded();
+    let damaged = b"This was a database once. ".repeat(1000);
+    fs::write(sandbox.path(RECORD), &damaged).unwrap();
+    let _ = fs::remove_file(sandbox.path(&format!("{RECORD}-wal")));
+    let message = sandbox.serve(&[]).refused("search_knowledge", &json!({"query": "protein"}), "SEARCH_ERROR");
+    assert!(message.contains("restore a backup"), "{message}");
+    assert!(sandbox.run("pincite-ingest", &["kb"]).expect_status(2).stderr.contains("restore a backup"));
+    assert!(fs::read(sandbox.path(RECORD)).unwrap() == damaged);
+}
+
+/// A limit on the size of files stands in for the end of the disk, since a test cannot mount one.
+#[test]
+#[cfg(unix)]
+fn a_full_disk_is_a_clear_error_and_loses_nothing() {
+    let sandbox = seeded();
+    let expected = rankings(&mut sandbox.serve(&[]));
+    sandbox.write("kb/many.jsonl", records(300, "filler"));
+    let ingest = sandbox.command("pincite-ingest", &["kb"]);
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 128; exec "$0" "$@""#]).arg(ingest.get_program());
+    limited.args(ingest.get_args()).current_dir(sandbox.path(""));
+    for (name, value) in ingest.get_envs() {
+        limited.env(name, value.unwrap_or_default());
+    }
+    let run = Run::from(limited.output().unwrap()).expect_status(2);
+    assert!(run.stderr.contains("disk is") && run.stderr.contains("Nothing stored is lost"), "{}", run.stderr);
+
+    assert_eq!(rankings(&mut sandbox.serve(&[])), expected);
+    assert_eq!(sandbox.ingest(&["kb"])["indexed"], 300);
+}
+
+fn assert_refused_as_newer(sandbox: &Sandbox) {
+    for args in [&["docs"][..], &["--rebuild"], &["--forget", "docs"]] {
+        let run = sandbox.run("pincite-ingest", args).expect_status(2);
+        assert!(run.stderr.contains("upgrade pincite"), "{}", run.stderr);
+    }
+    let message = sandbox.serve(&[]).refused("search_knowledge", &json!({"query": "sleep"}), "CONFLICT");
+    assert!(message.contains(&format!("format {}", FORMAT + 1)) && message.contains("upgrade pincite"), "{message}");
+}
+
+fn a_newer_format_is_refused_and_left_alone(backend: &Backend) {
+    let sandbox = backend.sandbox();
+    sandbox.write_logs("docs", 2);
+    sandbox.ingest(&["docs"]);
+    let collection = sandbox.collection();
+    let upgrade = collection.store().write(|points| Stamp { format: FORMAT + 1, ..Stamp::require(points)? }.replace(points));
+    assert!(upgrade.unwrap());
+    let everything =
+        || collection.store().read(|points| points.records::<serde_json::Value>(&Filter::default())).unwrap();
+    let before = everything();
+    sandbox.write_logs("docs", 3);
+    assert_refused_as_newer(&sandbox);
+    assert_eq!(everything(), before);
+}
+
+#[test]
+fn a_record_with_a_newer_schema_is_refused_and_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write_logs("docs", 2);
+    sandbox.ingest(&["docs"]);
+    let record = rusqlite::Connection::open(sandbox.path(RECORD)).unwrap();
+    record.pragma_update(None, "user_version", FORMAT + 1).unwrap();
+    drop(record);
+    let before = fs::read(sandbox.path(RECORD)).unwrap();
+    assert_refused_as_newer(&sandbox);
+    assert!(fs::read(sandbox.path(RECORD)).unwrap() == before);
+}
+
+#[test]
+fn a_backup_taken_during_an_ingest_is_a_whole_store() {
+    let sandbox = seeded();
+    let _server = sandbox.serve(&[]);
+    sandbox.write("kb/many.jsonl", records(600, "filler"));
+    let collection = sandbox.collection();
+    let count = || collection.store().read(|points| points.count(Space::Records, &Filter::default())).unwrap();
+    let before = count();
+    let mut ingest = sandbox.start_ingest(&["kb"]);
+    eventually("a batch is stored", || (count() > before).then_some(()));
+    sandbox.run("pincite", &["backup", "copy.sqlite"]).expect_status(0);
+    assert!(ingest.0.wait().unwrap().success());
+    assert!(sandbox.run("pincite", &["backup", "copy.sqlite"]).expect_status(2).stderr.contains("exists already"));
+
+    let restored = Sandbox::new();
+    restored.write(RECORD, fs::read(sandbox.path("copy.sqlite")).unwrap());
+    assert_eq!(sources(&restored.search(&json!({"query": "how much protein"})))[0], "kb/nutrition/protein.md");
+    restored.ingest(&[sandbox.path("kb").to_str().unwrap()]);
+    restored.assert_holds_the_same_as(&sandbox);
+}
+
+#[test]
+fn an_older_backup_is_not_confused_by_the_newer_shard_beside_it() {
+    let sandbox = seeded();
+    sandbox.run("pincite", &["backup", "copy.sqlite"]).expect_status(0);
+    sandbox.write("kb/many.jsonl", records(260, "filler"));
+    sandbox.ingest(&["kb"]);
+    fs::copy(sandbox.path("copy.sqlite"), sandbox.path(RECORD)).unwrap();
+
+    // Small runs, which leave the shard alone, take the record past the shard's place with other contents.
+    for words in ["protein recovery", "achilles tendon"] {
+        sandbox.write("kb/many.jsonl", records(200, words));
+        sandbox.ingest(&["kb"]);
+    }
+    let expected = rankings(&mut sandbox.clean_build(&["kb"]).serve(&[]));
+    let before = checkpoint(&sandbox);
+    let mut server = sandbox.serve(&[]);
+    eventually("the shard has caught up", || checkpoint(&sandbox).filter(|now| before.as_ref() != Some(now)));
+    assert_eq!(rankings(&mut server), expected);
+}

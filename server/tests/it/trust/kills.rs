@@ -1,0 +1,128 @@
+//! Ingests that are killed, and ingests that race.
+
+use std::time::{Duration, Instant};
+
+use pincite_shared::catalog::{Chunk, Head, Stamp};
+use pincite_shared::store::{Filter, Kind, Listing, Point};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use serde_json::json;
+
+use super::contents::{edition, records, sections};
+use crate::harness::{Sandbox, eventually, sources};
+use crate::qdrant_support::{Backend, on_both_back_ends};
+
+on_both_back_ends!(
+    after_fifty_kills_one_run_gives_a_clean_build,
+    a_run_that_is_killed_half_way_is_finished_by_the_next,
+    two_ingests_of_one_root_give_a_clean_build,
+    two_ingests_of_two_roots_give_a_clean_build,
+);
+
+const DOCUMENTS: usize = 12;
+
+fn after_fifty_kills_one_run_gives_a_clean_build(backend: &Backend) {
+    let (sandbox, rng) = (backend.sandbox(), &mut StdRng::seed_from_u64(50));
+    sandbox.write_logs("logs", DOCUMENTS);
+    let (mut kills, mut span) = (0, Duration::from_millis(100));
+    for round in 1.. {
+        for _ in 0..3 {
+            let number = rng.random_range(0..DOCUMENTS);
+            sandbox.write(&format!("logs/{number}.md"), edition(number, round));
+        }
+        let _ = std::fs::remove_file(sandbox.path(&format!("logs/{}.md", rng.random_range(0..DOCUMENTS))));
+        let mut ingest = sandbox.start_ingest(&["logs"]);
+        let deadline = Instant::now() + span.mul_f64(rng.random_range(0.3..1.0));
+        while Instant::now() < deadline && ingest.0.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        // The span follows a run's length on this machine, so that many kills come near its end, where it writes.
+        match ingest.0.try_wait().unwrap() {
+            Some(status) => {
+                assert!(status.success(), "round {round}");
+                span = span.mul_f64(0.7);
+            }
+            None => (kills, span) = (kills + 1, span.mul_f64(1.12)),
+        }
+        drop(ingest);
+        assert_every_document_is_whole(&sandbox);
+        if kills == 50 {
+            break;
+        }
+    }
+    sandbox.ingest(&["logs"]);
+    sandbox.assert_holds_the_same_as(&sandbox.clean_build(&["logs"]));
+}
+
+/// Each document has the text of one edition and all of that edition's chunks.
+fn assert_every_document_is_whole(sandbox: &Sandbox) {
+    let collection = sandbox.collection();
+    let checked = collection.store().read(|points| {
+        let Some(stamp) = Stamp::read(points)? else { return Ok(()) };
+        let heads: Vec<Head> = points.records(&Head::filter())?;
+        let chunks = points.list(stamp.space(Kind::Documents), &Filter::default(), &Listing::default())?;
+        let mut chunks = chunks.iter().map(Point::parse).collect::<Result<Vec<Chunk>, _>>()?;
+        for listed in heads {
+            // The killed job's last request may still have been on its way.
+            let Some((head, body)) = Head::read_with_body(points, &listed.source)?.filter(|(now, _)| *now == listed) else {
+                assert!(!points.is_atomic());
+                continue;
+            };
+            let last_number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).rev().find_map(|n| n.parse().ok());
+            let (number, round) = (last_number(&head.source).unwrap(), last_number(&body.text).unwrap());
+            assert_eq!(body.text, edition(number, round));
+            let own: Vec<Chunk> = chunks.extract_if(.., |chunk| chunk.version == head.version).collect();
+            assert_eq!(own.len(), sections(number, round), "{}", head.source);
+            assert!(own.iter().all(|chunk| body.text.contains(&chunk.content)));
+        }
+        assert!(!points.is_atomic() || chunks.is_empty(), "{chunks:?}");
+        Ok(())
+    });
+    checked.unwrap();
+}
+
+fn a_run_that_is_killed_half_way_is_finished_by_the_next(backend: &Backend) {
+    // More than two batches.
+    const RECORDS: usize = 1100;
+    let sandbox = backend.sandbox();
+    sandbox.write("docs/a.md", "# Otters\n\nOtters hold hands while they sleep.\n");
+    sandbox.ingest(&["docs"]);
+    sandbox.write("docs/b.jsonl", records(RECORDS, "filler"));
+    let collection = sandbox.collection();
+    let stored = || collection.store().read(|points| points.records::<Head>(&Head::filter())).unwrap().len() - 1;
+    let ingest = sandbox.start_ingest(&["docs"]);
+    eventually("a batch is stored", || (stored() > 0).then_some(()));
+    drop(ingest);
+
+    assert_eq!(sources(&sandbox.search(&json!({"query": "do otters hold hands"})))[0], "docs/a.md");
+    let before = stored();
+    assert!(before < RECORDS, "the kill came too late");
+    let embedded = sandbox.ingest(&["docs"])["embedded"].as_u64().unwrap() as usize;
+    // On a server, the vectors of a batch that was cut off are used again too.
+    assert!(embedded <= RECORDS - before, "{embedded} embedded after {before}");
+    assert_eq!(stored(), RECORDS);
+}
+
+/// Runs the ingests at once, on an empty collection and again after each of two edits of every file.
+pub fn race(files: &Sandbox, jobs: [(&Sandbox, &str); 2]) {
+    for round in 0..3 {
+        for (_, root) in jobs {
+            (0..DOCUMENTS).for_each(|number| files.write(&format!("{root}/{number}.md"), edition(number, round)));
+            std::fs::remove_file(files.path(&format!("{root}/{round}.md"))).unwrap();
+        }
+        for mut ingest in jobs.map(|(machine, root)| machine.start_ingest(&[files.path(root).to_str().unwrap()])) {
+            assert!(ingest.0.wait().unwrap().success(), "round {round}");
+        }
+    }
+    files.assert_holds_the_same_as(&files.clean_build(&jobs.map(|(_, root)| root)));
+}
+
+fn two_ingests_of_one_root_give_a_clean_build(backend: &Backend) {
+    let sandbox = backend.sandbox();
+    race(&sandbox, [(&sandbox, "logs"), (&sandbox, "logs")]);
+}
+
+fn two_ingests_of_two_roots_give_a_clean_build(backend: &Backend) {
+    let sandbox = backend.sandbox();
+    race(&sandbox, [(&sandbox, "left"), (&sandbox, "right")]);
+}

@@ -1,0 +1,145 @@
+//! A model or a runtime that is missing, damaged or slow to come.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use pincite_shared::embed::{DEFAULT_MODEL, cache_dir, runtime_library};
+use serde_json::{Value, json};
+
+use crate::harness::{Sandbox, eventually, sources};
+use crate::qdrant_support::free_port;
+
+const WEIGHTS: &str = "onnx/model_quantized.onnx";
+
+/// The default model in the user's cache, where an ingest has put it.
+pub fn cached_model() -> PathBuf {
+    cache_dir().unwrap().join("models").join(DEFAULT_MODEL)
+}
+
+/// A sandbox with one document, whose later commands have a cache of their own and download from `endpoint`.
+fn with_empty_cache(endpoint: &str) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("docs/otters.md", "# Otters\n\nOtters hold hands while they sleep.\n");
+    sandbox.ingest(&["docs"]);
+    if let Some(library) = runtime_library() {
+        sandbox.set("ORT_DYLIB_PATH", library.to_str().unwrap());
+    }
+    sandbox.set("PINCITE_CACHE", sandbox.path("cache").to_str().unwrap());
+    for (name, value) in [("HF_ENDPOINT", endpoint), ("NO_PROXY", "127.0.0.1"), ("HF_TOKEN", ""), ("HF_HUB_OFFLINE", "")] {
+        sandbox.set(name, value);
+    }
+    sandbox
+}
+
+fn dead_endpoint() -> String {
+    format!("http://127.0.0.1:{}", free_port())
+}
+
+/// A stand-in for Hugging Face. It sends half of each file, and the rest once `gate` is not locked.
+fn hub(gate: Arc<Mutex<()>>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let head: Vec<String> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            // GET /<owner>/<name>/resolve/<revision>/<file> HTTP/1.1
+            let file = head[0].split(' ').nth(1).unwrap().splitn(6, '/').last().unwrap();
+            let body = fs::read(cached_model().join(file)).unwrap();
+            let (first, rest) = body.split_at(body.len() / 2);
+            let _ = write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            let _ = stream.write_all(first);
+            drop(gate.lock());
+            let _ = stream.write_all(rest);
+        }
+    });
+    endpoint
+}
+
+/// The message of an answer that found the document by keywords alone.
+#[track_caller]
+fn degraded(answer: &Value) -> &str {
+    assert!(answer["degraded"] == true && sources(answer) == ["docs/otters.md"], "{answer}");
+    answer["message"].as_str().unwrap()
+}
+
+/// Asserts that a search and an ingest both name the cure, and that the search still answers.
+#[track_caller]
+fn assert_names_the_cure(sandbox: &Sandbox, cure: &str) {
+    let answer = sandbox.serve(&[]).search("otters");
+    degraded(&answer);
+    let answer = sandbox.search(&json!({"query": "otters"}));
+    assert!(degraded(&answer).contains(cure), "{answer}");
+    sandbox.write("docs/new.md", "Something new.");
+    let run = sandbox.run("pincite-ingest", &["docs"]).expect_status(2);
+    assert!(run.stderr.contains(cure), "{}", run.stderr);
+}
+
+#[test]
+fn during_a_slow_download_a_server_answers_from_keywords() {
+    let gate = Arc::new(Mutex::new(()));
+    let closed = gate.lock().unwrap();
+    let sandbox = with_empty_cache(&hub(gate.clone()));
+    let mut server = sandbox.serve(&[]);
+    assert!(degraded(&server.search("otters")).contains("still"));
+
+    drop(closed);
+    let answer = eventually("the model has come", || Some(server.search("otters")).filter(|it| it["degraded"] != true));
+    assert_eq!(sources(&answer), ["docs/otters.md"]);
+}
+
+#[test]
+fn a_model_file_that_is_cut_short_is_fetched_again_or_the_cure_is_named() {
+    let mut sandbox = with_empty_cache(&dead_endpoint());
+    let model = format!("cache/models/{DEFAULT_MODEL}");
+    sandbox.copy(&cached_model(), &model);
+    let weights = sandbox.path(&model).join(WEIGHTS);
+    fs::File::options().write(true).open(&weights).unwrap().set_len(1024).unwrap();
+    assert_names_the_cure(&sandbox, "HF_ENDPOINT");
+
+    sandbox.set("HF_ENDPOINT", &hub(Arc::default()));
+    assert_eq!(sandbox.ingest(&["docs"])["embedded"], 1);
+    assert!(fs::read(weights).unwrap() == fs::read(cached_model().join(WEIGHTS)).unwrap());
+}
+
+#[test]
+fn a_model_folder_with_cut_weights_is_refused_before_anything_is_stored() {
+    let sandbox = with_empty_cache(&dead_endpoint());
+    sandbox.copy(&cached_model(), "mine");
+    fs::File::options().write(true).open(sandbox.path("mine").join(WEIGHTS)).unwrap().set_len(1024).unwrap();
+    let run = sandbox.run("pincite-ingest", &["--rebuild", "--model", "mine"]).expect_status(2);
+    assert!(run.stderr.contains("mine"), "{}", run.stderr);
+    assert_eq!(sandbox.run("pincite", &["status", "--json"]).json()["model"], DEFAULT_MODEL);
+}
+
+#[test]
+fn a_missing_or_broken_runtime_names_the_cure() {
+    let mut sandbox = with_empty_cache(&dead_endpoint());
+    sandbox.write("broken.so", "no library");
+    for library in ["missing.so", "broken.so"] {
+        sandbox.set("ORT_DYLIB_PATH", sandbox.path(library).to_str().unwrap());
+        assert_names_the_cure(&sandbox, "ORT_DYLIB_PATH");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_runtime_that_is_too_old_names_the_cure() {
+    let mut sandbox = with_empty_cache(&dead_endpoint());
+    // What an old release does when it is asked for a newer interface.
+    sandbox.write(
+        "old.c",
+        r#"static const void *api(unsigned version) { return 0; }
+           static const char *version(void) { return "1.10.0"; }
+           static const void *base[] = {api, version};
+           const void *OrtGetApiBase(void) { return base; }"#,
+    );
+    let mut compile = std::process::Command::new("cc");
+    compile.args(["-shared", "-fPIC", "-o", "old.so", "old.c"]).current_dir(sandbox.path(""));
+    assert!(compile.status().unwrap().success());
+    sandbox.set("ORT_DYLIB_PATH", sandbox.path("old.so").to_str().unwrap());
+    assert_names_the_cure(&sandbox, "or later");
+}
