@@ -1,0 +1,85 @@
+//! A note flags itself when the text that it rests on changes.
+
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use serde_json::json;
+
+use super::support::{create, draft, get, unbound};
+use crate::harness::Sandbox;
+use crate::qdrant_support::{Backend, on_both_back_ends};
+
+on_both_back_ends!(changed_text_needs_review_and_moved_text_does_not);
+
+const NAPS: &str = "## Naps\n\nA nap of twenty minutes restores alertness without grogginess.\nTake it before three.\n";
+const NIGHTS: &str = "## Nights\n\nMost athletes need eight hours of sleep or more.\n";
+
+fn changed_text_needs_review_and_moved_text_does_not(backend: &Backend) {
+    let sandbox = backend.sandbox();
+    let save = |file: &str, text: String| {
+        sandbox.write(file, text);
+        sandbox.ingest(&["docs"]);
+    };
+    sandbox.write("docs/old copy.md", NAPS);
+    save("docs/sleep.md", format!("{NAPS}\n{NIGHTS}"));
+    let mut server = unbound(&sandbox);
+    for (source, code) in [("sleep.md", "NOT_FOUND"), ("docs/sleep.md:4-3", "INVALID_INPUT"), ("docs/sleep.md:8-9", "INVALID_INPUT")] {
+        assert!(server.refused("create_knowledge", &draft(json!({"sources": source})), code).contains("`sources`"));
+    }
+    let notes = ["docs/sleep.md:3-4", "docs/sleep.md:8", "docs/sleep.md"]
+        .map(|source| create(&mut server, json!({"title": "Sleep", "sources": [source]})));
+    let mut flags = || notes.map(|id| get(&mut server, id)["needs_review"].as_bool().unwrap());
+    assert_eq!(flags(), [false; 3]);
+
+    save("docs/sleep.md", format!("\n{NIGHTS}\n\n{NAPS}").replace('\n', "\r\n"));
+    assert_eq!(flags(), [false; 3], "sections changed places");
+    save("docs/sleep.md", format!("{NIGHTS}\n{}", NAPS.replace("three", "noon")));
+    assert_eq!(flags(), [true, false, true], "a word changed, though an old copy still has it");
+    save("docs/sleep.md", format!("# Sleep\n\n{NAPS}\n{NIGHTS}"));
+    assert_eq!(flags(), [false, false, true], "the word came back, and a title was added");
+    sandbox.write("docs/naps.md", NAPS);
+    save("docs/sleep.md", NIGHTS.into());
+    assert_eq!(flags(), [false, false, true], "a section went to another file");
+    sandbox.ingest(&["--forget", "docs"]);
+    assert_eq!(flags(), [true; 3], "all of it went");
+
+    let hit = server.call("search_knowledge_objects", &json!({"query": "sleep", "limit": 1}))["results"][0].take();
+    assert_eq!(hit["knowledge"]["changed_sources"], json!(["docs/sleep.md"]));
+    assert!(server.call("export_knowledge", &json!({"task_code": "T-1"}))["markdown"].to_string().contains("Needs review"));
+    sandbox.ingest(&["docs"]);
+    assert_eq!(server.call("update_knowledge", &json!({"knowledge_id": notes[2], "title": "Rest"}))["needs_review"], true);
+    let reviewed = server.call("update_knowledge", &json!({"knowledge_id": notes[2], "sources": ["docs/sleep.md"]}));
+    assert_eq!(reviewed["needs_review"], false);
+
+    std::fs::rename(sandbox.path("docs/sleep.md"), sandbox.path("docs/nights.md")).unwrap();
+    save("docs/naps.md", NAPS.into());
+    assert_eq!(get(&mut server, notes[2])["needs_review"], false, "the file was renamed");
+}
+
+#[test]
+fn a_note_needs_review_exactly_when_its_lines_no_longer_stand_together() {
+    let (sandbox, mut random) = (Sandbox::new(), StdRng::seed_from_u64(1));
+    let save = |lines: &[u8]| {
+        sandbox.write("docs/list.txt", lines.iter().map(|line| format!("item {line}")).collect::<Vec<_>>().join("\n"));
+        sandbox.ingest(&["docs"]);
+    };
+    let mut lines: Vec<u8> = (0..24).map(|_| random.random_range(0..4)).collect();
+    save(&lines);
+    let mut server = unbound(&sandbox);
+    let cite = |start: usize| {
+        let end = lines.len().min(start + random.random_range(1..7));
+        (create(&mut server, json!({"sources": format!("docs/list.txt:{}-{end}", start + 1)})), lines[start..end].to_vec())
+    };
+    let notes: Vec<_> = (0..24).map(cite).collect();
+    let mut flagged = 0;
+    for _ in 0..5 {
+        lines.remove(random.random_range(0..lines.len()));
+        lines.insert(random.random_range(0..lines.len()), random.random_range(0..4));
+        save(&lines);
+        for (id, cited) in &notes {
+            let is_gone = !lines.windows(cited.len()).any(|window| window == cited);
+            assert_eq!(get(&mut server, *id)["needs_review"], is_gone, "{cited:?} in {lines:?}");
+            flagged += usize::from(is_gone);
+        }
+    }
+    assert!((1..5 * 24).contains(&flagged));
+}
