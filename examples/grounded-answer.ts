@@ -32,7 +32,7 @@ async function request(pincite: Pincite, path: string, body?: unknown): Promise<
 async function searchTool(pincite: Pincite): Promise<Anthropic.Tool> {
   const response = await request(pincite, "/v1/tools?format=anthropic");
   if (!response.ok) throw new Error(`pincite answered ${response.status}: ${await response.text()}`);
-  const { tools } = (await response.json()) as { tools: Anthropic.Tool[] };
+  const tools = (await response.json()) as Anthropic.Tool[];
   const tool = tools.find(({ name }) => name === "search_knowledge");
   if (!tool) throw new Error("pincite does not offer search_knowledge; check its --tools");
   return tool;

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use pincite_ingest::{Options, Report, WatchEvent};
 use pincite_shared::process::{self, eprint, print, printable};
 use pincite_shared::{Collection, Error, Result, Settings};
@@ -17,7 +17,7 @@ use pincite_shared::{Collection, Error, Result, Settings};
 #[command(name = "pincite-ingest", version)]
 struct Cli {
     /// Folders and files. Each is a root, or a part of a root that is already known
-    #[arg(value_name = "PATH", required_unless_present_any = ["forget", "rebuild", "project"])]
+    #[arg(value_name = "PATH", required_unless_present_any = ["forget", "rebuild", "project", "completions"])]
     paths: Vec<PathBuf>,
     /// The root's name, with which its sources start (default: the path's last component)
     #[arg(long)]
@@ -55,6 +55,9 @@ struct Cli {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// Print completions for a shell
+    #[arg(long, value_name = "SHELL")]
+    completions: Option<clap_complete::Shell>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -66,6 +69,12 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli) -> Result<u8> {
+    if let Some(shell) = cli.completions {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Cli::command(), "pincite-ingest", &mut script);
+        print(String::from_utf8_lossy(&script));
+        return Ok(0);
+    }
     let collection = Collection::open(cli.settings.clone())?;
     let project = collection.settings().project_dir()?;
     let mut options = Options::default();

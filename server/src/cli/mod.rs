@@ -2,18 +2,19 @@
 
 mod search;
 mod serve;
+mod setup;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use pincite_shared::process::{self, print, printable};
 use pincite_shared::{Collection, Error, Result, Settings};
 use serde_json::{Value, json};
 
 use crate::app::{App, Options};
 use crate::status::Status;
-use crate::tools::{DefinitionFormat, envelope};
+use crate::tools::{DefinitionFormat, envelope, reference};
 
 /// A local knowledge base for AI agents that cites the lines it quotes.
 ///
@@ -48,6 +49,9 @@ enum Command {
         /// Whose shape to print them in
         #[arg(long, default_value = "mcp", ignore_case = true)]
         format: DefinitionFormat,
+        /// Print a reference page instead
+        #[arg(long, conflicts_with = "format")]
+        markdown: bool,
         #[command(flatten)]
         options: Options,
     },
@@ -62,6 +66,10 @@ enum Command {
         /// A file that does not exist yet
         file: PathBuf,
     },
+    /// Print the configuration that makes an MCP client start pincite
+    Setup(setup::Setup),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the `pincite` command.
@@ -86,9 +94,21 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
             print_json(&envelope(&outcome));
             Ok(outcome.is_err().into())
         }
-        Command::Tools { format, options } => {
+        Command::Tools { format, markdown, options } => {
             let app = App::open(settings, options)?;
-            print_json(&app.tools(&app.own_caller()).map(|tool| tool.definition(format)).collect());
+            let caller = app.own_caller();
+            if markdown {
+                print(reference::markdown(app.tools(&caller)));
+            } else {
+                print_json(&app.tools(&caller).map(|tool| tool.definition(format)).collect());
+            }
+            Ok(0)
+        }
+        Command::Setup(setup) => setup.run(settings),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "pincite", &mut script);
+            print(String::from_utf8_lossy(&script));
             Ok(0)
         }
         Command::Status { json } => {

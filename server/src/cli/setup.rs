@@ -109,7 +109,9 @@ impl Client {
             Self::ClaudeCode => (Some(".mcp.json"), ".mcp.json in a project, or to ~/.claude.json for every project"),
             Self::ClaudeDesktop => (None, "claude_desktop_config.json (Settings > Developer > Edit Config)"),
             Self::Cursor => (Some(".cursor/mcp.json"), "~/.cursor/mcp.json"),
-            Self::Vscode => (Some(".vscode/mcp.json"), "the file that the command `MCP: Open User Configuration` opens"),
+            Self::Vscode => {
+                (Some(".vscode/mcp.json"), "the file that the command `MCP: Open User Configuration` opens")
+            }
             Self::Codex => (Some(".codex/config.toml"), "~/.codex/config.toml"),
         };
         workspace.zip(in_workspace).map_or(for_user.into(), |(dir, file)| dir.join(file).display().to_string())

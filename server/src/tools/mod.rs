@@ -3,6 +3,7 @@
 mod args;
 mod documents;
 mod param;
+pub(crate) mod reference;
 mod search;
 
 pub(crate) use args::Args;
@@ -26,6 +27,16 @@ pub(crate) enum ToolSet {
     Search,
     Notes,
     Project,
+}
+
+impl ToolSet {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Search => "search",
+            Self::Notes => "notes",
+            Self::Project => "project",
+        }
+    }
 }
 
 /// What a tool does to the world.

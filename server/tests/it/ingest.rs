@@ -28,7 +28,8 @@ pub fn stored(sandbox: &Sandbox) -> Value {
 /// The text of every passage, for a collection of up to ten.
 fn passages(sandbox: &Sandbox) -> Vec<String> {
     let query = "otters marmots badgers herons wombats";
-    let answer = sandbox.search(&json!({"query": query, "match_threshold": 0, "match_count": 10, "max_per_source": 10}));
+    let answer =
+        sandbox.search(&json!({"query": query, "match_threshold": 0, "match_count": 10, "max_per_source": 10}));
     answer["results"].as_array().unwrap().iter().map(|hit| hit["content"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -87,7 +88,8 @@ fn a_file_that_turns_corrupt_fails_and_keeps_its_last_good_version() {
 fn records_are_documents_and_only_a_changed_one_is_embedded() {
     let sandbox = Sandbox::new();
     let otters = r#"{"_id": "o", "title": "Otters", "text": "They hold hands while they float."}"#;
-    sandbox.write("set.jsonl", [otters, r#"{"id": 2, "text": "Badgers dig."}"#, r#"{"id": 3, "text": "Hm."}"#].join("\n"));
+    sandbox
+        .write("set.jsonl", [otters, r#"{"id": 2, "text": "Badgers dig."}"#, r#"{"id": 3, "text": "Hm."}"#].join("\n"));
     assert_eq!(counts(&sandbox.ingest(&["set.jsonl"])), json!([3, 0, 0]));
     sandbox.write("set.jsonl", [otters, r#"{"id": 2, "text": "Badgers sleep."}"#].join("\n"));
     let report = sandbox.ingest(&["set.jsonl"]);

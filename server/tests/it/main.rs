@@ -2,4 +2,10 @@
 
 mod formats;
 mod harness;
+mod ingest;
 mod project;
+mod protocol;
+mod roots;
+mod search;
+mod setup;
+mod watch;

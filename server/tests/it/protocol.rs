@@ -53,14 +53,15 @@ fn each_format_prints_the_definitions_that_the_server_lists() {
         ("openai", "/function/name", "/function/parameters"),
     ] {
         let printed = sandbox.run("pincite", &["tools", "--format", format]).expect_status(0).json();
-        let printed: Vec<_> = printed.as_array().unwrap().iter().map(|t| (t.pointer(name), t.pointer(schema))).collect();
+        let printed: Vec<_> =
+            printed.as_array().unwrap().iter().map(|t| (t.pointer(name), t.pointer(schema))).collect();
         assert_eq!(printed, listed.iter().map(|t| (t.get("name"), t.get("inputSchema"))).collect::<Vec<_>>());
     }
 }
 
 #[test]
 fn the_tool_reference_is_what_the_definitions_give() {
-    let printed = Sandbox::new().run("pincite", &[&["tools", "--format", "markdown"], &EVERYTHING[..]].concat());
+    let printed = Sandbox::new().run("pincite", &[&["tools", "--markdown"], &EVERYTHING[..]].concat());
     let page = std::fs::read_to_string(repository().join("docs/tools.md")).unwrap().replace("\r\n", "\n");
     assert!(printed.expect_status(0).stdout == page, "docs/tools.md is out of date; run the command at its top");
 }

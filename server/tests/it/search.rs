@@ -49,8 +49,10 @@ fn the_seeds_answer_with_passages_that_are_at_the_cited_lines() {
         let answer = server.call("search_knowledge", &all);
         assert!(answer["result_count"].as_u64().unwrap() >= 4, "{answer}");
         for hit in answer["results"].as_array().unwrap() {
-            let (first, last) = (hit["start_line"].as_u64().unwrap() as usize, hit["end_line"].as_u64().unwrap() as usize);
-            let (cited, content) = (file.lines().collect::<Vec<_>>()[first - 1..last].join("\n"), hit["content"].as_str().unwrap());
+            let (first, last) =
+                (hit["start_line"].as_u64().unwrap() as usize, hit["end_line"].as_u64().unwrap() as usize);
+            let (cited, content) =
+                (file.lines().collect::<Vec<_>>()[first - 1..last].join("\n"), hit["content"].as_str().unwrap());
             assert!(cited.contains(content) && cited.lines().count() == content.lines().count(), "{hit}");
         }
     }
@@ -65,7 +67,9 @@ fn an_empty_answer_says_why() {
     ]);
     assert_eq!(sources(&server.search("How do I deploy to production?"))[0], "docs/deploy.md");
     assert!(message(&server.search("When should I prune my roses?")).contains("Nothing relevant"));
-    assert!(message(&server.call("search_knowledge", &json!({"query": "deploy", "category": "x"}))).contains("filters"));
+    assert!(
+        message(&server.call("search_knowledge", &json!({"query": "deploy", "category": "x"}))).contains("filters")
+    );
 }
 
 #[test]
@@ -74,7 +78,8 @@ fn filters_apply_before_the_limit() {
         let _ = writeln!(lines, "{}", json!({"id": id, "text": format!("Otters float on their backs, {id}.")}));
         lines
     });
-    let (_sandbox, mut server) = serving(&[("a/many.jsonl", &records), ("b/one.md", "A river otter can float for a while.")]);
+    let (_sandbox, mut server) =
+        serving(&[("a/many.jsonl", &records), ("b/one.md", "A river otter can float for a while.")]);
     let answer = server.call("search_knowledge", &json!({"query": "Otters float on their backs", "category": "B"}));
     assert_eq!(sources(&answer), ["docs/b/one.md"]);
 }
@@ -111,21 +116,38 @@ fn one_document_gives_two_passages_unless_more_are_asked_for() {
     let sections = "## One\n\nOtters float.\n\n## Two\n\nOtters float on rivers.\n\n## Three\n\nOtters float at sea.\n";
     let (_sandbox, mut server) = serving(&[("a.md", sections)]);
     assert_eq!(server.search("otters float")["result_count"], 2);
-    assert_eq!(server.call("search_knowledge", &json!({"query": "otters float", "max_per_source": 3}))["result_count"], 3);
+    assert_eq!(
+        server.call("search_knowledge", &json!({"query": "otters float", "max_per_source": 3}))["result_count"],
+        3
+    );
 }
 
 #[test]
 fn an_exact_identifier_comes_first_and_passes_the_threshold() {
     let cases = [
-        ("INV-204", "The refund for INV-204 went out on Monday, after the customer called.", "INV-205 and INV-402 use 204 crates."),
-        ("std::fs", "Open the file with std::fs before anything else is started.", "The fs crate is not in std; use std::io."),
-        ("v1.2.3", "We shipped v1.2.3 once the flaky job had been mended.", "Versions v1.3.2 and v3.2.1 were withdrawn."),
+        (
+            "INV-204",
+            "The refund for INV-204 went out on Monday, after the customer called.",
+            "INV-205 and INV-402 use 204 crates.",
+        ),
+        (
+            "std::fs",
+            "Open the file with std::fs before anything else is started.",
+            "The fs crate is not in std; use std::io.",
+        ),
+        (
+            "v1.2.3",
+            "We shipped v1.2.3 once the flaky job had been mended.",
+            "Versions v1.3.2 and v3.2.1 were withdrawn.",
+        ),
         ("VO2max", "Her VO2max rose after a winter of long slow runs.", "Oxygen uptake, or VO2, has a max."),
         ("won't", "The old door won't close when it rains for days.", "They won the cup in a T shirt."),
         ("倉庫", "東京の倉庫で在庫を数える", "大阪の会社で会議をする"),
     ];
     let files: Vec<(String, &str)> = (cases.iter().enumerate())
-        .flat_map(|(index, (_, right, near))| [(format!("right{index}.md"), *right), (format!("near{index}.md"), *near)])
+        .flat_map(|(index, (_, right, near))| {
+            [(format!("right{index}.md"), *right), (format!("near{index}.md"), *near)]
+        })
         .collect();
     let (_sandbox, mut server) = serving(&files.iter().map(|(name, text)| (name.as_str(), *text)).collect::<Vec<_>>());
     for (query, right, _) in cases {
@@ -157,7 +179,8 @@ fn passages_and_pages_are_cut_between_characters() {
 
 #[test]
 fn a_hit_whose_file_has_changed_or_gone_is_stale() {
-    let (sandbox, mut server) = serving(&[("a.md", "Otters float."), ("b.md", "Badgers dig."), ("c.md", "Herons fish.")]);
+    let (sandbox, mut server) =
+        serving(&[("a.md", "Otters float."), ("b.md", "Badgers dig."), ("c.md", "Herons fish.")]);
     sandbox.write("docs/a.md", "Otters dives.");
     fs::remove_file(sandbox.path("docs/b.md")).unwrap();
     sandbox.write("docs/c.md", "Herons fish.");

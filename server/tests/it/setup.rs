@@ -22,15 +22,19 @@ fn each_configuration_starts_a_server_from_any_folder() {
     sandbox.write("my notes' (é)/a.md", "Otters float.");
     let description = r#"-a "zoo" in C:\new; $(rm) `x`"#;
     let args = ["--workspace", "my notes' (é)", &format!("--description={description}")];
-    let entries = ["claude-code", "claude-desktop", "cursor", "vscode", "codex"].map(|client| entry(&sandbox, client, &args));
-    assert!(entries.iter().all(|other| other["command"] == entries[0]["command"] && other["args"] == entries[0]["args"]));
+    let entries =
+        ["claude-code", "claude-desktop", "cursor", "vscode", "codex"].map(|client| entry(&sandbox, client, &args));
+    assert!(
+        entries.iter().all(|other| other["command"] == entries[0]["command"] && other["args"] == entries[0]["args"])
+    );
 
     let mut command = Command::new(entries[0]["command"].as_str().unwrap());
     command.args(entries[0]["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()));
     command.current_dir(std::env::temp_dir()).env_remove("QDRANT_URL");
     let mut server = Server::start(command);
     assert!(server.info["instructions"].as_str().unwrap().contains(description));
-    let answer = eventually("it is indexed", || Some(server.search("otters")).filter(|found| found["result_count"] == 1));
+    let answer =
+        eventually("it is indexed", || Some(server.search("otters")).filter(|found| found["result_count"] == 1));
     assert_eq!(sources(&answer), ["my notes' (é)/a.md"]);
 }
 

@@ -15,7 +15,8 @@ fn wait_for(server: &mut Server, expected: &[(&str, &str)]) {
     eventually(&format!("the collection holds {expected:?}"), || {
         let answer = server.call("search_knowledge", &everything);
         let hits = answer["results"].as_array().unwrap().iter();
-        let mut held: Vec<_> = hits.map(|hit| (hit["source"].as_str().unwrap(), hit["content"].as_str().unwrap())).collect();
+        let mut held: Vec<_> =
+            hits.map(|hit| (hit["source"].as_str().unwrap(), hit["content"].as_str().unwrap())).collect();
         held.sort_unstable();
         (held == expected && answer["indexing"].is_null()).then_some(())
     });
