@@ -9,6 +9,7 @@ use pincite_shared::{Collection, Error, Result, Settings};
 use serde_json::Value;
 
 use crate::indexer::Indexer;
+use crate::notes::Refiller;
 use crate::project::Project;
 use crate::tools::{self, Args, Call, Caller, Effect, Tool, ToolSet};
 
@@ -43,6 +44,7 @@ pub(crate) struct App {
     pub project_dir: Option<PathBuf>,
     pub project: Option<Project>,
     pub indexer: Indexer,
+    pub refiller: Refiller,
     /// Every tool, offered or not.
     tools: Vec<Tool>,
 }
@@ -61,7 +63,8 @@ impl App {
         }
         let tools = tools::all(&options);
         let project = project_dir.clone().map(|dir| Project::new(dir, options.project_config.clone()));
-        Ok(Self { collection, options, project_dir, project, indexer: Indexer::default(), tools })
+        let (indexer, refiller) = (Indexer::default(), Refiller::default());
+        Ok(Self { collection, options, project_dir, project, indexer, refiller, tools })
     }
 
     /// For a command that runs once, and so waits for the model.
@@ -74,6 +77,7 @@ impl App {
         self.collection.store().keep_index();
         if !self.options.read_only {
             Indexer::start(self, self.project_dir.iter().chain(watched))?;
+            Refiller::start(self);
         }
         let app = self.clone();
         std::thread::spawn(move || {

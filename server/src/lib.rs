@@ -5,6 +5,7 @@ mod app;
 mod cli;
 mod indexer;
 mod mcp;
+mod notes;
 mod project;
 mod status;
 mod tools;

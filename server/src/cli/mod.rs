@@ -1,5 +1,6 @@
 //! The command line. Results go to stdout, and logs and progress to stderr.
 
+mod notes;
 mod search;
 mod serve;
 mod setup;
@@ -55,6 +56,9 @@ enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// List the notes' events, and dump or restore the notes
+    #[command(subcommand)]
+    Notes(notes::Notes),
     /// Show what is stored, and what is wrong with the set-up
     Status {
         /// Print it as JSON
@@ -84,6 +88,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command, settings: Settings) -> Result<u8> {
     match command {
         Command::Serve(serve) => serve.run(settings),
+        Command::Notes(notes) => notes.run(settings),
         Command::Search(search) => search.run(settings),
         Command::Call { tool, arguments, options } => {
             let app = std::sync::Arc::new(App::open(settings, options)?);

@@ -113,7 +113,9 @@ fn restore(collection: &Collection, file: Option<&Path>) -> Result<u8> {
     }
     super::print_json(&json!(report));
     if !report.conflicts.is_empty() {
-        eprint("The notes in `conflicts` were changed both here and where the dump was made. They are left as they were.");
+        eprint(
+            "The notes in `conflicts` were changed both here and where the dump was made. They are left as they were.",
+        );
     }
     Ok((!report.conflicts.is_empty()).into())
 }

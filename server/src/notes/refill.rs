@@ -124,7 +124,11 @@ fn embed_all(model: &Model, notes: &[Note]) -> Result<Vec<Point>> {
         let shares = notes.chunks(notes.len().div_ceil(cores()).max(4));
         let workers: Vec<_> = shares.map(|share| scope.spawn(move || embed(share))).collect();
         let join = |worker: std::thread::ScopedJoinHandle<_>| worker.join();
-        workers.into_iter().map(join).flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        workers
+            .into_iter()
+            .map(join)
+            .flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     });
     Ok(embedded.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }

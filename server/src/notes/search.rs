@@ -194,7 +194,8 @@ impl Query<'_> {
         for share in &mut shares {
             *share /= sum;
         }
-        let mut passages: Vec<_> = pool.evidence.iter().map(|evidence| (evidence.strength(&shares), evidence)).collect();
+        let mut passages: Vec<_> =
+            pool.evidence.iter().map(|evidence| (evidence.strength(&shares), evidence)).collect();
         passages.sort_by(|(a, left), (b, right)| {
             left.note.cmp(&right.note).then(b.total_cmp(a)).then(left.bytes.start.cmp(&right.bytes.start))
         });

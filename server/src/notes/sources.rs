@@ -85,7 +85,10 @@ impl<'a> Library<'a> {
     /// Citations of the present text of each `source` or `source:start-end`.
     pub fn cite(&mut self, references: &[String]) -> Result<Vec<Citation>> {
         if references.len() > MAX_SOURCES {
-            return Err(Error::invalid(format!("`sources` has {} items; give at most {MAX_SOURCES}", references.len())));
+            return Err(Error::invalid(format!(
+                "`sources` has {} items; give at most {MAX_SOURCES}",
+                references.len()
+            )));
         }
         let mut citations = Vec::new();
         for reference in references {
@@ -101,7 +104,9 @@ impl<'a> Library<'a> {
         let shown: String = reference.chars().take(300).collect();
         // A source's own name may end in what looks like lines.
         let found = match (Head::read_with_body(self.points, reference)?, split_lines(reference)) {
-            (None, Some((source, lines))) => Head::read_with_body(self.points, source)?.map(|found| (found, Some(lines))),
+            (None, Some((source, lines))) => {
+                Head::read_with_body(self.points, source)?.map(|found| (found, Some(lines)))
+            }
             (whole, _) => whole.map(|found| (found, None)),
         };
         let ((head, body), lines) = found.ok_or_else(|| {

@@ -27,7 +27,9 @@ impl Time {
         let has_year = plain.bytes().take_while(u8::is_ascii_digit).count() == 4;
         time.filter(|_| has_year).map(|time| Self(time.and_utc().timestamp_micros())).ok_or_else(|| {
             let shown: String = text.chars().take(60).collect();
-            Error::invalid(format!("`{field}` must be a time such as 2026-03-01 or 2026-03-01T14:30:00Z, not {shown:?}"))
+            Error::invalid(format!(
+                "`{field}` must be a time such as 2026-03-01 or 2026-03-01T14:30:00Z, not {shown:?}"
+            ))
         })
     }
 

@@ -34,7 +34,7 @@ pub(crate) struct EventQuery {
 
 /// What a restore did.
 #[derive(Default, Serialize)]
-pub(crate) struct Restored {
+pub(crate) struct Report {
     /// Notes that the store lacked, or had in an earlier version.
     pub restored: usize,
     /// Notes that the store had in the same version or a later one.
@@ -81,10 +81,10 @@ pub(crate) fn dump(collection: &Collection) -> Result<impl Iterator<Item = impl 
 
 /// Adds a dump's notes to the collection, and embeds them. It stores nothing unless every line is sound, never undoes a
 /// later change, and is safe to repeat. `progress` is told how many notes are embedded.
-pub(crate) fn restore(collection: &Collection, dump: impl BufRead, progress: &mut dyn FnMut(usize)) -> Result<Restored> {
+pub(crate) fn restore(collection: &Collection, dump: impl BufRead, progress: &mut dyn FnMut(usize)) -> Result<Report> {
     let notes = parse(dump)?;
     writer::stamp_or_create(collection)?;
-    let mut report = Restored::default();
+    let mut report = Report::default();
     for batch in notes.chunks(BATCH_NOTES) {
         collection.store().write(|points| merge(points, batch.iter().collect(), &mut report))?;
     }
@@ -130,13 +130,14 @@ fn parse_line(line: &str) -> Result<Note> {
     let note: Note = serde_json::from_str(line).map_err(unreadable)?;
     note.check()?;
     let ids: HashSet<&str> = note.events.iter().map(|event| event.id.as_str()).collect();
-    if ids.is_empty() || ids.len() < note.events.len() || note.events.iter().any(|event| event.knowledge_id != note.id) {
+    if ids.is_empty() || ids.len() < note.events.len() || note.events.iter().any(|event| event.knowledge_id != note.id)
+    {
         return Err(Error::invalid("`events` must hold the note's own events, each with an `id` of its own"));
     }
     Ok(note)
 }
 
-fn merge(points: &dyn Points, mut notes: Vec<&Note>, report: &mut Restored) -> Result<()> {
+fn merge(points: &dyn Points, mut notes: Vec<&Note>, report: &mut Report) -> Result<()> {
     let space = Stamp::require(points)?.space(Kind::Notes);
     // Each round takes up the notes that another writer reached first.
     for _ in 0..20 {

@@ -17,6 +17,7 @@ use crate::app::{App, Options};
 pub(crate) fn all(options: &Options) -> Vec<Tool> {
     let mut tools = vec![search::search_knowledge(options), documents::get_document(), documents::list_sources()];
     tools.push(search::search_code());
+    tools.extend(crate::notes::tools());
     tools.extend(crate::project::tools());
     tools
 }

@@ -80,7 +80,9 @@ fn export(call: &Call) -> Result<Value> {
 fn sections(notes: &[Note], shown: &[Value]) -> String {
     let mut text = String::new();
     for (kind, heading) in SECTIONS {
-        for (index, (note, shown)) in notes.iter().zip(shown).filter(|(note, _)| note.knowledge_type == kind).enumerate() {
+        for (index, (note, shown)) in
+            notes.iter().zip(shown).filter(|(note, _)| note.knowledge_type == kind).enumerate()
+        {
             if index == 0 {
                 let _ = writeln!(text, "\n## {heading}");
             }
@@ -124,7 +126,8 @@ fn entry(note: &Note, shown: &Value) -> String {
 /// Plain text on one line, escaped so that Markdown shows it as it is.
 fn literal(text: &str) -> String {
     let chars: Vec<char> = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
-    let is_in_word = |at: usize| at > 0 && [at - 1, at + 1].iter().all(|at| chars.get(*at).is_some_and(|c| c.is_alphanumeric()));
+    let is_in_word =
+        |at: usize| at > 0 && [at - 1, at + 1].iter().all(|at| chars.get(*at).is_some_and(|c| c.is_alphanumeric()));
     let mut escaped = String::new();
     for (at, c) in chars.iter().enumerate() {
         if "\\`*[]<>#&~".contains(*c) || (*c == '_' && !is_in_word(at)) {

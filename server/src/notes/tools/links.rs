@@ -58,16 +58,16 @@ fn tree(reader: &Reader, root: i64, max_depth: usize) -> Result<Value> {
     let mut nodes = vec![(reader.one("root_knowledge_id", root)?, 0)];
     let (mut level, mut cut) = (vec![root], HashSet::new());
     for depth in 1..=max_depth + 1 {
-        let room = if depth > max_depth { 0 } else { MAX_TREE_NODES - nodes.len() };
+        let places = if depth > max_depth { 0 } else { MAX_TREE_NODES - nodes.len() };
         let below = Filter::any(level.iter().copied().map(parent_label));
-        let mut children = reader.page(below, 0..room + MAX_TREE_NODES)?;
-        if children.len() == room + MAX_TREE_NODES {
+        let mut children = reader.page(below, 0..places + MAX_TREE_NODES)?;
+        if children.len() == places + MAX_TREE_NODES {
             // There are too many to tell which parents have more.
             cut.extend(&level);
         }
         // Only an edited dump can make a circle, and any circle passes through the root.
         children.retain(|child| child.id != root);
-        cut.extend(children.drain(room.min(children.len())..).filter_map(|child| child.parent_knowledge_id));
+        cut.extend(children.drain(places.min(children.len())..).filter_map(|child| child.parent_knowledge_id));
         level = children.iter().map(|child| child.id).collect();
         nodes.extend(children.into_iter().rev().map(|child| (child, depth)));
         if level.is_empty() {
@@ -120,7 +120,8 @@ fn related(call: &Call) -> Result<Value> {
         };
         let related: Vec<Value> = found.iter().zip(shown).map(entry).collect();
         let mut data = json!({"related": related, "total_count": found.len()});
-        let waiting = reader.stamp.as_ref().filter(|_| any_waiting).map(|stamp| refill::waiting(Filter::default(), stamp));
+        let waiting =
+            reader.stamp.as_ref().filter(|_| any_waiting).map(|stamp| refill::waiting(Filter::default(), stamp));
         if !has_meaning || waiting.map_or(Ok(0), |filter| reader.count(filter))? > 0 {
             data["degraded"] = true.into();
             data["message"] = "Some notes are not embedded yet, so only links and tags relate them.".into();
@@ -146,7 +147,9 @@ fn graph(call: &Call) -> Result<Value> {
     let truncated = total > notes.len() || edges.len() + pairs.len() > MAX_GRAPH_EDGES;
     for (older, newer) in pairs.into_iter().take(MAX_GRAPH_EDGES - edges.len()) {
         let (older, newer) = (&notes[older], &notes[newer]);
-        edges.push(json!({"source": older.id, "target": newer.id, "type": "shared_tag", "tags": older.shared_tags(newer)}));
+        edges.push(
+            json!({"source": older.id, "target": newer.id, "type": "shared_tag", "tags": older.shared_tags(newer)}),
+        );
     }
     let nodes: Vec<Value> = notes.iter().map(brief).collect();
     Ok(json!({"task_code": task, "nodes": nodes, "edges": edges, "total_count": total, "truncated": truncated}))
@@ -154,14 +157,14 @@ fn graph(call: &Call) -> Result<Value> {
 
 /// The pairs of positions whose notes share a tag: those that share most first, and then those closest in time.
 fn tagged_alike(notes: &[Note]) -> Vec<(usize, usize)> {
-    let (mut holders, mut shared) = (HashMap::<String, Vec<usize>>::new(), BTreeMap::<_, usize>::new());
+    let (mut carriers, mut shared) = (HashMap::<String, Vec<usize>>::new(), BTreeMap::<_, usize>::new());
     for (newer, note) in notes.iter().enumerate() {
         for tag in &note.tags {
-            let holders = holders.entry(tag.to_lowercase()).or_default();
-            for older in holders.iter().filter(|older| **older != newer) {
+            let carriers = carriers.entry(tag.to_lowercase()).or_default();
+            for older in carriers.iter().filter(|older| **older != newer) {
                 *shared.entry((*older, newer)).or_default() += 1;
             }
-            holders.push(newer);
+            carriers.push(newer);
         }
     }
     let mut pairs = Vec::from_iter(shared);

@@ -93,7 +93,8 @@ fn create(call: &Call) -> Result<Value> {
     let mut data = Reader::run(collection, &viewer, |reader| reader.show_one(&draft))?;
     let (note, passages) = writer::create(collection, &draft)?;
     data["id"] = note.id.into();
-    let duplicates = Reader::run(collection, &viewer, |reader| similar::duplicates(reader, &note, passages.as_ref().ok()));
+    let duplicates =
+        Reader::run(collection, &viewer, |reader| similar::duplicates(reader, &note, passages.as_ref().ok()));
     let duplicate = |(other, similarity): &(Note, f32)| {
         let mut shown = brief(other);
         shown["similarity"] = rounded(*similarity).into();
@@ -191,7 +192,9 @@ fn archive(call: &Call) -> Result<Value> {
         note.archived = true;
         Ok(())
     })?;
-    Ok(json!({"id": id, "archived": true, "archived_at": note.updated_at, "archived_by": viewer.agent, "reason": reason}))
+    Ok(
+        json!({"id": id, "archived": true, "archived_at": note.updated_at, "archived_by": viewer.agent, "reason": reason}),
+    )
 }
 
 /// The tags, each once whatever its letter case.

@@ -52,7 +52,9 @@ fn four_writers_and_a_kill_lose_no_acknowledged_note(backend: &Backend) {
     assert!(acknowledged.iter().all(|note| titles.get(&note["id"].as_i64()) == Some(&note["title"].as_str())));
     let events = json_lines(&notes_command(&sandbox, &["events"]));
     assert!(events.len() == stored.len() && events.iter().all(|event| event["event"] == "knowledge_created"));
-    assert!(events.iter().map(|event| event["knowledge_id"].as_i64()).collect::<BTreeSet<_>>().iter().eq(titles.keys()));
+    assert!(
+        events.iter().map(|event| event["knowledge_id"].as_i64()).collect::<BTreeSet<_>>().iter().eq(titles.keys())
+    );
     let mut server = unbound(&sandbox);
     assert_eq!(server.call("get_knowledge", &json!({}))["total_count"], stored.len());
     for note in acknowledged.iter().step_by(40) {
@@ -74,7 +76,9 @@ fn changes_to_one_note_from_many_processes_all_land(backend: &Backend) {
     let sandbox = backend.sandbox();
     let id = create(&mut unbound(&sandbox), json!({}));
     std::thread::scope(|scope| {
-        for (tool, field) in [("update_knowledge", "title"), ("update_knowledge", "body"), ("update_knowledge_tags", "tags")] {
+        for (tool, field) in
+            [("update_knowledge", "title"), ("update_knowledge", "body"), ("update_knowledge_tags", "tags")]
+        {
             let mut server = unbound(&sandbox);
             scope.spawn(move || {
                 for round in 1..=10 {
@@ -147,7 +151,10 @@ fn notes_outlive_a_rebuild_a_forget_and_their_index(backend: &Backend) {
 
     let mut mismatched = sandbox.serve(&["--model", DEFAULT_MODEL]);
     let late = mismatched.call("create_knowledge", &draft(json!({"title": "Walrus"})));
-    assert!(late["message"].as_str().unwrap().contains("--rebuild") && found(&mut mismatched, "walrus") == [late["id"].as_i64().unwrap()]);
+    assert!(
+        late["message"].as_str().unwrap().contains("--rebuild")
+            && found(&mut mismatched, "walrus") == [late["id"].as_i64().unwrap()]
+    );
 }
 
 fn a_note_is_saved_and_found_without_the_model(backend: &Backend) {
@@ -160,7 +167,8 @@ fn a_note_is_saved_and_found_without_the_model(backend: &Backend) {
     let (id, copy) = (saved["id"].as_i64().unwrap(), server.call("create_knowledge", &fields));
     assert_eq!(ids(&copy["near_duplicates"]), [id]);
     server.call("update_knowledge", &json!({"knowledge_id": copy["id"], "visibility": "private"}));
-    let answer = server.call("search_knowledge_objects", &json!({"query": "expired passwords", "requesting_agent": "bo"}));
+    let answer =
+        server.call("search_knowledge_objects", &json!({"query": "expired passwords", "requesting_agent": "bo"}));
     assert!(ids(&answer["results"]) == [id] && answer["degraded"] == true, "{answer}");
     server.call("archive_knowledge", &json!({"knowledge_id": copy["id"]}));
     assert!(found(&mut server, PARAPHRASE).is_empty());

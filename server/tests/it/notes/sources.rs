@@ -22,7 +22,9 @@ fn changed_text_needs_review_and_moved_text_does_not(backend: &Backend) {
     sandbox.write("docs/old copy.md", NAPS);
     save("docs/sleep.md", format!("{NAPS}\n{NIGHTS}"));
     let mut server = unbound(&sandbox);
-    for (source, code) in [("sleep.md", "NOT_FOUND"), ("docs/sleep.md:4-3", "INVALID_INPUT"), ("docs/sleep.md:8-9", "INVALID_INPUT")] {
+    for (source, code) in
+        [("sleep.md", "NOT_FOUND"), ("docs/sleep.md:4-3", "INVALID_INPUT"), ("docs/sleep.md:8-9", "INVALID_INPUT")]
+    {
         assert!(server.refused("create_knowledge", &draft(json!({"sources": source})), code).contains("`sources`"));
     }
     let notes = ["docs/sleep.md:3-4", "docs/sleep.md:8", "docs/sleep.md"]
@@ -44,9 +46,14 @@ fn changed_text_needs_review_and_moved_text_does_not(backend: &Backend) {
 
     let hit = server.call("search_knowledge_objects", &json!({"query": "sleep", "limit": 1}))["results"][0].take();
     assert_eq!(hit["knowledge"]["changed_sources"], json!(["docs/sleep.md"]));
-    assert!(server.call("export_knowledge", &json!({"task_code": "T-1"}))["markdown"].to_string().contains("Needs review"));
+    assert!(
+        server.call("export_knowledge", &json!({"task_code": "T-1"}))["markdown"].to_string().contains("Needs review")
+    );
     sandbox.ingest(&["docs"]);
-    assert_eq!(server.call("update_knowledge", &json!({"knowledge_id": notes[2], "title": "Rest"}))["needs_review"], true);
+    assert_eq!(
+        server.call("update_knowledge", &json!({"knowledge_id": notes[2], "title": "Rest"}))["needs_review"],
+        true
+    );
     let reviewed = server.call("update_knowledge", &json!({"knowledge_id": notes[2], "sources": ["docs/sleep.md"]}));
     assert_eq!(reviewed["needs_review"], false);
 
@@ -67,7 +74,10 @@ fn a_note_needs_review_exactly_when_its_lines_no_longer_stand_together() {
     let mut server = unbound(&sandbox);
     let cite = |start: usize| {
         let end = lines.len().min(start + random.random_range(1..7));
-        (create(&mut server, json!({"sources": format!("docs/list.txt:{}-{end}", start + 1)})), lines[start..end].to_vec())
+        (
+            create(&mut server, json!({"sources": format!("docs/list.txt:{}-{end}", start + 1)})),
+            lines[start..end].to_vec(),
+        )
     };
     let notes: Vec<_> = (0..24).map(cite).collect();
     let mut flagged = 0;

@@ -51,7 +51,11 @@ fn a_note_comes_back_as_it_was_written(backend: &Backend) {
     });
     let sloppy = sandbox.call("create_knowledge", &sloppy)["data"].take();
     assert_eq!((&sloppy["tags"], &sloppy["near_duplicates"]), (&json!(["a", "b"]), &json!([])), "{sloppy}");
-    assert!(sloppy["knowledge_type"] == "handoff" && sloppy["parent_knowledge_id"] == id && sloppy["confidence_score"] == 1.0);
+    assert!(
+        sloppy["knowledge_type"] == "handoff"
+            && sloppy["parent_knowledge_id"] == id
+            && sloppy["confidence_score"] == 1.0
+    );
 }
 
 #[test]
@@ -147,10 +151,12 @@ fn search_goes_by_keywords_and_meaning(backend: &Backend) {
     let login = note(json!({"title": "Sign-in fails", "body": "Users cannot log in once their password has expired."}));
     let in_title = note(json!({"title": "Gearbox", "body": "Looked at the unit on Monday.", "task_code": "T-2"}));
     let in_body = note(json!({"title": "Unit", "body": "Looked at the gearbox on Monday."}));
-    let tagged = note(json!({"title": "Rota", "body": "Who works when.", "tags": ["INV-204"], "knowledge_type": "handoff"}));
+    let tagged =
+        note(json!({"title": "Rota", "body": "Who works when.", "tags": ["INV-204"], "knowledge_type": "handoff"}));
     let sure = note(json!({"title": "Kiln", "body": "Fire it slowly.", "confidence_score": 0.9}));
     let unsure = note(json!({"title": "Kiln", "body": "Fire it slowly.", "confidence_score": 0.2}));
-    let wide = note(json!({"title": "在庫", "body": format!("İ{}東京の倉庫で数える{}", "界".repeat(300), "🦦".repeat(300))}));
+    let wide =
+        note(json!({"title": "在庫", "body": format!("İ{}東京の倉庫で数える{}", "界".repeat(300), "🦦".repeat(300))}));
 
     let mut search = |arguments: Value| server.call("search_knowledge_objects", &arguments)["results"].take();
     let by_meaning = search(json!({"query": "authentication problem"}));
@@ -186,7 +192,10 @@ fn one_long_note_does_not_crowd_out_the_rest(backend: &Backend) {
     assert_eq!(found(&mut server, "slow deployment pipeline"), [long, short]);
     let hit = server.call("search_knowledge_objects", &json!({"query": "marmot"}))["results"][0].take();
     let snippet = hit["snippet"].as_str().unwrap();
-    assert!(hit["knowledge"]["id"] == long && snippet.starts_with('…') && snippet.ends_with("power cable."), "{snippet}");
+    assert!(
+        hit["knowledge"]["id"] == long && snippet.starts_with('…') && snippet.ends_with("power cable."),
+        "{snippet}"
+    );
 }
 
 fn links_make_a_tree_a_graph_and_related_notes(backend: &Backend) {
@@ -195,7 +204,8 @@ fn links_make_a_tree_a_graph_and_related_notes(backend: &Backend) {
     let mut note = |fields| create(&mut server, fields);
     let question = note(json!({"title": "Which queue?", "tags": ["infra"]}));
     let body = "Store the background jobs in a Postgres table and poll it.";
-    let answer = note(json!({"title": "Job queue", "body": body, "tags": ["db", "infra"], "parent_knowledge_id": question}));
+    let answer =
+        note(json!({"title": "Job queue", "body": body, "tags": ["db", "infra"], "parent_knowledge_id": question}));
     let sibling = note(json!({"title": "Ask Bo", "parent_knowledge_id": question}));
     let child = note(json!({"title": "Agreed", "parent_knowledge_id": answer}));
     let alike = note(json!({"task_code": "T-2", "title": "Task queue", "body": "Workers poll a SQL table for jobs."}));
@@ -223,7 +233,10 @@ fn links_make_a_tree_a_graph_and_related_notes(backend: &Backend) {
     assert_eq!(ids(&graph["nodes"]), [question, answer, sibling, child]);
     let below = |source: i64, target: i64| json!({"source": source, "target": target, "type": "parent_child"});
     let shared = json!({"source": question, "target": answer, "type": "shared_tag", "tags": ["infra"]});
-    assert_eq!(graph["edges"], json!([below(question, answer), below(question, sibling), below(answer, child), shared]));
+    assert_eq!(
+        graph["edges"],
+        json!([below(question, answer), below(question, sibling), below(answer, child), shared])
+    );
 
     server.call("archive_knowledge", &json!({"knowledge_id": answer}));
     let tree = server.call("get_knowledge_tree", &json!({"root_knowledge_id": question}));
@@ -235,10 +248,14 @@ fn links_make_a_tree_a_graph_and_related_notes(backend: &Backend) {
 fn exports_are_grouped_by_type_or_whole() {
     let sandbox = Sandbox::new();
     let mut ada = agent(&sandbox, "ada", "");
-    let types = ["note", "artifact", "step_output", "handoff", "answer", "question", "resolution", "blocker", "decision"];
+    let types =
+        ["note", "artifact", "step_output", "handoff", "answer", "question", "resolution", "blocker", "decision"];
     let all = types.map(|kind| {
         let body = "# Heading\n\n```\nnever closed";
-        create(&mut ada, json!({"knowledge_type": kind, "title": format!("<b>\n{kind}"), "tags": ["x", "y"], "body": body}))
+        create(
+            &mut ada,
+            json!({"knowledge_type": kind, "title": format!("<b>\n{kind}"), "tags": ["x", "y"], "body": body}),
+        )
     });
     create(&mut ada, json!({"task_code": "T-2"}));
 
@@ -324,7 +341,8 @@ fn a_chain_of_a_thousand_parents_is_read_in_parts(backend: &Backend) {
     let length = |list: &Value| list.as_array().unwrap().len();
     assert!(graph["truncated"] == true && (length(&graph["nodes"]), length(&graph["edges"])) == (200, 1000));
     let first = server.call("export_knowledge", &json!({"task_code": "T-1", "format": "json"}));
-    let rest = server.call("export_knowledge", &json!({"task_code": "T-1", "format": "json", "offset": first["next_offset"]}));
+    let rest =
+        server.call("export_knowledge", &json!({"task_code": "T-1", "format": "json", "offset": first["next_offset"]}));
     assert_eq!([ids(&first["knowledge_objects"]), ids(&rest["knowledge_objects"])].concat(), Vec::from_iter(1..=1001));
     assert!(rest.get("next_offset").is_none());
 }

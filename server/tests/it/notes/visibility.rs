@@ -172,7 +172,8 @@ fn a_private_note_changes_nothing_that_another_agent_reads(backend: &Backend) {
         answers.push(markdown.as_str().unwrap().split_once("Notes: ").unwrap().1.into());
         let arguments = json!({"knowledge_id": hidden, "parent_knowledge_id": hidden, "tags": [], "task_code": "T-2"});
         for tool in bo.tools().iter().map(|tool| tool["name"].as_str().unwrap()) {
-            let takes_id = tool.contains("_knowledge") && !["search", "export", "graph"].iter().any(|w| tool.contains(w));
+            let takes_id =
+                tool.contains("_knowledge") && !["search", "export", "graph"].iter().any(|w| tool.contains(w));
             answers.extend(takes_id.then(|| bo.refused(tool, &draft(arguments.clone()), "NOT_FOUND").into()));
         }
         answers
@@ -191,7 +192,10 @@ fn a_limit_is_filled_past_many_hidden_matches(backend: &Backend) {
     let mut server = unbound(&sandbox);
     let weak = create(&mut server, json!({"title": "Trip", "body": "We saw gulls, boats, a walrus and a lighthouse."}));
     for _ in 0..70 {
-        create(&mut server, json!({"title": "Walrus", "body": "Walrus.", "visibility": "private", "requesting_agent": "bo"}));
+        create(
+            &mut server,
+            json!({"title": "Walrus", "body": "Walrus.", "visibility": "private", "requesting_agent": "bo"}),
+        );
     }
     let answer = server.call("search_knowledge_objects", &json!({"query": "walrus", "limit": 1}));
     assert_eq!((ids(&answer["results"]), listed(&mut server, &json!({"limit": 1}))), (vec![weak], vec![weak]));
