@@ -151,8 +151,8 @@ fn graph(call: &Call) -> Result<Value> {
             json!({"source": older.id, "target": newer.id, "type": "shared_tag", "tags": older.shared_tags(newer)}),
         );
     }
-    let nodes: Vec<Value> = notes.iter().map(brief).collect();
-    Ok(json!({"task_code": task, "nodes": nodes, "edges": edges, "total_count": total, "truncated": truncated}))
+    let briefs: Vec<Value> = notes.iter().map(brief).collect();
+    Ok(json!({"task_code": task, "nodes": briefs, "edges": edges, "total_count": total, "truncated": truncated}))
 }
 
 /// The pairs of positions whose notes share a tag: those that share most first, and then those closest in time.
