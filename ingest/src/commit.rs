@@ -60,7 +60,8 @@ struct Intent {
 #[derive(Serialize, Deserialize)]
 struct Contest {
     source: String,
-    /// The head's revision beforehand. Once it has another, the outcome is decided for good.
+    /// The head's revision beforehand. Once it has another, the outcome is decided for good. Not so for a head that did
+    /// not exist, which may be deleted again before this writer's turn.
     revision: Option<i64>,
     versions: Vec<String>,
 }
@@ -194,7 +195,7 @@ impl Intent {
         let mut lost = Vec::new();
         for contest in &self.documents {
             let (head, revision) = now.get(&contest.source).map(|(head, revision)| (head, *revision)).unzip();
-            if is_over || revision != contest.revision {
+            if is_over || (contest.revision.is_some() && revision != contest.revision) {
                 let is_lost = |version: &&String| head.is_none_or(|head| head.version != **version);
                 lost.extend(contest.versions.iter().filter(is_lost).map(|version| version_label(version)));
             }

@@ -109,7 +109,8 @@ impl Collection {
 
     /// The file of a lock that all of this machine's jobs on this collection share.
     pub fn lock_file(&self, purpose: &str) -> PathBuf {
-        let name = hex_digest(&[self.settings.qdrant_url.as_deref().unwrap_or_default(), purpose]);
+        // Not the server's address, which two jobs may spell differently.
+        let name = hex_digest(&[if self.settings.qdrant_url.is_some() { "qdrant" } else { "" }, purpose]);
         self.data_dir.join(self.name()).join("run").join(format!("{name}.lock"))
     }
 

@@ -19,10 +19,19 @@ pub struct Settings {
     /// Collection to use (default: knowledge)
     #[arg(long, env = "PINCITE_COLLECTION", value_name = "NAME", global = true)]
     pub collection: Option<String>,
-    /// Use this Qdrant server, such as `http://localhost:6334`, instead of the embedded store. Its key is read from
-    /// `QDRANT_API_KEY`
+    /// Use this Qdrant server, such as `http://localhost:6334`, instead of the embedded store. Several nodes of a
+    /// cluster go between commas. The key is read from `QDRANT_API_KEY`
     #[arg(long, env = "QDRANT_URL", value_name = "URL", global = true, hide_env_values = true)]
     pub qdrant_url: Option<String>,
+    /// Shards of a collection that is created in Qdrant (default: the server's)
+    #[arg(long, env = "PINCITE_QDRANT_SHARDS", value_name = "N", global = true, hide_short_help = true)]
+    pub qdrant_shards: Option<String>,
+    /// Copies of each shard of a collection that is created in Qdrant (default: the server's)
+    #[arg(long, env = "PINCITE_QDRANT_REPLICAS", value_name = "N", global = true, hide_short_help = true)]
+    pub qdrant_replicas: Option<String>,
+    /// How long Qdrant may take over a read; a write gets six times as long (default: 10)
+    #[arg(long, env = "PINCITE_QDRANT_TIMEOUT", value_name = "SECONDS", global = true, hide_short_help = true)]
+    pub qdrant_timeout: Option<String>,
     /// Embedding model: a name that fastembed knows, or a folder (default: the collection's own)
     #[arg(long, env = "PINCITE_MODEL", value_name = "NAME_OR_DIR", global = true)]
     pub model: Option<String>,
@@ -41,8 +50,20 @@ pub struct Settings {
 impl Settings {
     /// These settings with empty texts taken as absent, or the reason that they cannot be used.
     pub fn checked(mut self) -> Result<Self> {
-        let Self { data, collection, qdrant_url, model, project, agent, team } = &mut self;
-        for setting in [data, collection, qdrant_url, model, project, agent, team] {
+        let Self {
+            data,
+            collection,
+            qdrant_url,
+            qdrant_shards,
+            qdrant_replicas,
+            qdrant_timeout,
+            model,
+            project,
+            agent,
+            team,
+        } = &mut self;
+        let qdrant = [qdrant_url, qdrant_shards, qdrant_replicas, qdrant_timeout];
+        for setting in [data, collection, model, project, agent, team].into_iter().chain(qdrant) {
             *setting = setting.take().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         }
         let name = self.collection_name();
@@ -62,6 +83,18 @@ impl Settings {
 
     pub fn collection_name(&self) -> &str {
         self.collection.as_deref().unwrap_or(DEFAULT_COLLECTION)
+    }
+
+    pub(crate) fn qdrant_shards(&self) -> Result<Option<u32>> {
+        whole_number("--qdrant-shards", self.qdrant_shards.as_deref(), 256)
+    }
+
+    pub(crate) fn qdrant_replicas(&self) -> Result<Option<u32>> {
+        whole_number("--qdrant-replicas", self.qdrant_replicas.as_deref(), 16)
+    }
+
+    pub(crate) fn qdrant_timeout(&self) -> Result<Option<u32>> {
+        whole_number("--qdrant-timeout", self.qdrant_timeout.as_deref(), 600)
     }
 
     /// The absolute data folder, which may not exist yet.
@@ -86,4 +119,12 @@ impl Settings {
             _ => Err(Error::invalid(format!("--project must be a folder that exists, and `{given}` is none"))),
         }
     }
+}
+
+fn whole_number(flag: &str, given: Option<&str>, max: u32) -> Result<Option<u32>> {
+    let parse = |text: &str| {
+        let number = text.parse().ok().filter(|number| (1..=max).contains(number));
+        number.ok_or_else(|| Error::invalid(format!("{flag} must be a whole number from 1 to {max}, not `{text}`")))
+    };
+    given.map(parse).transpose()
 }

@@ -2,6 +2,7 @@
 
 mod embedded;
 mod point;
+mod qdrant;
 
 use std::path::Path;
 
@@ -97,10 +98,10 @@ pub struct Store(Box<dyn Backend>);
 
 impl Store {
     pub fn open(settings: &Settings) -> Result<Self> {
-        if settings.qdrant_url.is_some() {
-            return Err(Error::unavailable("this build has no Qdrant server back end; unset QDRANT_URL"));
-        }
-        Ok(Self(Box::new(embedded::Embedded::new(&settings.data_dir()?, settings.collection_name()))))
+        Ok(Self(match &settings.qdrant_url {
+            Some(urls) => Box::new(qdrant::Server::new(urls, settings)?),
+            None => Box::new(embedded::Embedded::new(&settings.data_dir()?, settings.collection_name())),
+        }))
     }
 
     /// Reads. It creates nothing.

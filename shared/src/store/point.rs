@@ -79,6 +79,15 @@ impl Point {
         self
     }
 
+    /// Refuses a vector that would spoil an index of this width.
+    pub(super) fn check_vector(&self, dimension: usize) -> Result<()> {
+        let fits = self.dense.is_empty() || self.dense.len() == dimension;
+        if fits && self.dense.iter().all(|value| value.is_finite()) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("a vector must have {dimension} finite values")))
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(&self.payload)
             .map_err(|error| Error::store(format!("a stored point is damaged ({error}); restore a backup")))

@@ -87,7 +87,10 @@ fn contents(sandbox: &Sandbox) -> BTreeMap<String, String> {
         let mut contents = BTreeMap::new();
         for root in Root::all(points)? {
             for file in points.records::<FileRecord>(&FileRecord::filter(&root.name))? {
-                contents.insert(format!("file {}", file.source), format!("{:?}", (file.sha256, file.documents, file.state)));
+                contents.insert(
+                    format!("file {}", file.source),
+                    format!("{:?}", (file.sha256, file.documents, file.state)),
+                );
             }
             contents.insert(format!("root {}", root.name), format!("{root:?}"));
         }

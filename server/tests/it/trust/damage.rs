@@ -117,7 +117,8 @@ fn a_newer_format_is_refused_and_left_alone(backend: &Backend) {
     sandbox.write_logs("docs", 2);
     sandbox.ingest(&["docs"]);
     let collection = sandbox.collection();
-    let upgrade = collection.store().write(|points| Stamp { format: FORMAT + 1, ..Stamp::require(points)? }.replace(points));
+    let upgrade =
+        collection.store().write(|points| Stamp { format: FORMAT + 1, ..Stamp::require(points)? }.replace(points));
     assert!(upgrade.unwrap());
     let everything =
         || collection.store().read(|points| points.records::<serde_json::Value>(&Filter::default())).unwrap();

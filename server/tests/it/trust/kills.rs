@@ -37,12 +37,11 @@ fn after_fifty_kills_one_run_gives_a_clean_build(backend: &Backend) {
             std::thread::sleep(Duration::from_millis(1));
         }
         // The span follows a run's length on this machine, so that many kills come near its end, where it writes.
-        match ingest.0.try_wait().unwrap() {
-            Some(status) => {
-                assert!(status.success(), "round {round}");
-                span = span.mul_f64(0.7);
-            }
-            None => (kills, span) = (kills + 1, span.mul_f64(1.12)),
+        if let Some(status) = ingest.0.try_wait().unwrap() {
+            assert!(status.success(), "round {round}");
+            span = span.mul_f64(0.7);
+        } else {
+            (kills, span) = (kills + 1, span.mul_f64(1.12));
         }
         drop(ingest);
         assert_every_document_is_whole(&sandbox);
@@ -64,7 +63,8 @@ fn assert_every_document_is_whole(sandbox: &Sandbox) {
         let mut chunks = chunks.iter().map(Point::parse).collect::<Result<Vec<Chunk>, _>>()?;
         for listed in heads {
             // The killed job's last request may still have been on its way.
-            let Some((head, body)) = Head::read_with_body(points, &listed.source)?.filter(|(now, _)| *now == listed) else {
+            let Some((head, body)) = Head::read_with_body(points, &listed.source)?.filter(|(now, _)| *now == listed)
+            else {
                 assert!(!points.is_atomic());
                 continue;
             };

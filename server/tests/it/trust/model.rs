@@ -28,7 +28,9 @@ fn with_empty_cache(endpoint: &str) -> Sandbox {
         sandbox.set("ORT_DYLIB_PATH", library.to_str().unwrap());
     }
     sandbox.set("PINCITE_CACHE", sandbox.path("cache").to_str().unwrap());
-    for (name, value) in [("HF_ENDPOINT", endpoint), ("NO_PROXY", "127.0.0.1"), ("HF_TOKEN", ""), ("HF_HUB_OFFLINE", "")] {
+    for (name, value) in
+        [("HF_ENDPOINT", endpoint), ("NO_PROXY", "127.0.0.1"), ("HF_TOKEN", ""), ("HF_HUB_OFFLINE", "")]
+    {
         sandbox.set(name, value);
     }
     sandbox

@@ -31,7 +31,7 @@ fn a_machine_without_the_files_gives_the_embedded_stores_answers() {
     let mut server = elsewhere.serve(&["--read-only"]);
     assert_eq!(rankings(&mut server), expected);
     let document = server.call("get_document", &json!({"source": "kb/recovery/sleep.md"}));
-    assert_eq!(document["text"].as_str().map(str::trim_end), Some(text.trim_end()), "{document}");
+    assert_eq!(document["content"].as_str().map(str::trim_end), Some(text.trim_end()), "{document}");
     assert!(!elsewhere.path("data").exists());
     assert!(elsewhere.run("pincite", &["backup", "copy"]).expect_status(2).stderr.contains("snapshots"));
 }
@@ -50,13 +50,14 @@ fn readers_see_one_whole_version_of_a_document_that_is_being_replaced() {
     fn read(server: &mut Server) {
         let query = json!({"query": "log", "match_threshold": 0, "match_count": 10, "max_per_source": 10});
         let answer = server.call("search_knowledge", &query);
-        let hits: Vec<&str> = answer["results"].as_array().unwrap().iter().flat_map(|hit| hit["content"].as_str()).collect();
+        let hits: Vec<&str> =
+            answer["results"].as_array().unwrap().iter().filter_map(|hit| hit["content"].as_str()).collect();
         let is_whole = |round| {
             hits.len() == super::contents::sections(0, round) && hits.iter().all(|hit| edition(0, round).contains(hit))
         };
         assert!((0..10).any(is_whole), "{answer}");
         let document = server.call("get_document", &json!({"source": "logs/0.md"}));
-        let text = document["text"].as_str().unwrap().trim_end();
+        let text = document["content"].as_str().unwrap().trim_end();
         assert!((0..10).any(|round| edition(0, round).trim_end() == text), "{document}");
     }
     let backend = Backend::qdrant();
@@ -84,7 +85,11 @@ fn a_collection_or_alias_of_somebody_elses_is_never_written_to() {
         let state = || {
             ask(url, async |client| {
                 let info = client.collection_info(&theirs).await.unwrap().result.unwrap();
-                (info.points_count, info.payload_schema, client.list_collection_aliases(&*theirs).await.unwrap().aliases)
+                (
+                    info.points_count,
+                    info.payload_schema,
+                    client.list_collection_aliases(&*theirs).await.unwrap().aliases,
+                )
             })
         };
         ask(url, async |client| {
@@ -147,7 +152,10 @@ fn a_server_that_never_answers_is_given_up_on() {
     let mut sandbox = Sandbox::on_qdrant(&silent.local_addr().unwrap().to_string(), "knowledge");
     sandbox.set("PINCITE_QDRANT_TIMEOUT", "1");
     let outcome = sandbox.call("search_knowledge", &protein());
-    assert!(outcome["code"] == "SEARCH_ERROR" && outcome["error"].to_string().contains("no answer in 1 s"), "{outcome}");
+    assert!(
+        outcome["code"] == "SEARCH_ERROR" && outcome["error"].to_string().contains("no answer in 1 s"),
+        "{outcome}"
+    );
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn unit_vector(rng: &mut StdRng) -> Vec<f32> {
 }
 
 fn terms(rng: &mut StdRng) -> Sparse {
-    Sparse((0..12).filter_map(|term| rng.random_bool(0.3).then(|| (term, rng.random_range(0.1..2.0)))).collect())
+    Sparse((0..12).map(|term| (term, rng.random_range(-4.0..2.0))).filter(|(_, weight)| *weight > 0.0).collect())
 }
 
 fn labels(rng: &mut StdRng, chance: f64) -> Vec<String> {
@@ -99,7 +99,8 @@ fn points_come_back_as_they_were_written(backend: &Backend) {
     with_store(backend, |store| {
         let payload = r#"{"z":18446744073709551615,"a":[0.1,null,"\u0000 🦦"]}"#.to_owned();
         let plain = Point { payload, order: (1 << 53) - 1, ..record(u128::MAX, "") }.label("two words").label("#key=1");
-        let rich = Point { sparse: Sparse(vec![(0, 0.25), (u32::MAX, 1.5)]), ..chunk(&mut StdRng::seed_from_u64(2), 0) };
+        let rich =
+            Point { sparse: Sparse(vec![(0, 0.25), (u32::MAX, 1.5)]), ..chunk(&mut StdRng::seed_from_u64(2), 0) };
         store.write(|points| {
             points.put(Space::Records, &[record(u128::MAX, "replaced in the same batch"), plain.clone()])?;
             points.put(DOCUMENTS, &[rich.clone(), plain.clone()])
@@ -109,7 +110,10 @@ fn points_come_back_as_they_were_written(backend: &Backend) {
             assert_eq!(points.count(Space::Records, &Filter::label("two"))?, 0);
             assert_eq!(points.count(Space::Records, &Filter::label("#key=1"))?, 1);
             assert_eq!(all(points, DOCUMENTS, &Filter::default())?, [rich.clone(), plain]);
-            assert_eq!(points.get(DOCUMENTS, &[rich.id])?, [Point { dense: vec![], sparse: Sparse::default(), ..rich }]);
+            assert_eq!(
+                points.get(DOCUMENTS, &[rich.id])?,
+                [Point { dense: vec![], sparse: Sparse::default(), ..rich }]
+            );
             Ok(())
         })
     });
@@ -164,7 +168,7 @@ pub fn race_swaps(writers: &[pincite_shared::Collection]) {
     for writer in writers {
         let mut list = read(writer.store()).0.unwrap();
         list.sort_unstable();
-        assert_eq!(list, Vec::from_iter(0..writers.len() * 10));
+        assert_eq!(list, (0..writers.len() * 10).collect::<Vec<_>>());
     }
 }
 
@@ -211,7 +215,9 @@ fn kinds_and_generations_are_kept_apart(backend: &Backend) {
         for space in [documents, notes, next] {
             assert_eq!(held(space)?, [format!("{space:?}")]);
         }
-        store.write(|points| points.publish_generation(2).and(points.drop_generation(1)).and(points.drop_generation(1)))?;
+        store.write(|points| {
+            points.publish_generation(2).and(points.drop_generation(1)).and(points.drop_generation(1))
+        })?;
         assert!(held(notes)?.is_empty() && held(next)?.len() == 1);
         assert_eq!(store.write(|points| points.put(notes, &[point(notes)])).unwrap_err().code(), Code::Conflict);
         Ok(())
@@ -226,11 +232,14 @@ fn long_lists_and_large_payloads_are_whole(backend: &Backend) {
         store.write(|points| points.put(Space::Records, &written))?;
         store.read(|points| {
             assert!(all(points, Space::Records, &Filter::default())? == written);
-            assert_eq!(points.get(Space::Records, &Vec::from_iter((4..900).map(PointId)))?.len(), 696);
+            assert_eq!(points.get(Space::Records, &(4..900).map(PointId).collect::<Vec<_>>())?.len(), 696);
             assert_eq!(points.count(Space::Records, &Filter::any((100..5000).map(|id| format!("n{id}"))))?, 600);
-            for (page, orders) in [(0..2, vec![699, 698]), (698..usize::MAX, vec![1, 0]), (usize::MAX - 1..usize::MAX, vec![])] {
-                let found = points.list(Space::Records, &Filter::default(), &Listing { page: Some(page), vectors: false })?;
-                assert_eq!(Vec::from_iter(found.iter().map(|point| point.order)), orders);
+            for (page, orders) in
+                [(0..2, vec![699, 698]), (698..usize::MAX, vec![1, 0]), (usize::MAX - 1..usize::MAX, vec![])]
+            {
+                let found =
+                    points.list(Space::Records, &Filter::default(), &Listing { page: Some(page), vectors: false })?;
+                assert_eq!(found.iter().map(|point| point.order).collect::<Vec<_>>(), orders);
             }
             Ok(())
         })
@@ -255,7 +264,9 @@ fn any_history_matches_a_map(backend: &Backend) {
                     model.retain(|_, point| !doomed.matches(&point.labels, point.order));
                 }
                 1 => {
-                    store.write(|points| points.delete_ids(DOCUMENTS, &Vec::from_iter(ids.iter().copied().map(PointId))))?;
+                    store.write(|points| {
+                        points.delete_ids(DOCUMENTS, &ids.iter().copied().map(PointId).collect::<Vec<_>>())
+                    })?;
                     model.retain(|id, _| !ids.contains(&id.0));
                 }
                 _ => {
@@ -279,16 +290,16 @@ fn compare(points: &dyn Points, model: &BTreeMap<PointId, Point>, probe: &Probe,
 
     expected.sort_by_key(|point| -point.order);
     let page = points.list(DOCUMENTS, filter, &Listing { page: Some(2..6), vectors: true })?;
-    assert_eq!(page, Vec::from_iter(expected.iter().skip(2).take(4).cloned()), "step {step}");
+    assert_eq!(page, expected.iter().skip(2).take(4).cloned().collect::<Vec<_>>(), "step {step}");
 
-    let terms = Vec::from_iter(0..13);
+    let terms = (0..13).collect::<Vec<_>>();
     let counts = points.term_counts(DOCUMENTS, &terms)?;
     let with_term = terms.iter().map(|term| model.values().filter(|point| point.sparse.weight(*term) > 0.0).count());
     assert_eq!((counts.total, counts.with_term), (model.len(), with_term.collect()), "step {step}");
 
     let found = points.nearest(DOCUMENTS, probe)?;
     assert!(found.iter().all(|point| expected.contains(point)), "step {step}");
-    assert_eq!(BTreeSet::from_iter(found.iter().map(|point| point.id)).len(), found.len(), "step {step}");
+    assert_eq!(found.iter().map(|point| point.id).collect::<BTreeSet<_>>().len(), found.len(), "step {step}");
     let dense = |point: &Point| (!point.dense.is_empty()).then(|| dot(&probe.dense, &point.dense));
     let sparse = |point: &Point| Some(probe.sparse.dot(&point.sparse)).filter(|score| *score > 0.0);
     for score in [&dense as &dyn Fn(&Point) -> Option<f32>, &sparse] {

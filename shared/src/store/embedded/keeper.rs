@@ -146,7 +146,8 @@ impl Keeper {
     }
 
     fn open(&self, space: SpaceRow, now: i64) -> Result<Arc<Shard>> {
-        let shard = Arc::new(Shard::open(&self.dir.join("shard").join(space.key.to_string()), space, now)?);
+        let dir = self.dir.join("shard").join(space.key.to_string());
+        let shard = Arc::new(Shard::open(&dir, self.record.clone(), space, now)?);
         self.shards.0.write().insert(space.key, shard.clone());
         Ok(shard)
     }

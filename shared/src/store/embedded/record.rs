@@ -18,10 +18,12 @@ const MAX_IDLE_CONNECTIONS: usize = 8;
 
 /// Rows never change: a point that is replaced gets a new `seq`, and its old one a tombstone. `clock` hands out the
 /// sequence numbers. A space's `epoch` is random, and tells its shard from one that was built over another record.
+/// `writes` has each write's last number with a random token, which tells it from one over a history since undone.
 /// Every point has the empty label, so that every filter can start from `labels`.
 const SCHEMA: &str = "
     CREATE TABLE clock (seq INTEGER NOT NULL);
     INSERT INTO clock VALUES (0);
+    CREATE TABLE writes (seq INTEGER PRIMARY KEY, token INTEGER NOT NULL);
     CREATE TABLE spaces (
         space INTEGER PRIMARY KEY, dimension INTEGER NOT NULL, epoch INTEGER NOT NULL, points INTEGER NOT NULL);
     CREATE TABLE points (
@@ -149,6 +151,8 @@ impl Record {
         }
         connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 33554432")?;
+        connection
+            .execute_batch("CREATE TABLE IF NOT EXISTS writes (seq INTEGER PRIMARY KEY, token INTEGER NOT NULL)")?;
         Ok(connection)
     }
 

@@ -55,6 +55,12 @@ pub(super) fn clock(connection: &Connection) -> Result<i64> {
     Ok(connection.prepare_cached("SELECT seq FROM clock")?.query_row([], |row| row.get(0))?)
 }
 
+/// The token of the write that handed out `seq`, or `None` if the clock has not got that far.
+pub(super) fn token(connection: &Connection, seq: i64) -> Result<Option<i64>> {
+    let sql = "SELECT token FROM writes WHERE seq >= ? ORDER BY seq LIMIT 1";
+    Ok(connection.prepare_cached(sql)?.query_row([seq], |row| row.get(0)).optional()?)
+}
+
 /// How many of a space's `points` or `tombstones` are later than `seq`.
 pub(super) fn count_after(connection: &Connection, table: &str, space: i64, seq: i64) -> Result<usize> {
     let sql = format!("SELECT count(*) FROM {table} WHERE space = ? AND seq > ?");

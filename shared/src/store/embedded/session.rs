@@ -28,6 +28,7 @@ impl<'a> Session<'a> {
     pub fn finish(&self) -> Result<()> {
         if let Some(seq) = self.clock.take() {
             self.execute("UPDATE clock SET seq = ?", [seq])?;
+            self.execute("INSERT INTO writes VALUES (?, ?)", [seq, rand::random()])?;
         }
         for ((space, term), change) in self.term_changes.take().into_iter().filter(|(_, change)| *change != 0) {
             let sql = "INSERT INTO terms VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET points = points + ?3";
@@ -162,10 +163,7 @@ impl Points for Session<'_> {
             _ => 0,
         };
         for point in points {
-            let fits = point.dense.is_empty() || point.dense.len() == dimension;
-            if !fits || !point.dense.iter().all(|value| value.is_finite()) {
-                return Err(Error::invalid(format!("a vector must have {dimension} finite values")));
-            }
+            point.check_vector(dimension)?;
             if let Some(old) = self.seq_of(key, point.id)? {
                 self.remove(key, old)?;
             }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::SystemTime;
 
@@ -13,7 +14,8 @@ use qdrant_edge as edge;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::rows::SpaceRow;
+use super::record::Record;
+use super::rows::{self, SpaceRow};
 use crate::process::write_atomically;
 use crate::store::{Filter, Point, Probe};
 use crate::{Error, Result};
@@ -46,6 +48,8 @@ pub(super) struct Checkpoint {
     pub seq: i64,
     /// The sequence number at which the shard was begun.
     pub born: i64,
+    /// The record's token for `seq` or `born`, whichever is later.
+    token: Option<i64>,
     files: BTreeMap<PathBuf, (u64, SystemTime)>,
 }
 
@@ -61,6 +65,7 @@ pub(super) struct Shard {
     /// `None` only while it is dropped.
     engine: Option<edge::EdgeShard>,
     dir: PathBuf,
+    record: Arc<Record>,
     pub epoch: i64,
     pub born: i64,
     lower: AtomicI64,
@@ -69,9 +74,11 @@ pub(super) struct Shard {
 
 impl Shard {
     /// The shard in `dir`, or a new one in its place. `now` is the record's clock.
-    pub fn open(dir: &Path, space: SpaceRow, now: i64) -> Result<Self> {
-        // A checkpoint from the future means that an older backup was restored.
-        let checkpoint = Checkpoint::read(dir).filter(|saved| saved.epoch == space.epoch && saved.seq <= now);
+    pub fn open(dir: &Path, record: Arc<Record>, space: SpaceRow, now: i64) -> Result<Self> {
+        let checkpoint = Checkpoint::read(dir).filter(|saved| {
+            let token = record.transaction(false, |record| rows::token(record, saved.seq.max(saved.born)));
+            saved.epoch == space.epoch && saved.seq <= now && token == Ok(saved.token)
+        });
         let _ = fs::remove_file(dir.join(CHECKPOINT_FILE));
         let loaded = checkpoint.and_then(|saved| Some((edge::EdgeShard::load(dir, None).ok()?, saved.seq, saved.born)));
         let (engine, seq, born) = match loaded {
@@ -79,7 +86,7 @@ impl Shard {
             None => (create(dir, space.dimension)?, 0, now),
         };
         let (lower, upper) = (AtomicI64::new(seq), AtomicI64::new(seq));
-        let shard = Self { engine: Some(engine), dir: dir.to_owned(), epoch: space.epoch, born, lower, upper };
+        let shard = Self { engine: Some(engine), dir: dir.to_owned(), record, epoch: space.epoch, born, lower, upper };
         shard.checkpoint()?;
         Ok(shard)
     }
@@ -127,7 +134,8 @@ impl Shard {
 
     fn write_checkpoint(&self) -> Result<()> {
         let files = files(&self.dir).map_err(Error::io("list", &self.dir))?;
-        let checkpoint = Checkpoint { epoch: self.epoch, seq: self.seq(), born: self.born, files };
+        let token = self.record.transaction(false, |record| rows::token(record, self.seq().max(self.born)))?;
+        let checkpoint = Checkpoint { epoch: self.epoch, seq: self.seq(), born: self.born, token, files };
         write_atomically(&self.dir.join(CHECKPOINT_FILE), json!(checkpoint).to_string().as_bytes())
     }
 

@@ -87,7 +87,8 @@ impl Layout {
             self.delete(&collection)?;
         }
         let request = self.definition(space, dimension);
-        let created = self.link.write(&request, |client, request| async move { client.create_collection(request).await });
+        let created =
+            self.link.write(&request, |client, request| async move { client.create_collection(request).await });
         // Another job may have been quicker.
         match self.open(space)? {
             Some(_) => Ok(()),
@@ -109,7 +110,10 @@ impl Layout {
         if space != Space::Records {
             // The vectors have length 1 already, and `Cosine` would store them scaled and rounded again.
             let distance = grpc::Distance::Dot.into();
-            dense.insert(DENSE.to_owned(), grpc::VectorParams { size: dimension as u64, distance, ..Default::default() });
+            dense.insert(
+                DENSE.to_owned(),
+                grpc::VectorParams { size: dimension as u64, distance, ..Default::default() },
+            );
             let sparse = HashMap::from([(SPARSE.to_owned(), grpc::SparseVectorParams::default())]);
             request.sparse_vectors_config = Some(sparse.into());
         }
@@ -197,7 +201,8 @@ impl Layout {
 
 /// 0 for a collection without vectors.
 fn dimension(info: &grpc::CollectionInfo) -> usize {
-    let config = info.config.as_ref().and_then(|config| config.params.as_ref()?.vectors_config.as_ref()?.config.as_ref());
+    let config =
+        info.config.as_ref().and_then(|config| config.params.as_ref()?.vectors_config.as_ref()?.config.as_ref());
     match config {
         Some(grpc::vectors_config::Config::ParamsMap(vectors)) => vectors.map.get(DENSE).map_or(0, |v| v.size as usize),
         _ => 0,

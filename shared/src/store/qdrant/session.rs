@@ -66,7 +66,8 @@ impl<'a> Session<'a> {
             update_mode: (mode != UpdateMode::Upsert).then_some(mode.into()),
             ..Default::default()
         };
-        let reply = self.layout.link.write(&request, |client, request| async move { client.upsert_points(request).await });
+        let reply =
+            self.layout.link.write(&request, |client, request| async move { client.upsert_points(request).await });
         applied(&reply?.ok_or_else(gone)?)
     }
 
@@ -81,7 +82,8 @@ impl<'a> Session<'a> {
             ordering: Some(ORDERING),
             ..Default::default()
         };
-        let reply = self.layout.link.write(&request, |client, request| async move { client.delete_points(request).await });
+        let reply =
+            self.layout.link.write(&request, |client, request| async move { client.delete_points(request).await });
         reply?.as_ref().map_or(Ok(()), applied)
     }
 
@@ -111,11 +113,15 @@ impl<'a> Session<'a> {
 
     fn query(&self, space: Space, queries: Vec<grpc::QueryPoints>) -> Result<Vec<Point>> {
         let collection_name = self.layout.collection(space);
-        let complete =
-            |query| grpc::QueryPoints { collection_name: collection_name.clone(), with_payload: Some(wire::fields()), ..query };
+        let complete = |query| grpc::QueryPoints {
+            collection_name: collection_name.clone(),
+            with_payload: Some(wire::fields()),
+            ..query
+        };
         let query_points = queries.into_iter().map(complete).collect();
         let request = grpc::QueryBatchPoints { collection_name, query_points, ..Default::default() };
-        let reply = self.layout.link.read(&request, |client, request| async move { client.query_batch(request).await })?;
+        let reply =
+            self.layout.link.read(&request, |client, request| async move { client.query_batch(request).await })?;
         let found = reply.into_iter().flat_map(|reply| reply.result).flat_map(|batch| batch.result);
         found.map(|point| wire::scored(space, point)).collect()
     }
@@ -128,7 +134,8 @@ impl<'a> Session<'a> {
         if page.is_empty() {
             return Ok(Vec::new());
         }
-        let order = grpc::OrderBy { key: ORDER.into(), direction: Some(grpc::Direction::Desc.into()), start_from: None };
+        let order =
+            grpc::OrderBy { key: ORDER.into(), direction: Some(grpc::Direction::Desc.into()), start_from: None };
         let query = grpc::QueryPoints {
             query: Some(order.into()),
             filter: Some(filter.clone()),
@@ -138,9 +145,9 @@ impl<'a> Session<'a> {
             ..Default::default()
         };
         // Ordering needs an index, which a collection that is just being made lacks. It has no points either.
-        self.query(space, vec![query]).or_else(|error| match error.to_string().contains("index") {
-            true if self.count_each(space, &[filter])? == [0] => Ok(Vec::new()),
-            _ => Err(error),
+        self.query(space, vec![query]).or_else(|error| {
+            let is_new = error.to_string().contains("index") && self.count_each(space, &[filter])? == [0];
+            if is_new { Ok(Vec::new()) } else { Err(error) }
         })
     }
 }
@@ -152,7 +159,9 @@ fn gone() -> Error {
 fn applied(reply: &grpc::PointsOperationResponse) -> Result<()> {
     match reply.result.unwrap_or_default().status() {
         UpdateStatus::Completed => Ok(()),
-        status => Err(Error::store(format!("Qdrant has not confirmed a write ({status:?}); check its load and try again"))),
+        status => {
+            Err(Error::store(format!("Qdrant has not confirmed a write ({status:?}); check its load and try again")))
+        }
     }
 }
 
@@ -179,7 +188,8 @@ impl Points for Session<'_> {
                 with_payload: Some(wire::fields()),
                 ..Default::default()
             };
-            let reply = self.layout.link.read(&request, |client, request| async move { client.get_points(request).await })?;
+            let reply =
+                self.layout.link.read(&request, |client, request| async move { client.get_points(request).await })?;
             for point in reply.into_iter().flat_map(|reply| reply.result) {
                 points.push(wire::retrieved(space, point)?);
             }
@@ -202,7 +212,8 @@ impl Points for Session<'_> {
         };
         let mut points = Vec::new();
         loop {
-            let reply = self.layout.link.read(&request, |client, request| async move { client.scroll(request).await })?;
+            let reply =
+                self.layout.link.read(&request, |client, request| async move { client.scroll(request).await })?;
             let reply = reply.unwrap_or_default();
             for point in reply.result {
                 points.push(wire::retrieved(space, point)?);
@@ -258,7 +269,7 @@ impl Points for Session<'_> {
         points.iter().try_for_each(|point| point.check_vector(dimension))?;
         // Of several with one id, the last counts.
         let latest: BTreeMap<PointId, &Point> = points.iter().map(|point| (point.id, point)).collect();
-        let points = Vec::from_iter(latest.into_values());
+        let points = latest.into_values().collect::<Vec<_>>();
         batches(&points, |point| point.payload.len())
             .try_for_each(|batch| self.upsert(space, batch, UpdateMode::Upsert, None))
     }
@@ -273,12 +284,13 @@ impl Points for Session<'_> {
             for batch in batches(&swaps, |swap| swap.point.payload.len()) {
                 // Revisions are random, so no point has the one that is expected of another.
                 let revisions: Vec<i64> = batch.iter().filter_map(|swap| swap.expected).collect();
-                let only_if = (!revisions.is_empty()).then(|| grpc::Filter::must([Condition::matches(REVISION, revisions)]));
-                self.upsert(Space::Records, &Vec::from_iter(batch.iter().map(|swap| &swap.point)), mode, only_if)?;
+                let only_if =
+                    (!revisions.is_empty()).then(|| grpc::Filter::must([Condition::matches(REVISION, revisions)]));
+                self.upsert(Space::Records, &batch.iter().map(|swap| &swap.point).collect::<Vec<_>>(), mode, only_if)?;
             }
         }
         // The server does not say which conditions held.
-        let stored = self.get(Space::Records, &Vec::from_iter(swaps.iter().map(|swap| swap.point.id)))?;
+        let stored = self.get(Space::Records, &swaps.iter().map(|swap| swap.point.id).collect::<Vec<_>>())?;
         let stored: BTreeSet<_> = stored.iter().map(|point| (point.id, point.revision)).collect();
         Ok(swaps.iter().map(|swap| stored.contains(&(swap.point.id, swap.point.revision))).collect())
     }
@@ -289,7 +301,7 @@ impl Points for Session<'_> {
     }
 
     fn delete_ids(&self, space: Space, ids: &[PointId]) -> Result<()> {
-        let selector = |ids: &[PointId]| Vec::from_iter(ids.iter().map(|id| wire::id(space, *id))).into();
+        let selector = |ids: &[PointId]| ids.iter().map(|id| wire::id(space, *id)).collect::<Vec<_>>().into();
         ids.chunks(BATCH_POINTS).try_for_each(|ids| self.remove(space, selector(ids)))
     }
 
