@@ -7,6 +7,7 @@ mod client;
 mod figure;
 mod generated;
 mod ingest;
+mod notes;
 mod peer;
 mod rig;
 mod search;
@@ -46,6 +47,8 @@ enum Subject {
     Search(search::Search),
     /// Ingest rate and memory, a run over unchanged files, and how the time grows with size
     Ingest(ingest::Ingest),
+    /// The time that each reading tool takes with many notes
+    Notes(notes::Notes),
 }
 
 impl Bench {
@@ -58,6 +61,7 @@ impl Bench {
             }
             Some(Subject::Search(search)) => search.run(&rig)?,
             Some(Subject::Ingest(ingest)) => ingest.run(&rig)?,
+            Some(Subject::Notes(notes)) => notes.run(&rig)?,
         };
         let machine = format!("{}, {} cores, {}", usage::processor(), cores(), std::env::consts::OS);
         let peer = rig.peer.as_ref().map(|peer| peer.name.as_str());

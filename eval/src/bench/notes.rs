@@ -82,7 +82,9 @@ impl Notes {
             figures.extend(case.measure(&mut client, self.calls as usize)?.figures(&name));
         }
         let memory = client.peak_megabytes();
-        figures.extend(memory.map(|peak| Figure::new(format!("Server's peak memory, {} notes", grouped(count)), peak, "MB")));
+        figures.extend(
+            memory.map(|peak| Figure::new(format!("Server's peak memory, {} notes", grouped(count)), peak, "MB")),
+        );
         Ok(figures)
     }
 }
@@ -96,7 +98,9 @@ impl Case<'_> {
             let size = answer[field].as_array().map(Vec::len).or(answer[field].as_u64().map(|size| size as usize));
             if size < Some(least) || answer["degraded"] == true {
                 let (tool, message) = (self.tool, &answer["message"]);
-                return Err(Error::unavailable(format!("`{tool}` {arguments} gave a short or degraded answer: {message}")));
+                return Err(Error::unavailable(format!(
+                    "`{tool}` {arguments} gave a short or degraded answer: {message}"
+                )));
             }
         }
         timings.0.drain(..WARM_UP_CALLS);
@@ -145,7 +149,8 @@ fn note(words: &Words, number: usize) -> Value {
     let (text, agent) = (words.draw(number, BODY_WORDS), number % 3);
     let (author, kind) = (format!("agent-{agent}"), ["note", "decision", "question", "answer"][number % 4]);
     let tags = [format!("area-{}", number % TAGS), format!("stage-{}", number % 7)];
-    let time = format!("2026-01-01T00:{:02}:{:02}.{:06}Z", number / 60_000_000, number / 1_000_000 % 60, number % 1_000_000);
+    let time =
+        format!("2026-01-01T00:{:02}:{:02}.{:06}Z", number / 60_000_000, number / 1_000_000 % 60, number % 1_000_000);
     let event = json!({
         "id": format!("{number:032x}"), "event": "knowledge_created", "time": time, "actor": author,
         "task_code": task(number), "knowledge_id": id(number), "knowledge_type": kind, "visibility": visibility,

@@ -29,12 +29,14 @@ const LISTED_NOTES: usize = 512;
 pub(crate) struct Refiller(OnceLock<SyncSender<()>>);
 
 impl Refiller {
-    /// Starts the thread, which sleeps until a call finds many notes waiting.
+    /// Starts the thread. It catches up once, and then sleeps until a call finds many notes waiting.
     pub fn start(app: &Arc<App>) {
         let (wake, wakings) = sync_channel(1);
         let _ = app.refiller.0.set(wake);
         let app = app.clone();
         std::thread::spawn(move || {
+            // A store that fails is reported by the first call.
+            let _ = catch_up(&app);
             for () in wakings {
                 // One of this machine's servers is enough.
                 let lock = FileLock::try_take(&app.collection.lock_file("notes"));

@@ -3,6 +3,7 @@
 mod formats;
 mod harness;
 mod ingest;
+mod notes;
 mod project;
 mod protocol;
 mod qdrant_support;

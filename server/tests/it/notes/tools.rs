@@ -343,7 +343,10 @@ fn a_chain_of_a_thousand_parents_is_read_in_parts(backend: &Backend) {
     let first = server.call("export_knowledge", &json!({"task_code": "T-1", "format": "json"}));
     let rest =
         server.call("export_knowledge", &json!({"task_code": "T-1", "format": "json", "offset": first["next_offset"]}));
-    assert_eq!([ids(&first["knowledge_objects"]), ids(&rest["knowledge_objects"])].concat(), Vec::from_iter(1..=1001));
+    assert_eq!(
+        [ids(&first["knowledge_objects"]), ids(&rest["knowledge_objects"])].concat(),
+        (1..=1001).collect::<Vec<_>>()
+    );
     assert!(rest.get("next_offset").is_none());
 }
 
