@@ -3,6 +3,7 @@
 
 mod app;
 mod cli;
+mod http;
 mod indexer;
 mod mcp;
 mod notes;

@@ -12,17 +12,33 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
 use crate::app::App;
+use crate::http::Admission;
 use crate::tools::{Caller, Tool, failure};
 
 /// Some revisions of the protocol make a handler for each request, so this holds nothing of its own.
 #[derive(Clone)]
 pub(crate) struct Handler {
-    pub app: Arc<App>,
+    app: Arc<App>,
+    /// The one HTTP request that it answers. `None` on stdio.
+    admission: Option<Arc<Admission>>,
 }
 
 impl Handler {
-    fn caller(&self, _context: &RequestContext<RoleServer>) -> Caller {
-        self.app.own_caller()
+    pub fn over_http(app: Arc<App>, admission: Arc<Admission>) -> Self {
+        Self { app, admission: Some(admission) }
+    }
+
+    fn caller(&self) -> Caller {
+        self.admission.as_ref().map_or_else(|| self.app.own_caller(), |admission| admission.caller.clone())
+    }
+
+    async fn call(&self, name: String, arguments: Value) -> Result<Value> {
+        if let Some(admission) = self.admission.clone() {
+            return admission.call(name, arguments).await;
+        }
+        let (app, caller) = (self.app.clone(), self.caller());
+        let outcome = tokio::task::spawn_blocking(move || app.call(&name, arguments, &caller)).await;
+        outcome.unwrap_or_else(|error| Err(Error::store(error.to_string())))
     }
 }
 
@@ -36,9 +52,9 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _request: Option<PaginatedRequestParams>,
-        context: RequestContext<RoleServer>,
+        _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let caller = self.caller(&context);
+        let caller = self.caller();
         let tools = self.app.tools(&caller).map(Tool::mcp_definition).map(serde_json::from_value);
         let tools =
             tools.collect::<Result<_, _>>().map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
@@ -50,10 +66,11 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (app, caller) = (self.app.clone(), self.caller(&context));
-        let call = move || app.call(&request.name, request.arguments.map_or(Value::Null, Value::Object), &caller);
-        let outcome = tokio::task::spawn_blocking(call).await;
-        Ok(match outcome.unwrap_or_else(|error| Err(Error::store(error.to_string()))) {
+        let call = self.call(request.name.into(), request.arguments.map_or(Value::Null, Value::Object));
+        // A call that still waits for its turn is dropped when its HTTP client goes.
+        let outcome =
+            if self.admission.is_some() { context.ct.run_until_cancelled(call).await } else { Some(call.await) };
+        Ok(match outcome.unwrap_or_else(|| Err(Error::unavailable("the call was cancelled"))) {
             Ok(data) => CallToolResult::structured(data),
             // No structured content, since clients would check it against the schema of a success.
             Err(error) => CallToolResult::error(vec![ContentBlock::text(failure(&error).to_string())]),
@@ -64,7 +81,7 @@ impl ServerHandler for Handler {
 
 /// Serves one client until it closes stdin.
 pub(crate) async fn serve_stdio(app: Arc<App>) -> Result<()> {
-    match (Handler { app }).serve(rmcp::transport::stdio()).await {
+    match (Handler { app, admission: None }).serve(rmcp::transport::stdio()).await {
         Ok(service) => service.waiting().await.map(drop).map_err(|error| Error::unavailable(error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Error::invalid(format!("the MCP handshake failed: {error}"))),

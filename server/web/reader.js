@@ -46,6 +46,7 @@ export async function open(loading, signal, pane) {
     fill(pane, content);
   } else {
     const label = content.querySelector("h2")?.textContent;
+    /** @type {HTMLDialogElement} */
     const dialog = el("dialog", { "aria-label": label, closedby: "any", close: () => dialog.remove() });
     document.body.append(
       fill(

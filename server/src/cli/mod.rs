@@ -4,6 +4,7 @@ mod notes;
 mod search;
 mod serve;
 mod setup;
+mod token;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -31,7 +32,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve the tools over MCP
+    /// Serve the tools over MCP on stdio, or with --http over MCP, REST and a web page
     Serve(serve::Serve),
     /// Print the passages that answer a question, with citations
     Search(search::Search),
@@ -59,6 +60,8 @@ enum Command {
     /// List the notes' events, and dump or restore the notes
     #[command(subcommand)]
     Notes(notes::Notes),
+    /// Create, list and revoke the bearer tokens of `serve --http`
+    Token(token::Token),
     /// Show what is stored, and what is wrong with the set-up
     Status {
         /// Print it as JSON
@@ -89,6 +92,7 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
     match command {
         Command::Serve(serve) => serve.run(settings),
         Command::Notes(notes) => notes.run(settings),
+        Command::Token(token) => token.run(settings),
         Command::Search(search) => search.run(settings),
         Command::Call { tool, arguments, options } => {
             let app = std::sync::Arc::new(App::open(settings, options)?);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pincite_shared::{Collection, Error, Result, Settings};
 
 use crate::app::{App, Options};
-use crate::mcp;
+use crate::{http, mcp};
 
 /// The most tool calls that run at once. More wait their turn.
 const MAX_BLOCKING_THREADS: usize = 16;
@@ -18,6 +18,8 @@ pub(super) struct Serve {
     watch: Vec<PathBuf>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    http: http::Options,
 }
 
 impl Serve {
@@ -28,8 +30,12 @@ impl Serve {
             .enable_all()
             .build();
         let runtime = runtime.map_err(|error| Error::unavailable(format!("cannot start the server: {error}")))?;
+        let http = self.http.bind(&app)?;
         app.start(&self.watch)?;
-        let outcome = runtime.block_on(mcp::serve_stdio(app.clone()));
+        let outcome = match http {
+            Some(http) => runtime.block_on(http.serve()),
+            None => runtime.block_on(mcp::serve_stdio(app.clone())),
+        };
         // Whatever still runs was never acknowledged, and every write is safe to interrupt.
         runtime.shutdown_background();
         app.collection.store().close();

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequest, MatchedPath, Request, State};
+use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -32,10 +33,7 @@ const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src '
 /// Around every route: checks the host, counts the response, and adds the headers that browsers act on.
 pub(super) async fn outer(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
-    let text = |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
-    // HTTP/2 has the host in the URI.
-    let host = text(header::HOST).or(request.uri().authority().map(axum::http::uri::Authority::as_str));
-    let mut response = match server.hosts.check(host.unwrap_or_default(), text(header::ORIGIN)) {
+    let mut response = match check_host(&server, &request) {
         Ok(()) => next.run(request).await,
         Err(error) => refuse(request, error.into()),
     };
@@ -50,6 +48,13 @@ pub(super) async fn outer(State(server): State<Arc<Server>>, request: Request, n
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response
+}
+
+fn check_host(server: &Server, request: &Request) -> Result<(), Error> {
+    let text = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
+    // HTTP/2 has the host in the URI.
+    let host = text(header::HOST).or(request.uri().authority().map(Authority::as_str));
+    server.hosts.check(host.unwrap_or_default(), text(header::ORIGIN))
 }
 
 /// Lets a request through if it has a valid token or needs none, and says which it has.
