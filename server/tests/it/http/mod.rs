@@ -1,0 +1,6 @@
+//! `serve --http`, on loopback.
+
+mod client;
+mod guards;
+mod routes;
+mod tokens;
