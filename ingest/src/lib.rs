@@ -36,7 +36,7 @@ pub use options::VectorSource;
 use pincite_shared::{Collection, Error, Result};
 pub use read::run_as_reader_if_asked;
 #[doc(hidden)]
-pub use read::{child, parse_json, parses, symbols_of, text_of};
+pub use read::{parse_json, parses, symbols_of, text_of};
 pub use rebuild::rebuild;
 pub use report::{Problem, Report};
 #[doc(hidden)]

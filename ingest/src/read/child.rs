@@ -19,7 +19,7 @@ static EXECUTABLE: OnceLock<PathBuf> = OnceLock::new();
 
 /// Why a child gave no answer.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Failure {
+pub(super) enum Failure {
     /// This program does not serve as its own child, or the system would not start it.
     NotStarted,
     /// It was stopped at its time limit.
@@ -40,7 +40,7 @@ pub(super) fn allow() {
 }
 
 /// What this executable answers, when started with `arguments` and given `question`.
-pub fn ask<T: DeserializeOwned>(arguments: &[&OsStr], question: &[u8], limit: Duration) -> Result<T, Failure> {
+pub(super) fn ask<T: DeserializeOwned>(arguments: &[&OsStr], question: &[u8], limit: Duration) -> Result<T, Failure> {
     ask_program(EXECUTABLE.get().ok_or(Failure::NotStarted)?, arguments, question, limit)
 }
 
@@ -74,7 +74,7 @@ fn ask_program<T: DeserializeOwned>(
 }
 
 /// The child's side of [`ask`].
-pub fn answer(answer: &impl Serialize) -> std::io::Result<()> {
+pub(super) fn answer(answer: &impl Serialize) -> std::io::Result<()> {
     let mut output = std::io::stdout().lock();
     output.write_all(b"\n")?;
     output.write_all(&serde_json::to_vec(answer)?)?;
@@ -82,7 +82,7 @@ pub fn answer(answer: &impl Serialize) -> std::io::Result<()> {
 }
 
 /// Ends this process once it holds more than `max_bytes`, on the systems that say how much it holds.
-pub fn limit_memory(max_bytes: u64) {
+pub(super) fn limit_memory(max_bytes: u64) {
     let held_kib = || {
         let status = std::fs::read_to_string("/proc/self/status").ok()?;
         status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<u64>().ok()

@@ -116,6 +116,10 @@ fn tidy(mut text: String) -> String {
     if text.contains('\r') {
         text = pattern!(r"\r+\n|\r").replace_all(&text, "\n").into_owned();
     }
+    // A colour code from a terminal would run into the word after it.
+    if text.contains('\x1b') {
+        text = pattern!(r"\x1b\[[0-9;]*[mK]").replace_all(&text, "").into_owned();
+    }
     // Joining files leaves marks in the middle, and DOS tools end a file with Ctrl-Z.
     if text.contains('\u{feff}') || text.contains('\0') {
         text.retain(|c| !matches!(c, '\u{feff}' | '\0'));

@@ -2,7 +2,7 @@
 //!
 //! No file makes [`read`] panic, hang or abort the process, and no reader prints to stdout.
 
-pub mod child;
+mod child;
 mod code;
 mod compose;
 mod decode;
@@ -40,7 +40,7 @@ pub use json::parse_json;
 pub(crate) use package::package_of;
 
 /// Raised whenever a reader's output changes, so that unchanged files are read again.
-pub(crate) const READER_VERSION: u32 = 1;
+pub(crate) const READER_VERSION: u32 = 2;
 
 /// The size of the largest file of any format. Callers check it before they read a file into memory.
 pub(crate) const MAX_FILE_BYTES: u64 = 1024 * MIB;
@@ -132,6 +132,15 @@ fn decoded(bytes: &[u8], reader: impl FnOnce(String) -> Result<Contents, ReadErr
 /// `text` with each run of white space as one space.
 fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Adds a `^` if `raised`, which comes next, would run into the number before it: 10³ is not 103.
+fn mark_raised(text: &mut String, raised: &str) {
+    if text.ends_with(|c: char| c.is_ascii_digit())
+        && raised.starts_with(|c: char| c.is_ascii_digit() || "-−–".contains(c))
+    {
+        text.push('^');
+    }
 }
 
 /// Compiles a pattern once.

@@ -51,8 +51,10 @@ pub(super) fn read(text: &str, usual: u8) -> Result<Contents, ReadError> {
     let has_names = counts_up || 2 * (header.numbers() - header.cells.iter().filter(is_year).count()) < header.filled();
     let mut names = column_names(if has_names { &header.cells } else { &[] });
     let units = sample.get(at + 1).filter(|row| has_names && is_units(row, &sample[at + 2..]));
-    for (name, unit) in
-        names.iter_mut().zip(units.iter().flat_map(|row| &row.cells)).filter(|(_, unit)| !unit.is_empty())
+    for (name, unit) in names
+        .iter_mut()
+        .zip(units.iter().flat_map(|row| &row.cells))
+        .filter(|(_, unit)| !matches!(unit.as_str(), "" | "-"))
     {
         *name = format!("{name} ({})", unit.trim_matches(['(', ')', '[', ']']));
     }

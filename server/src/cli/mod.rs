@@ -82,7 +82,6 @@ enum Command {
 /// Runs the `pincite` command.
 pub fn main() -> ExitCode {
     pincite_ingest::run_as_reader_if_asked();
-    crate::project::run_as_renderer_if_asked();
     process::start();
     let Cli { command, settings } = Cli::parse();
     process::exit(run(command, settings))

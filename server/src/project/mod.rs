@@ -10,7 +10,6 @@ mod index;
 mod markdown;
 mod openspec;
 mod recall;
-mod render;
 mod sources;
 mod template;
 mod tools;
@@ -26,7 +25,6 @@ use pincite_shared::{Error, Result};
 use serde_json::Value;
 
 use self::files::Files;
-pub(crate) use self::render::run_as_renderer_if_asked;
 pub(crate) use self::tools::all as tools;
 use crate::app::App;
 use crate::indexer::Indexer;

@@ -1,11 +1,21 @@
-//! Finds a code template: one of the project's, a built-in one, or one given inline.
+//! Finds and renders code templates. A template sees only its variables: it can read no file and call nothing of ours.
 
+use std::io;
+
+use minijinja::value::ValueKind;
+use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior};
 use pincite_shared::{Error, Result};
+use serde_json::{Map, Value};
 
 use super::files;
 use super::view::View;
 
 pub(super) const FOLDER: &str = ".serena/templates";
+const MAX_TEMPLATE_BYTES: usize = 100_000;
+const MAX_OUTPUT_BYTES: usize = 100_000;
+/// An instruction costs one, and so do 64 bytes that it makes. That ends a runaway loop or string within milliseconds.
+const FUEL: u64 = 100_000;
+const MAX_RECURSION: usize = 50;
 
 /// For a project that has no templates of its own.
 const BUILT_IN: [(&str, &str); 4] = [
@@ -18,7 +28,7 @@ const BUILT_IN: [(&str, &str); 4] = [
 pub(super) struct Template {
     /// Such as `network_sync.cs`. `None` for one given inline.
     pub name: Option<String>,
-    pub source: String,
+    source: String,
 }
 
 impl Template {
@@ -51,8 +61,76 @@ impl Template {
     pub fn extension(&self) -> Option<&str> {
         Some(self.name.as_ref()?.rsplit_once('.')?.1)
     }
+
+    pub fn render(&self, variables: &Map<String, Value>, is_python: bool) -> Result<String> {
+        if self.source.len() > MAX_TEMPLATE_BYTES {
+            return Err(Error::invalid(format!("the template is longer than {MAX_TEMPLATE_BYTES} bytes; split it")));
+        }
+        let refuse = |error: minijinja::Error| {
+            let line = error.line().map(|line| format!(" at line {line}")).unwrap_or_default();
+            let culprit = error.range().and_then(|range| self.source.get(range)).unwrap_or_default();
+            Error::invalid(match error.kind() {
+                ErrorKind::UndefinedError => format!("the template needs `{culprit}`{line}; give it in `context`"),
+                ErrorKind::OutOfFuel => "the template runs for too long; shorten its loops".to_owned(),
+                ErrorKind::WriteFailure => format!("the template makes more than {MAX_OUTPUT_BYTES} bytes; split it"),
+                kind => format!("the template fails{line}: {kind}: {}", error.detail().unwrap_or(culprit)),
+            })
+        };
+        let mut environment = Environment::new();
+        let mut syntax = environment.syntax().to_builder();
+        syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true);
+        environment.set_syntax(syntax.build().map_err(refuse)?);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+        if !is_python {
+            // Jinja writes `True`, which no other language reads.
+            environment.set_formatter(|output, state, value| match value.kind() {
+                ValueKind::Bool => Ok(output.write_str(if value.is_true() { "true" } else { "false" })?),
+                _ => minijinja::escape_formatter(output, state, value),
+            });
+        }
+        // The built-in function would stand in for a C# namespace that was not given.
+        environment.remove_global("namespace");
+        environment.set_debug(true);
+        environment.set_fuel(Some(FUEL));
+        environment.set_recursion_limit(MAX_RECURSION);
+        let mut output = Capped(Vec::new());
+        let template = environment.template_from_str(&self.source).map_err(refuse)?;
+        template.render_captured_to(map_of(variables), &mut output).map_err(refuse)?;
+        Ok(String::from_utf8_lossy(&output.0).into_owned())
+    }
 }
 
 fn name_of(file: &str) -> &str {
     [".j2", ".jinja", ".jinja2"].iter().find_map(|ending| file.strip_suffix(ending)).unwrap_or(file)
+}
+
+fn map_of(object: &Map<String, Value>) -> minijinja::Value {
+    minijinja::Value::from_pairs(object.iter().map(|(key, value)| (key, value_of(value))))
+}
+
+fn value_of(json: &Value) -> minijinja::Value {
+    match json {
+        Value::Null => ().into(),
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Into::into),
+        Value::String(text) => text.into(),
+        Value::Array(items) => items.iter().map(value_of).collect(),
+        Value::Object(object) => map_of(object),
+    }
+}
+
+struct Capped(Vec<u8>);
+
+impl io::Write for Capped {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_OUTPUT_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

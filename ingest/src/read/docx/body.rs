@@ -8,7 +8,7 @@ use super::styles::{Role, Styles};
 use super::{attribute, child, setting, switch};
 use crate::read::compose::Composer;
 use crate::read::references::is_list_name;
-use crate::read::{one_line, pattern};
+use crate::read::{mark_raised, one_line, pattern};
 
 /// The level of a heading that is only a bold line, below any that has a style.
 const BOLD_LEVEL: usize = 6;
@@ -168,11 +168,48 @@ impl<'a> Writer<'a> {
 
     fn words(&mut self, paragraph: Node<'a, 'a>) -> String {
         let mut words = String::new();
-        let shown = find(paragraph, &["r"]).into_iter().filter(|run| switch(*run, "vanish") != Some(true));
-        for part in shown.flat_map(|run| run.children()) {
+        let mut was_raised = false;
+        for node in find(paragraph, &["r", "f", "d", "rad", "sup", "sub"]) {
+            if node.tag_name().name() != "r" {
+                words.push_str(&self.formula(node));
+            } else if switch(node, "vanish") != Some(true) {
+                let is_raised = setting(node, &["rPr", "vertAlign"]) == Some("superscript");
+                if is_raised && !was_raised {
+                    mark_raised(&mut words, child(node, "t").and_then(|text| text.text()).unwrap_or_default());
+                }
+                was_raised = is_raised;
+                self.write_run(node, &mut words);
+            }
+        }
+        words.replace("~~~~", "")
+    }
+
+    /// A fraction, bracket, root, power or index of an equation, as it would be typed.
+    fn formula(&mut self, node: Node<'a, 'a>) -> String {
+        let mut operand = |part: Option<Node<'a, 'a>>| {
+            let text = part.map(|part| self.words(part)).unwrap_or_default();
+            if text.chars().all(|c| c.is_alphanumeric() || c == '.') { text } else { format!("({text})") }
+        };
+        match node.tag_name().name() {
+            "f" => format!(" {}/{} ", operand(child(node, "num")), operand(child(node, "den"))),
+            "rad" => format!("{}√{}", operand(child(node, "deg")), operand(child(node, "e"))),
+            "d" => {
+                let mark = |name, usual| setting(node, &["dPr", name]).unwrap_or(usual);
+                let inner: Vec<_> = find(node, &["e"]).into_iter().map(|part| self.words(part)).collect();
+                [mark("begChr", "("), &inner.join(mark("sepChr", "|")), mark("endChr", ")")].concat()
+            }
+            name => match operand(Some(node)) {
+                text if text.is_empty() => text,
+                text => format!("{}{text}", if name == "sup" { '^' } else { '_' }),
+            },
+        }
+    }
+
+    fn write_run(&mut self, run: Node<'a, 'a>, words: &mut String) {
+        for part in run.children() {
             match part.tag_name().name() {
                 // Struck-out words no longer hold, which a reader of the text must see too.
-                "t" if part.parent().is_some_and(|run| switch(run, "strike") == Some(true)) => {
+                "t" if switch(run, "strike") == Some(true) => {
                     words.extend(["~~", part.text().unwrap_or_default(), "~~"]);
                 }
                 "t" => words.push_str(part.text().unwrap_or_default()),
@@ -191,7 +228,6 @@ impl<'a> Writer<'a> {
                 _ => {}
             }
         }
-        words.replace("~~~~", "")
     }
 }
 

@@ -4,7 +4,7 @@ use scraper::{ElementRef, Node};
 
 use super::clutter::Clutter;
 use crate::read::compose::Composer;
-use crate::read::{ReadError, limits, one_line};
+use crate::read::{ReadError, limits, mark_raised, one_line};
 
 /// A cell that holds more is a part of the page's layout, not a value.
 const MAX_CELL_BYTES: usize = 2000;
@@ -50,6 +50,7 @@ impl Page<'_> {
     fn element(&mut self, element: ElementRef) {
         let name = element.value().name();
         if !is_block(name) {
+            mark_if_raised(&mut self.line, element);
             match name {
                 "br" => self.line.push('\n'),
                 "img" => self.line.push_str(&description(element)),
@@ -161,12 +162,19 @@ impl Page<'_> {
             } else if let Some(element) = ElementRef::wrap(child).filter(|element| !self.clutter.holds(*element)) {
                 let name = element.value().name();
                 words.push_str(if is_block(name) { around_blocks } else { "" });
+                mark_if_raised(words, element);
                 self.write_words(element, words, around_blocks);
                 if name == "br" || is_block(name) && !words.ends_with('\n') {
                     words.push('\n');
                 }
             }
         }
+    }
+}
+
+fn mark_if_raised(text: &mut String, element: ElementRef) {
+    if element.value().name() == "sup" {
+        mark_raised(text, element.text().next().unwrap_or_default());
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::read::mark_raised;
+
 /// Gaps, in units of the font's size. Kerning stays under the first, and justified spaces mostly under the second.
 const SPACE: f32 = 0.13;
 const GUTTER: f32 = 0.95;
@@ -77,6 +79,8 @@ pub(super) struct Fragments {
     /// Where the last glyph started, and whether a space has come since.
     last_left: f32,
     after_space: bool,
+    /// The last glyph's baseline and size.
+    last_line: (f32, f32),
     /// The lead that the open fragment's size has over other sizes, in glyphs.
     votes: usize,
 }
@@ -109,6 +113,10 @@ impl Fragments {
         }
         if gap > SPACE || self.after_space && gap > 0.03 {
             open.text.push(' ');
+        }
+        let (last_y, last_size) = std::mem::replace(&mut self.last_line, (glyph.y, glyph.size));
+        if glyph.size < 0.9 * last_size && last_y - glyph.y > 0.15 * last_size {
+            mark_raised(&mut open.text, glyph.text);
         }
         push(&mut open.text, glyph.text, overlaps);
         open.right = open.right.max(glyph.x + glyph.width);

@@ -83,3 +83,22 @@ fn damaged_files_are_read_or_refused_without_a_crash() {
 fn a_file_past_its_formats_size_is_refused_unread() {
     assert!(refusal("a.go", vec![b' '; 9 << 20]).contains("larger than 8 MiB"));
 }
+
+#[test]
+fn a_power_or_a_fraction_never_runs_into_another_number() {
+    let text = |name, bytes: &[u8]| document(name, bytes).body.text.trim().to_owned();
+    assert_eq!(text("a.html", b"<p>5 x 10<sup>12</sup> on the 2<sup>nd</sup> day"), "5 x 10^12 on the 2nd day");
+    let page = "BT /F1 10 Tf 72 700 Td (Count 10) Tj /F1 7 Tf 4 Ts (12) Tj /F1 10 Tf 0 Ts ( cells.) Tj ET";
+    assert_eq!(text("a.pdf", &samples::pdf(&[page.into()])), "Count 10^12 cells.");
+    let run = |text| format!("<w:r><w:t>{text}</w:t></w:r>");
+    let raised = |text| format!(r#"<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>{text}</w:t></w:r>"#);
+    let equation = format!(
+        "<w:oMath><w:f><w:num>{}</w:num><w:den>{}</w:den></w:f><w:d><w:e>{}</w:e></w:d><w:sup>{}</w:sup></w:oMath>",
+        run("1"),
+        run("2+n"),
+        run("a-b"),
+        run("2")
+    );
+    let body = format!("<w:p>{}{}{}{}{equation}</w:p>", run("10"), raised("1"), raised("2"), run(" is"));
+    assert_eq!(text("a.docx", &samples::docx(&body, &[])), "10^12 is 1/(2+n) (a-b)^2");
+}

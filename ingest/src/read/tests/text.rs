@@ -104,3 +104,8 @@ fn binary_data_under_a_text_name_is_skipped() {
     );
     assert!(refusal("a.txt", "%PDF-1.4").contains("name it .pdf"));
 }
+
+#[test]
+fn a_terminals_colour_codes_are_not_text() {
+    assert_eq!(document("log.txt", "\x1b[1;32mPassed\x1b[0m: all\n").body.text, "Passed: all\n");
+}

@@ -8,7 +8,6 @@ use crate::project::budget::{self, BYTES_PER_TOKEN};
 use crate::project::files;
 use crate::project::index::{Found, Index, Search};
 use crate::project::openspec::OpenSpec;
-use crate::project::render::Rendering;
 use crate::project::sources::personas::{Choice, Personas};
 use crate::project::sources::{self, code};
 use crate::project::template::Template;
@@ -48,14 +47,12 @@ pub(super) fn generate(view: &View, app: &App, request: Request) -> Result<Value
         .or_else(|| personas.by_namespace(namespace.as_ref()?))
         .or_else(|| personas.for_path(view, path.as_ref()?));
     add_defaults(view, &mut variables, path.as_deref(), choice.as_ref());
-    let description = variables.get("description").and_then(Value::as_str).unwrap_or_default().to_owned();
-    let is_python = language.is_some_and(|language| extension_of(language) == "py");
-    let code = Rendering { source: template.source.clone(), variables, is_python }.run()?;
+    let code = template.render(&variables, language.is_some_and(|language| extension_of(language) == "py"))?;
     if code.trim().is_empty() {
         return Err(Error::invalid("the template made no code; check it and `context`"));
     }
 
-    let about = format!("{description} {code}");
+    let about = format!("{} {code}", variables.get("description").and_then(Value::as_str).unwrap_or_default());
     let words = Words::of(&about);
     let checklist = checklist(view, request.spec, choice.as_ref(), &words)?;
     let [similar] = Index::new(app, view).search([Some(Search::code(&about, MAX_SIMILAR))]);

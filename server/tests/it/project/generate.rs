@@ -37,15 +37,13 @@ fn a_bad_template_is_refused_with_its_cause() {
         ("class {{ name }} {}", "INVALID_INPUT", "`name`"),
         ("a\n{% if %}", "INVALID_INPUT", "line 2"),
         ("{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}", "INVALID_INPUT", "too long"),
+        (&format!("{{% set s = 'x' %}}{}", "{% set s = s ~ s %}".repeat(30)), "INVALID_INPUT", "too long"),
+        ("namespace {{ namespace }};", "INVALID_INPUT", "`namespace`"),
         ("{{ 'x' * 200000 }}", "INVALID_INPUT", "more than 100000 bytes"),
         ("{% include 'notes.txt' %}", "INVALID_INPUT", "not found"),
         ("no_such_template", "NOT_FOUND", "class.cs"),
     ] {
         project.refuses("generate_code", json!({"template": template}), code, cause);
-    }
-    if cfg!(target_os = "linux") {
-        let doubling = "{% set n = namespace(s='x') %}{% for _ in range(31) %}{% set n.s = n.s ~ n.s %}{% endfor %}";
-        project.refuses("generate_code", json!({"template": doubling}), "INVALID_INPUT", "256 MiB");
     }
     project.refuses("generate_code", json!({"template": "a b", "validateAgainstSpec": "doors"}), "NOT_FOUND", "doors");
 }
