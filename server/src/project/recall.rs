@@ -15,8 +15,9 @@ use super::words::Words;
 /// A longer memory is cut to its passages that bear on the task, however large the budget.
 const MAX_MEMORY_TOKENS: usize = 1500;
 const MAX_SEARCHED: usize = 3;
-/// The best hit needs only to be plausible when nothing else is known. Any other must be clearly relevant.
-const PLAUSIBLE: f32 = 0.25;
+/// When a hit is clearly relevant, only such hits are taken. When the closest is merely plausible, its rank says little,
+/// and a missing memory costs more than a needless one, so the best few are all taken.
+const PLAUSIBLE: f64 = 0.25;
 const RELEVANT: f64 = 0.6;
 /// The same two bars for a match by words alone, as shares of the query's vocabulary.
 const PLAUSIBLE_COVERAGE: f32 = 0.25;
@@ -69,9 +70,10 @@ impl<'a> Recall<'a> {
         let by_meaning = hits.iter().filter_map(|found| {
             Some((*searchable.iter().find(|memory| memory.path == found.path)?, found.hit.similarity))
         });
-        let mut found: Vec<_> = (by_meaning.enumerate())
-            .filter(|(rank, (_, similarity))| *similarity >= if *rank == 0 { PLAUSIBLE.into() } else { RELEVANT })
-            .map(|(_, (memory, _))| memory)
+        let closest = by_meaning.clone().map(|(_, similarity)| similarity).fold(0.0, f64::max);
+        let mut found: Vec<_> = by_meaning
+            .filter(|(_, similarity)| if closest >= RELEVANT { *similarity >= RELEVANT } else { closest >= PLAUSIBLE })
+            .map(|(memory, _)| memory)
             .take(MAX_SEARCHED)
             .collect();
 

@@ -113,8 +113,8 @@ impl Change<'_> {
         let mut touches = Vec::new();
         for (path, mentions) in self.mentions() {
             for mention in &mentions.all {
-                if let Some(kind) = mention.means(target) {
-                    let text = &mentions.lines[mention.line - 1];
+                let text = &mentions.lines[mention.line - 1];
+                if let Some(kind) = mention.means(target).filter(|kind| *kind != Kind::Name || target.may_be_in(text)) {
                     touches.push(touch(path.clone(), mention.line, text, kind, &mention.text, mention.place));
                 }
             }
@@ -138,6 +138,13 @@ pub(in crate::project) struct Target<'a> {
 impl<'a> Target<'a> {
     pub fn new(files: &'a Files, path: &'a str) -> Self {
         Self { files, path, folded: path.to_lowercase() }
+    }
+
+    /// Every folder has its `index.ts`. Among paths, that bare name means the one in a folder that they name.
+    fn may_be_in(&self, line: &str) -> bool {
+        let is_common = matches!(files::stem(&self.folded), "index" | "mod" | "main" | "lib" | "__init__" | "types");
+        let folder = files::file_name(files::parent(&self.folded));
+        !is_common || !line.contains('/') || line.to_lowercase().contains(&format!("{folder}/"))
     }
 }
 
@@ -198,6 +205,9 @@ fn candidates(line: &str) -> Vec<(&str, bool)> {
             r"|[^\s]+ (?:is|are|stays?|remains?) (?:unchanged|untouched|not (?:changed|modified|touched))",
         ))
     });
+    // A command runs the files that it names, and changes none.
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:re-?)?run:? `[^` ]+ [^`]+`"));
+    let commands: Vec<_> = COMMAND.find_iter(line).map(|command| command.range()).collect();
     let denials: Vec<_> = DENIAL.find_iter(line).map(|denial| denial.range()).collect();
     let with_spaces = SPAN.find_iter(line).chain(SPACED.find_iter(line)).filter(|span| span.as_str().contains(' '));
     // `pnpm test/unit` is a command, not a path with a space in it.
@@ -214,6 +224,7 @@ fn candidates(line: &str) -> Vec<(&str, bool)> {
     let words: Vec<_> = WORD.find_iter(line).filter(|word| !is_piece(word)).collect();
     let found = wholes.into_iter().chain(words);
     found
+        .filter(|found| commands.iter().all(|command| !command.contains(&found.start())))
         .filter(|found| {
             let is_quoted = line[..found.start()].ends_with('`') && line[found.end()..].starts_with('`');
             is_quoted
@@ -288,10 +299,13 @@ impl Mention {
             {
                 return None;
             }
+            if !mention.contains('/') {
+                return glob.is_match(files::file_name(path)).then_some(Kind::Glob);
+            }
             // People write `templates/*` for everything in the folder, at any depth.
             let fits =
                 |tail: &str| glob.is_match(tail) || tail.match_indices('/').any(|(at, _)| glob.is_match(&tail[..at]));
-            let floats = || mention.starts_with(['*', '{']) || !mention.contains('/') || !is_anchored();
+            let floats = || mention.starts_with(['*', '{']) || !is_anchored();
             return (fits(path) || tails().any(fits) && floats()).then_some(Kind::Glob);
         }
         if mention == path {

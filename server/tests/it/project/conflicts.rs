@@ -15,6 +15,8 @@ Each `*.md` file under `lib/` is slow, see https://example.com/web/page.ts.
 - `test/**/*.snap`, `ui/{menu,bar}.tsx`, `themes/*`
 - Assets/Third Party/Water.cs and `app/(shop)/[id]/page.tsx`
 - [the guide](../../../docs/guide.md), `win\\setup.ps1`
+- `api/routes.ts`, `index.ts` and `cli-*`
+- Run `vitest test/smoke.ts`
 - No changes to `src/commands/help.ts`. `src/late.ts` does change.
 
 ## Non-goals
@@ -39,8 +41,8 @@ fn conflicts_are_found_by_file_folder_suffix_name_and_glob() {
         ),
         ("folder", &["src/commands/deep/run.ts"]),
         ("suffix", &["src/core/parsers/yaml.ts"]),
-        ("name", &["src/tools/registry.ts", "Assets/InventoryGrid.cs"]),
-        ("glob", &["test/a/b/c.snap", "web/ui/bar.tsx", "themes/dark/colours.css"]),
+        ("name", &["src/tools/registry.ts", "Assets/InventoryGrid.cs", "src/api/index.ts"]),
+        ("glob", &["test/a/b/c.snap", "web/ui/bar.tsx", "themes/dark/colours.css", "bin/cli-init.sh"]),
         ("delta", &[".openspec/specs/cli/init/spec.md"]),
         ("inside", &["src/core"]),
     ] {
@@ -61,6 +63,9 @@ fn conflicts_are_found_by_file_folder_suffix_name_and_glob() {
         "web/page.ts",
         "src/config.js",
         "src/old.ts",
+        "src/telemetry/index.ts",
+        "test/cli-e2e/basic.ts",
+        "test/smoke.ts",
         "Assets/InventoryGridView.cs",
     ];
     for (path, ruled_out) in
