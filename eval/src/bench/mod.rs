@@ -7,8 +7,10 @@ mod client;
 mod figure;
 mod generated;
 mod ingest;
+mod made_up_project;
 mod notes;
 mod peer;
+mod project;
 mod rig;
 mod search;
 mod usage;
@@ -49,6 +51,8 @@ enum Subject {
     Ingest(ingest::Ingest),
     /// The time that each reading tool takes with many notes
     Notes(notes::Notes),
+    /// Each reading tool of the project toolkit, on a large made-up project
+    Project(project::Project),
 }
 
 impl Bench {
@@ -62,6 +66,7 @@ impl Bench {
             Some(Subject::Search(search)) => search.run(&rig)?,
             Some(Subject::Ingest(ingest)) => ingest.run(&rig)?,
             Some(Subject::Notes(notes)) => notes.run(&rig)?,
+            Some(Subject::Project(project)) => project.run(&rig)?,
         };
         let machine = format!("{}, {} cores, {}", usage::processor(), cores(), std::env::consts::OS);
         let peer = rig.peer.as_ref().map(|peer| peer.name.as_str());
