@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::note::MAX_SOURCES;
 
-/// Shorter text turns up in other documents by chance, so it is not followed there.
+/// Shorter lines turn up in other documents by chance, so they are not followed there. A whole document always is.
 const MIN_FOLLOWED_BYTES: usize = 60;
 const SAMPLE_CHARS: usize = 200;
 
@@ -135,7 +135,7 @@ impl<'a> Library<'a> {
             document: head.digest,
             length: hashes.len(),
             fingerprint: format!("{:016x}", if lines.is_some() { ordered(&hashes) } else { unordered(&hashes) }),
-            sample: sample(&body, &cited, lines.map_or(0, |(first, _)| first - 1)),
+            sample: sample(&body, &cited, lines.map(|(first, _)| first)),
             copies: Vec::new(),
         };
         citation.copies = self.elsewhere(&citation)?;
@@ -215,10 +215,11 @@ fn split_lines(reference: &str) -> Option<(&str, (usize, usize))> {
 }
 
 /// The start of the longest cited line that is past the front matter, which no chunk holds.
-fn sample(body: &Body, cited: &[&str], lines_before: usize) -> String {
-    if cited.iter().map(|line| line.trim().len()).sum::<usize>() < MIN_FOLLOWED_BYTES {
+fn sample(body: &Body, cited: &[&str], first_line: Option<usize>) -> String {
+    if first_line.is_some() && cited.iter().map(|line| line.trim().len()).sum::<usize>() < MIN_FOLLOWED_BYTES {
         return String::new();
     }
+    let lines_before = first_line.map_or(0, |first| first - 1);
     let front = body.sections.first().and_then(|section| body.text.get(..section.bytes.start)).unwrap_or_default();
     let lines = cited.iter().skip(front.matches('\n').count().saturating_sub(lines_before)).map(|line| line.trim());
     lines.max_by_key(|line| line.len()).unwrap_or_default().chars().take(SAMPLE_CHARS).collect()

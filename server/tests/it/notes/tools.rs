@@ -184,8 +184,8 @@ fn one_long_note_does_not_crowd_out_the_rest(backend: &Backend) {
     let sandbox = backend.sandbox();
     let mut server = unbound(&sandbox);
     let ending = "\n\n# Last\n\nFinally, the marmot chewed through the power cable.";
-    let paragraph = format!("The deployment pipeline is slow.{}\n\n", " ".repeat(600));
-    let mut body = paragraph.repeat(80);
+    // Each paragraph is a passage, and there are more of them than a search first asks for.
+    let mut body = ("The deployment pipeline is slow. ".repeat(18) + "\n\n").repeat(84);
     body.replace_range(50_000 - ending.len().., ending);
     let long = create(&mut server, json!({"title": "Deployment pipeline", "body": body}));
     let short = create(&mut server, json!({"title": "Lunch", "body": "We ate soup and bread by the oil pipeline."}));

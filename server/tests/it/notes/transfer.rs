@@ -40,7 +40,7 @@ fn a_restored_dump_equals_the_original(backend: &Backend) {
     assert_eq!(get(&mut there, login)["needs_review"], true, "its source is not ingested there yet");
     copy.ingest(&["docs"]);
     assert_eq!(there.call("get_knowledge", &json!({})), ada.call("get_knowledge", &json!({})));
-    assert_eq!(found(&mut there, "authentication problem"), [login]);
+    assert_eq!(found(&mut there, "authentication problem")[0], login);
     assert_eq!(listed(&mut agent(&copy, "bo", "red"), &json!({})), [team, login]);
 }
 

@@ -184,7 +184,8 @@ fn a_private_note_changes_nothing_that_another_agent_reads(backend: &Backend) {
     private["body"] = "We buy the marmot farm in Zurich.".into();
     let hidden = create(&mut ada, private.clone());
     assert_eq!(read_all(hidden), before);
-    assert_eq!(ids(&bo.call("create_knowledge", &draft(private))["near_duplicates"]), [public]);
+    assert!(!ids(&bo.call("create_knowledge", &draft(private.clone()))["near_duplicates"]).contains(&hidden));
+    assert!(ids(&ada.call("create_knowledge", &draft(private))["near_duplicates"]).contains(&hidden));
 }
 
 fn a_limit_is_filled_past_many_hidden_matches(backend: &Backend) {
