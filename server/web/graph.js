@@ -6,7 +6,7 @@ import { el, svg } from "./dom.js";
 /** @typedef {{note: Brief, parent?: Branch, children: Branch[], depth: number}} Branch */
 /** @typedef {{x: number, y: number}} Point */
 
-const NODE = { width: 204, height: 68, gapX: 36, gapY: 22 };
+const NODE = { width: 204, height: 68, gapX: 44, gapY: 26 };
 const MARGIN = 24;
 const CHARS_A_LINE = 27;
 
@@ -42,19 +42,18 @@ export function drawing(graph, show) {
   const branches = forest(graph);
   const places = layOut(branches);
   const at = (/** @type {number} */ id) => places.get(id) ?? { x: 0, y: 0 };
-  const width = Math.max(...[...places.values()].map(({ x }) => x)) + NODE.width + MARGIN + NODE.gapX / 2;
+  const width = Math.max(...[...places.values()].map(({ x }) => x)) + NODE.width + MARGIN;
   const height = Math.max(...[...places.values()].map(({ y }) => y)) + NODE.height + MARGIN;
-  const edges = graph.edges.map((edge) => ({
-    ...edge,
-    path: svg("path", { class: `edge ${edge.type}`, d: curve(at(edge.source), at(edge.target)) }),
-  }));
+  const edges = graph.edges.map((edge) => {
+    const route = edge.type === "shared_tag" ? detour : elbow;
+    return { ...edge, path: svg("path", { class: `edge ${edge.type}`, d: route(at(edge.source), at(edge.target)) }) };
+  });
   const tagEdges = edges.filter(({ type }) => type === "shared_tag");
   const isCrowded = tagEdges.length > MAX_TAG_EDGES_SHOWN;
-  const reveal = (/** @type {number | undefined} */ id) => {
-    for (const { source, target, path } of tagEdges)
-      path.style.display = isCrowded && id !== source && id !== target ? "none" : "";
+  const reveal = (/** @type {number} */ id) => {
+    for (const { source, target, path } of tagEdges) path.classList.toggle("other", id !== source && id !== target);
   };
-  reveal(undefined);
+  if (isCrowded) reveal(branches[0].note.id);
   const nodes = branches.map(({ note }) =>
     node(note, at(note.id), () => {
       reveal(note.id);
@@ -76,38 +75,49 @@ export function drawing(graph, show) {
   ];
   return el(
     "div",
-    { class: "graph card" },
+    { class: isCrowded ? "graph card crowded" : "graph card" },
     el("div", { class: "scroll" }, picture),
     el("p", { class: "legend" }, legend),
   );
 }
 
 /**
- * Each leaf gets a row, and a parent sits midway between its first and last child.
+ * A grid: each leaf ends a row, so a parent is level with its first child, and the gaps stay clear for the edges.
  * @param {Branch[]} branches
  */
 function layOut(branches) {
-  const leaves = branches.filter(({ children }) => !children.length);
   /** @type {Map<number, Point>} */
   const places = new Map();
-  for (const branch of branches.toReversed()) {
-    const ys = branch.children.map(({ note }) => places.get(note.id)?.y ?? 0);
-    const y = ys.length ? (ys[0] + ys[ys.length - 1]) / 2 : MARGIN + leaves.indexOf(branch) * (NODE.height + NODE.gapY);
-    places.set(branch.note.id, { x: MARGIN + branch.depth * (NODE.width + NODE.gapX), y });
+  let y = MARGIN;
+  for (const { note, depth, children } of branches) {
+    places.set(note.id, { x: MARGIN + depth * (NODE.width + NODE.gapX), y });
+    if (!children.length) y += NODE.height + NODE.gapY;
   }
   return places;
 }
 
 /**
- * From one node's right side to the other's left, or around their right sides if they are in one column.
+ * From a parent's right side, down the gap, to its child's left.
+ * @param {Point} parent
+ * @param {Point} child
+ */
+function elbow(parent, child) {
+  const [x, y, endY] = [parent.x + NODE.width, parent.y + NODE.height / 2, child.y + NODE.height / 2];
+  const down = y === endY ? "" : `h4q10 0 10 10V${endY - 10}q0 10 10 10`;
+  return `M${x} ${y}${down}H${child.x}`;
+}
+
+/**
+ * From the foot of one note to the foot of another, along the gaps, so that it passes behind no third.
  * @param {Point} one
  * @param {Point} other
  */
-function curve(one, other) {
+function detour(one, other) {
   const [from, to] = one.x <= other.x ? [one, other] : [other, one];
-  const [x, y, endY] = [from.x + NODE.width, from.y + NODE.height / 2, to.y + NODE.height / 2];
-  const [bend, endX] = from.x === to.x ? [x + NODE.gapX, x] : [(x + to.x) / 2, to.x];
-  return `M${x} ${y}C${bend} ${y} ${bend} ${endY} ${endX} ${endY}`;
+  const [drop, inset] = [NODE.gapY / 2, 28];
+  const across = from.y === to.y ? "" : `H${to.x - 12}V${to.y + NODE.height + drop}`;
+  const startX = from.x === to.x ? from.x + inset : from.x + NODE.width - inset;
+  return `M${startX} ${from.y + NODE.height}v${drop}${across}H${to.x + inset}v${-drop}`;
 }
 
 /**
@@ -122,7 +132,7 @@ function node({ id, title, knowledge_type: kind, author_agent_name: author }, { 
     event.preventDefault();
     click();
   };
-  const looks = { class: `node kind ${kind}`, transform: `translate(${x} ${y})`, "data-note": id };
+  const looks = { class: "node", "data-kind": kind, transform: `translate(${x} ${y})`, "data-note": id };
   const text = svg(
     "svg",
     { width: NODE.width - 8, height: NODE.height },

@@ -134,6 +134,7 @@ export async function notesView({ params, signal, status }) {
   const refresh = async (offset = 0) => {
     const isList = !input("as").value;
     for (const name of ["type", "tag"]) input(name).disabled = !isList;
+    input("task").placeholder = isList ? "Any" : "The latest";
     const [chosen, signal] = [formParams(form), nextList()];
     history.replaceState(null, "", `#/notes?${chosen}`);
     chosen.set("offset", String(offset));
@@ -210,7 +211,7 @@ function notesForm(params, mayNameAgent) {
 function labels({ knowledge_type: kind, task_code, author_agent_name, created_at, visibility, needs_review }) {
   const age = ago((Date.now() - Date.parse(created_at)) / 1000);
   return [
-    el("span", { class: `badge kind ${kind}` }, kind.replace("_", " ")),
+    el("span", { class: "badge", "data-kind": kind }, kind.replace("_", " ")),
     visibility !== "public" && badge(visibility),
     needs_review && badge("needs review", "warn"),
     el(

@@ -11,7 +11,7 @@ const ICONS = {
   sources: "M12 4 3 8.5l9 4.5 9-4.5zM3 12.5l9 4.5 9-4.5M3 16.5 12 21l9-4.5",
   notes: "M5 4h14v10l-6 6H5zM13 20v-6h6M9 9h6",
   project: "M4 4h7v9H4zM4 17h7v3H4zM15 4h5v4h-5zM15 12h5v8h-5z",
-  theme: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16zM12 4v16M12 9l6-2M12 13.5l8-2.5M12 18l7-2.5",
+  theme: "M20 14A8 8 0 1 1 10 4a6.5 6.5 0 0 0 10 10z",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   done: "m5 13 4 4L19 7",
   close: "M6 6l12 12M18 6 6 18",

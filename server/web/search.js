@@ -174,7 +174,9 @@ function hitCard(hit, query, isMiss, show) {
   // The heading is in the title already.
   const text = [hit.context, hit.content.replace(/^(#{1,6} .*\n\s*)+(?=\S)/, "")].filter(Boolean).join("\n");
   const passage = hit.symbol ? el("pre", {}, hit.content) : markdown(text);
-  const score = el("span", { class: "score", title: "Similarity, from 0 to 1" }, hit.similarity.toFixed(2));
+  // Rounded down, so that a miss never shows the threshold's own figure.
+  const shown = (Math.floor(Math.round(hit.similarity * 1000) / 10) / 100).toFixed(2);
+  const score = el("span", { class: "score", title: `Similarity ${hit.similarity}` }, shown);
   score.style.setProperty("--share", String(hit.similarity));
   const card = el(
     "article",

@@ -36,12 +36,16 @@ impl Process {
         matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// An error that ends with the last lines of its stderr.
-    pub fn failure(&mut self, what: &str) -> Error {
+    /// The last lines of its stderr.
+    pub fn log(&mut self) -> String {
         let mut log = Vec::new();
         let _ = self.log.rewind().and_then(|()| self.log.read_to_end(&mut log));
-        let end = String::from_utf8_lossy(&log[log.len().saturating_sub(1500)..]);
-        Error::unavailable(format!("{what}\n{end}").trim_end())
+        String::from_utf8_lossy(&log[log.len().saturating_sub(1500)..]).into()
+    }
+
+    /// An error that ends with its [`Self::log`].
+    pub fn failure(&mut self, what: &str) -> Error {
+        Error::unavailable(format!("{what}\n{}", self.log()).trim_end())
     }
 }
 

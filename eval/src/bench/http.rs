@@ -161,7 +161,8 @@ impl<'a> Asker<'a> {
         let request = self.agent.post(&self.url).header("Authorization", &self.authorization);
         let request = request.header("Accept", "application/json, text/event-stream").content_type("application/json");
         let mut reply: Value = serde_json::from_str(&request.send(body.to_string())?.body_mut().read_to_string()?)?;
-        let data = reply.pointer_mut(if self.uses_mcp { "/result/structuredContent" } else { "/data" }).map(Value::take);
+        let data =
+            reply.pointer_mut(if self.uses_mcp { "/result/structuredContent" } else { "/data" }).map(Value::take);
         data.ok_or_else(|| reply.to_string().into())
     }
 }

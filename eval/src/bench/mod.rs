@@ -6,6 +6,7 @@ mod chart;
 mod client;
 mod figure;
 mod generated;
+mod http;
 mod ingest;
 mod made_up_project;
 mod notes;
@@ -49,6 +50,8 @@ enum Subject {
     Search(search::Search),
     /// Ingest rate and memory, a run over unchanged files, and how the time grows with size
     Ingest(ingest::Ingest),
+    /// Many clients on one HTTP server during an ingest: rate, latency, memory, and that no answer is wrong or lost
+    Http(http::Http),
     /// The time that each reading tool takes with many notes
     Notes(notes::Notes),
     /// Each reading tool of the project toolkit, on a large made-up project
@@ -65,6 +68,7 @@ impl Bench {
             }
             Some(Subject::Search(search)) => search.run(&rig)?,
             Some(Subject::Ingest(ingest)) => ingest.run(&rig)?,
+            Some(Subject::Http(http)) => http.run(&rig)?,
             Some(Subject::Notes(notes)) => notes.run(&rig)?,
             Some(Subject::Project(project)) => project.run(&rig)?,
         };

@@ -58,10 +58,10 @@ impl Metrics {
         self.responses.get_or_create(&vec![("route", route), ("status", status.as_str().into())]).inc();
     }
 
-    pub fn count_call(&self, tool: &'static str, outcome: &Result<Value>, took: Duration) {
+    pub fn count_call(&self, tool: &'static str, outcome: &Result<Value>, time: Duration) {
         let code = outcome.as_ref().map_or_else(|error| json!(error.code()), |_| json!("OK"));
         self.calls.get_or_create(&vec![("tool", tool.into()), ("code", code.as_str().unwrap_or("").into())]).inc();
-        self.call_seconds.get_or_create(&vec![("tool", tool.into())]).observe(took.as_secs_f64());
+        self.call_seconds.get_or_create(&vec![("tool", tool.into())]).observe(time.as_secs_f64());
         if let ("search_knowledge" | "search_code", Ok(answer)) = (tool, outcome) {
             let found = if answer["result_count"] == 0 { "nothing" } else { "passages" };
             let degraded = answer["degraded"] == true;

@@ -45,7 +45,7 @@ test("a search shows the tool's own passages, and marks the cited lines of the f
     const { results } = JSON.parse(sandbox.run("pincite", ["call", "search_knowledge", args])).data;
     const citations = results.map((hit) => `${hit.source}:${hit.start_line}-${hit.end_line}`);
     assert.deepEqual(await page.locator(".hit cite").allTextContents(), citations);
-    assert.equal(await page.locator(".score").first().textContent(), results[0].similarity.toFixed(2));
+    assert.equal(await page.locator(".score").first().textContent(), results[0].similarity.toFixed(3).slice(0, 4));
     const lines = readFileSync(sandbox.path(results[0].source), "utf8").split("\n");
     const cited = lines.slice(results[0].start_line - 1, results[0].end_line);
     assert.deepEqual(await page.locator(".cited").allTextContents(), cited);

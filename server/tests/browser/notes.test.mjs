@@ -108,7 +108,7 @@ test("the tree and the graph show what follows from what, by keyboard too", () =
     await shows(page, ".summary", "6 notes of PLAN-7");
     const rows = await page
       .locator(".note-list li")
-      .evaluateAll((rows) => rows.map((row) => `${row.ariaLevel} ${row.querySelector(".kind").textContent}`));
+      .evaluateAll((rows) => rows.map((row) => `${row.ariaLevel} ${row.querySelector("[data-kind]").textContent}`));
     assert.deepEqual(rows, ["1 question", "2 answer", "3 decision", "2 blocker", "3 resolution", "1 handoff"]);
     await shows(page, ".pane h2", "How long");
     await inspect(page, "notes-tree");
@@ -120,7 +120,7 @@ test("the tree and the graph show what follows from what, by keyboard too", () =
     assert.deepEqual([await count(".node"), await count(".parent_child"), await count(".shared_tag")], [6, 4, 2]);
     const places = await page.locator(".node").evaluateAll((nodes) => nodes.map((n) => n.getAttribute("transform")));
     assert.equal(new Set(places).size, 6);
-    await tabTo(page, ".node.decision");
+    await tabTo(page, ".node[data-kind=decision]");
     await page.keyboard.press("Enter");
     await shows(page, ".pane h2", "Start the taper");
     await inspect(page, "notes-graph");

@@ -2,6 +2,7 @@
 
 mod formats;
 mod harness;
+mod http;
 mod ingest;
 mod notes;
 mod project;

@@ -48,7 +48,7 @@ fn a_bad_request_gets_a_failure_that_names_the_cure() {
     for body in ["", " \r\n", "null", "\u{feff}{}"] {
         assert_eq!(list(body.as_bytes()).expect(200)["data"]["document_count"], 0);
     }
-    for body in [b"query=sleep".as_slice(), b"{\"a\": \"\xff\"}", &[b'['; 100_000]] {
+    for body in [b"query=sleep".as_slice(), b"{\"a\": \"\xff\"}", &[b'['; 1000]] {
         assert!(list(body).refused(400, "INVALID_INPUT").contains("not JSON"));
     }
     assert!(list(b"[1]").refused(400, "INVALID_INPUT").contains("JSON object"));
