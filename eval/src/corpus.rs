@@ -123,11 +123,8 @@ fn ingest(corpus: &Path, is_beir: bool, configured: &Collection, dir: &Path) -> 
     let label = last_name(corpus.parent().filter(|_| is_beir).unwrap_or(&corpus));
     let label: String = label.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(50).collect();
     let collection = own_collection(dir, &format!("eval-{label}"), configured.settings().model.as_deref())?;
-    let is_same_folder = collection
-        .data_dir()
-        .canonicalize()
-        .is_ok_and(|own| configured.data_dir().canonicalize().is_ok_and(|theirs| own == theirs));
-    if is_same_folder {
+    let real = |dir: &Path| dir.canonicalize().unwrap_or_else(|_| dir.to_owned());
+    if real(collection.data_dir()) == real(configured.data_dir()) {
         return Err(Error::invalid("--store is the configured data folder, which is never written to; choose another"));
     }
     let mut options = Options::default();

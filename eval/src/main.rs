@@ -1,9 +1,11 @@
 //! The `pincite-eval` command. It measures the same ingest and search code that users run.
 
 mod bench;
+mod calibrate;
 mod compare;
 mod corpus;
 mod gate;
+mod logistic;
 mod metrics;
 mod questions;
 mod report;
@@ -36,6 +38,8 @@ enum Command {
     Run(run::Run),
     /// Show what changed between two runs
     Compare(compare::Compare),
+    /// Fit `similarity` for a model
+    Calibrate(calibrate::Calibrate),
     /// Measure speed and memory
     Bench(bench::Bench),
 }
@@ -47,6 +51,7 @@ fn main() -> ExitCode {
     process::exit(match command {
         Command::Run(run) => run.run(&settings, json),
         Command::Compare(compare) => compare.run(json),
+        Command::Calibrate(calibrate) => calibrate.run(&settings, json),
         Command::Bench(bench) => bench.run(json),
     })
 }

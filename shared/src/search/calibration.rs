@@ -13,20 +13,25 @@ pub const DEFAULT_THRESHOLD: f32 = 0.7;
 /// The least `similarity` of a passage with the very identifier that was asked for.
 const EXACT_MATCH: f32 = 0.9;
 
+/// A smaller collection is judged as one of this size, the smallest that the curve was fitted on.
+const MIN_CHUNKS: usize = 128;
+
 /// The weights of a logistic curve over a hit's evidence.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {
     pub bias: f32,
     pub cosine: f32,
     pub coverage: f32,
+    /// Negative: the more passages there are, the closer the best of them comes to any question by chance.
+    pub size: f32,
 }
 
 impl Calibration {
-    /// For the default model.
-    pub const DEFAULT: Self = Self { bias: -4.7, cosine: 12.0, coverage: 4.5 };
+    /// For the default model, as `pincite-eval calibrate` fits it. docs/evaluation.md has the command.
+    pub const DEFAULT: Self = Self { bias: 1.8, cosine: 7.0, coverage: 1.74, size: -1.36 };
 
     /// For a passage or a query without a vector.
-    pub const KEYWORDS: Self = Self { bias: -2.0, cosine: 0.0, coverage: 7.0 };
+    pub const KEYWORDS: Self = Self { bias: -2.0, cosine: 0.0, coverage: 7.0, size: 0.0 };
 
     /// Where `pincite-eval calibrate` saves a model's calibration.
     pub fn file(data_dir: &Path, model: &ModelSpec) -> PathBuf {
@@ -39,10 +44,17 @@ impl Calibration {
         saved.or_else(|| model.is_default().then_some(Self::DEFAULT))
     }
 
+    /// What the weights multiply, in the order of their fields.
+    pub fn features(evidence: &Explanation) -> [f32; 4] {
+        // The highest of n chance scores grows as the root of log n.
+        let size = (evidence.chunks.max(MIN_CHUNKS) as f32).ln().sqrt();
+        [1.0, evidence.cosine.unwrap_or(0.0), evidence.coverage, size]
+    }
+
     /// From 0 to 1, in thousandths, so that what is shown is what is compared with the threshold.
     pub fn similarity(&self, evidence: &Explanation) -> f32 {
-        let (weights, cosine) = evidence.cosine.map_or((&Self::KEYWORDS, 0.0), |cosine| (self, cosine));
-        let odds = weights.bias + weights.cosine * cosine + weights.coverage * evidence.coverage;
+        let Self { bias, cosine, coverage, size } = if evidence.cosine.is_some() { *self } else { Self::KEYWORDS };
+        let odds: f32 = [bias, cosine, coverage, size].iter().zip(Self::features(evidence)).map(|(a, b)| a * b).sum();
         let similarity = 1.0 / (1.0 + (-odds).exp());
         let similarity = if evidence.exact { similarity.max(EXACT_MATCH) } else { similarity };
         (similarity * 1000.0).round() / 1000.0

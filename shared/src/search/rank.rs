@@ -56,9 +56,10 @@ impl Question {
             exact: self.exact,
         };
         let found = points.nearest(space, &probe)?.into_iter().filter(|point| named.iter().all(|n| n.id != point.id));
-        let mut candidates = top_of_each_index(found.map(|point| self.weigh(point, &weights)).collect(), &probe);
+        let mut candidates =
+            top_of_each_index(found.map(|point| self.weigh(point, &weights, counts.total)).collect(), &probe);
         candidates.extend(named.into_iter().map(|point| {
-            let mut candidate = self.weigh(point, &weights);
+            let mut candidate = self.weigh(point, &weights, counts.total);
             candidate.evidence.exact = true;
             candidate
         }));
@@ -75,7 +76,7 @@ impl Question {
     }
 
     /// Both scores of a chunk, whichever index returned it.
-    fn weigh(&self, point: Point, weights: &Sparse) -> Candidate {
+    fn weigh(&self, point: Point, weights: &Sparse, chunks: usize) -> Candidate {
         let has = |term: u32| point.sparse.weight(term) > 0.0;
         let matched: f32 = weights.0.iter().filter(|(term, _)| has(*term)).map(|(_, weight)| weight).sum();
         let total: f32 = weights.0.iter().map(|(_, weight)| weight).sum();
@@ -84,6 +85,7 @@ impl Question {
             cosine: (!self.vector.is_empty() && !point.dense.is_empty()).then(|| dot(&self.vector, &point.dense)),
             bm25: weights.dot(&point.sparse),
             coverage: if matched > 0.0 { matched / total } else { 0.0 },
+            chunks,
             exact: self.method == Method::Hybrid && !exact.is_empty() && exact.iter().all(|term| has(*term)),
             score: 0.0,
         };

@@ -130,7 +130,8 @@ pub struct Hit {
     pub title: String,
     /// The passage, exactly as it is in the document's text.
     pub content: String,
-    /// How likely it is to be relevant, from 0 to 1. It does not depend on the other hits.
+    /// The strength of the evidence for it, from 0 to 1, where 0.7 is worth showing. It does not depend on the other
+    /// hits.
     pub similarity: f64,
     /// The document's category.
     pub category: String,
@@ -169,6 +170,8 @@ pub struct Explanation {
     pub bm25: f32,
     /// The share of the query's terms that the passage has, each weighted by its rarity.
     pub coverage: f32,
+    /// How many passages the collection has. Among more, it takes stronger evidence to stand out from chance.
+    pub chunks: usize,
     /// Whether it has the very identifier that was asked for.
     pub exact: bool,
     /// The fused score that ranks it. It is relative to the other candidates.

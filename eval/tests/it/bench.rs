@@ -1,0 +1,28 @@
+//! `bench` at a toy size. It must run and account for every figure; how large they are is no matter here.
+
+use crate::harness::Sandbox;
+
+#[test]
+fn the_benchmark_gives_every_figure() {
+    let sandbox = Sandbox::new();
+    let result = sandbox.json("bench --sizes 40 --queries 5 --files 20 --growth-from 5");
+    let figures = result["figures"].as_array().unwrap();
+    let memory = ["Server's peak memory, 40 chunks", "Ingest's peak memory"];
+    for name in memory.into_iter().filter(|_| cfg!(target_os = "linux")).chain([
+        "Start to handshake, 40 chunks",
+        "Median search, 40 chunks",
+        "Search during an ingest, 40 chunks, p99",
+        "Ingest rate as a share of the bare model's",
+        "Ingest of 20 unchanged files",
+        "Ingest without the model, 50 chunks",
+    ]) {
+        let value = figures.iter().find(|figure| figure["name"] == name).and_then(|figure| figure["value"].as_f64());
+        assert!(value.is_some_and(|value| value > 0.0), "{name}: {result}");
+    }
+    assert!(!sandbox.path("data").exists());
+}
+
+#[test]
+fn a_peer_that_cannot_run_is_refused_at_once() {
+    assert!(Sandbox::new().eval("bench --peer no-such-python", 2).1.contains("pip install mcp-server-qdrant"));
+}
