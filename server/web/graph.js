@@ -8,7 +8,6 @@ import { el, svg } from "./dom.js";
 
 const NODE = { width: 204, height: 68, gapX: 44, gapY: 26 };
 const MARGIN = 24;
-const CHARS_A_LINE = 27;
 
 /** With more of them, only the open note's are drawn, or they would hide the rest. */
 const MAX_TAG_EDGES_SHOWN = 30;
@@ -34,7 +33,7 @@ export function forest({ nodes, edges }) {
 }
 
 /**
- * Draws the forest from left to right, with dashes between notes that share a tag.
+ * Draws the forest from left to right, with dashes between notes that share a tag. The open note's stand out.
  * @param {Graph} graph
  * @param {(id: number) => void} show
  */
@@ -53,7 +52,7 @@ export function drawing(graph, show) {
   const reveal = (/** @type {number} */ id) => {
     for (const { source, target, path } of tagEdges) path.classList.toggle("other", id !== source && id !== target);
   };
-  if (isCrowded) reveal(branches[0].note.id);
+  reveal(branches[0].note.id);
   const nodes = branches.map(({ note }) =>
     node(note, at(note.id), () => {
       reveal(note.id);
@@ -133,28 +132,18 @@ function node({ id, title, knowledge_type: kind, author_agent_name: author }, { 
     click();
   };
   const looks = { class: "node", "data-kind": kind, transform: `translate(${x} ${y})`, "data-note": id };
+  const label = el("p", { class: "label" }, `${kind.replace("_", " ")} · ${author}`);
   const text = svg(
-    "svg",
-    { width: NODE.width - 8, height: NODE.height },
-    svg("text", { class: "label", x: 26, y: 20 }, `${kind.replace("_", " ")} · ${author}`),
-    wrapped(title).map((line, index) => svg("text", { x: 12, y: 39 + 16 * index }, line)),
+    "foreignObject",
+    { x: 12, y: 7, width: NODE.width - 22, height: NODE.height - 10 },
+    label,
+    el("p", { class: "clamp" }, title),
   );
   return svg(
     "g",
     { ...looks, role: "button", tabindex: 0, "aria-label": `${kind}: ${title}`, click, keydown },
     svg("title", {}, title),
     svg("rect", { width: NODE.width, height: NODE.height, rx: 9 }),
-    svg("circle", { cx: 16, cy: 16, r: 4 }),
     text,
   );
-}
-
-/**
- * Up to two lines, since SVG does not wrap text.
- * @param {string} title
- */
-function wrapped(title) {
-  const line = new RegExp(`\\S.{0,${CHARS_A_LINE - 1}}(?=\\s|$)|\\S{${CHARS_A_LINE}}`, "gu");
-  const [first = "", ...rest] = title.match(line) ?? [];
-  return [first, rest.length > 1 ? `${rest[0]}…` : (rest[0] ?? "")];
 }

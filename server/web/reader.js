@@ -9,6 +9,9 @@ import { badge, failure, icon, iconButton } from "./parts.js";
 
 const LINES_BEFORE = 60;
 
+/** Three lines, in pixels. */
+const SPACE_ABOVE_CITED = 66;
+
 /** Whether there is room for a pane beside a list. It matches the style sheet. */
 export const isWide = () => matchMedia("(min-width: 1000px)").matches;
 
@@ -59,7 +62,7 @@ export async function open(loading, signal, pane) {
     dialog.showModal();
   }
   const [body, cited] = [content.querySelector(".sheet-body"), content.querySelector(".cited")];
-  if (body && cited instanceof HTMLElement) body.scrollTop = cited.offsetTop - body.clientHeight / 4;
+  if (body && cited instanceof HTMLElement) body.scrollTop = cited.offsetTop - SPACE_ABOVE_CITED;
 }
 
 /**

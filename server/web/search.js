@@ -46,7 +46,6 @@ export async function searchView({ params, signal, status }) {
         fill(pane);
         return welcome(sources);
       }
-      const started = performance.now();
       const { answer, misses } = await find(chosen, signal).catch((error) => {
         if (!signal.aborted) for (const stale of [summary, pane]) fill(stale);
         throw error;
@@ -55,11 +54,7 @@ export async function searchView({ params, signal, status }) {
       const cards = hits.map((hit) => hitCard(hit, query, hits === misses, show));
       const found = answer.results.length ? counted(hits.length, "passage") : "No passage";
       const threshold = Number(chosen.get("threshold")).toFixed(2);
-      fill(
-        summary,
-        el("strong", {}, found),
-        ` at ${threshold} or above · ${Math.round(performance.now() - started)} ms`,
-      );
+      fill(summary, el("strong", {}, found), ` at ${threshold} or above`);
       if (hits.length && isWide()) show(hits[0], cards[0]);
       else fill(pane);
       return [
@@ -125,8 +120,10 @@ function searchForm(params, sources, status) {
     names(values).map((name) => `${key}=${name}`),
   );
   const options = [names(sources.categories), names(sources.tags), names(sources.roots), pairs];
-  const lists = ["Category", "Tag", "Source", "Metadata"].map((label, index) =>
-    field(label, select(FILTERS[index], "Any", options[index], params.get(FILTERS[index]))),
+  const lists = ["Category", "Tag", "Source", "Metadata"].map(
+    (label, index) =>
+      (options[index].length > 0 || params.has(FILTERS[index])) &&
+      field(label, select(FILTERS[index], "Any", options[index], params.get(FILTERS[index]))),
   );
   const hasCode = status.code_chunks > 0 || status.indexing || params.has("in");
   return el(
