@@ -73,9 +73,8 @@ impl Project {
             ("implement_change", "", &|n| json!({"id": format!("change-{}", n % CHANGES)}), "/code/0/content"),
         ];
         let mut figures = Vec::new();
-        for case @ (tool, variant, ..) in cases {
-            let name = if variant.is_empty() { tool.to_owned() } else { format!("{tool}, {variant}") };
-            figures.extend(measure(&mut client, case, self.calls.get())?.figures(&name));
+        for case in cases {
+            figures.extend(measure(&mut client, case, self.calls.get())?);
         }
         let name = format!("Server's peak memory, {} symbols", grouped(symbols));
         figures.extend(client.peak_megabytes().map(|peak| Figure::new(name, peak, "MB")));
@@ -83,9 +82,12 @@ impl Project {
     }
 }
 
-fn measure(client: &mut Client, (tool, _, arguments, expected): Case, calls: usize) -> Result<Timings> {
-    let mut timings = Timings::default();
+fn measure(client: &mut Client, (tool, variant, arguments, expected): Case, calls: usize) -> Result<Vec<Figure>> {
+    let (mut timings, mut cpu_before) = (Timings::default(), None);
     for call in 0..WARM_UP_CALLS + calls {
+        if call == WARM_UP_CALLS {
+            (timings, cpu_before) = (Timings::default(), client.cpu_seconds());
+        }
         let arguments = arguments(call);
         let answer = timings.time(|| client.call(tool, &arguments))?;
         let warnings = answer["warnings"].to_string();
@@ -95,8 +97,10 @@ fn measure(client: &mut Client, (tool, _, arguments, expected): Case, calls: usi
             )));
         }
     }
-    timings.0.drain(..WARM_UP_CALLS);
-    Ok(timings)
+    let name = if variant.is_empty() { tool.to_owned() } else { format!("{tool}, {variant}") };
+    let cpu_ms = client.cpu_seconds().zip(cpu_before).map(|(now, before)| (now - before) * 1000.0 / calls as f64);
+    let cpu = cpu_ms.map(|cpu_ms| Figure::new(format!("{name}, processor time"), cpu_ms, "ms"));
+    Ok(timings.figures(&name).into_iter().chain(cpu).collect())
 }
 
 /// Ingests the project with made-up vectors. A text that has one of the topics lies near that topic's real vector, so

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::records::Records;
+use super::records::{Records, unfenced};
 use super::{Contents, ReadError, pattern};
 
 /// Reads one record a line. A bad line costs only itself.
@@ -42,7 +42,7 @@ pub(super) fn read(text: &str) -> Result<Contents, ReadError> {
 
 /// The values in `text`, which may have comments and trailing commas. The error names the line.
 pub fn parse_json(text: &str) -> Result<Vec<Value>, String> {
-    parse_stream(text)
+    parse_stream(unfenced(text))
         .map_err(|error| format!("line {}: not valid JSON ({}); mend the file", error.line(), cause(&error)))
 }
 

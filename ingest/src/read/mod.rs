@@ -108,7 +108,7 @@ fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadErro
         Format::Rst => decoded(bytes, |text| Ok(text::read_rst(text))),
         Format::AsciiDoc => decoded(bytes, |text| Ok(text::read_asciidoc(text))),
         Format::JsonLines => decoded(bytes, |text| json::read_lines(records::unfenced(&text))),
-        Format::Json => decoded(bytes, |text| json::read(records::unfenced(&text))),
+        Format::Json => decoded(bytes, |text| json::read(&text)),
         Format::Csv => decoded(bytes, |text| table::read(records::unfenced(&text), b',')),
         Format::Tsv => decoded(bytes, |text| table::read(records::unfenced(&text), b'\t')),
         Format::Html => html::read(bytes),

@@ -80,6 +80,8 @@ struct Content {
     text: Text,
     /// The pieces to keep when not all fit, best first. With none, the start is kept.
     preferred: Vec<Range<usize>>,
+    /// What the whole text takes in JSON.
+    whole_bytes: usize,
     /// The most that it may take, however much room there is.
     max_bytes: usize,
 }
@@ -97,14 +99,19 @@ impl Item {
 
     /// Loses its end when it does not fit.
     pub fn text(label: impl Into<String>, fields: Value, text: String) -> Self {
-        let content = Content { text: Text::Plain(text), preferred: Vec::new(), max_bytes: usize::MAX };
+        let content = Content {
+            whole_bytes: escaped_len(&text),
+            text: Text::Plain(text),
+            preferred: Vec::new(),
+            max_bytes: usize::MAX,
+        };
         Self { label: label.into(), fields, content: Some(content) }
     }
 
     /// Loses the passages that have least to do with the query.
     pub fn passages(label: impl Into<String>, fields: Value, passages: Arc<Passages>, query: &Words) -> Self {
-        let preferred = passages.ranked(query);
-        let content = Content { text: Text::Shared(passages), preferred, max_bytes: usize::MAX };
+        let (preferred, whole_bytes) = (passages.ranked(query), escaped_len(&passages.text));
+        let content = Content { text: Text::Shared(passages), preferred, whole_bytes, max_bytes: usize::MAX };
         Self { label: label.into(), fields, content: Some(content) }
     }
 
@@ -121,7 +128,7 @@ impl Item {
     }
 
     fn wanted_bytes(&self) -> usize {
-        self.overhead() + self.content.as_ref().map_or(0, |content| escaped_len(content.text()).min(content.max_bytes))
+        self.overhead() + self.content.as_ref().map_or(0, |content| content.whole_bytes.min(content.max_bytes))
     }
 
     fn least_bytes(&self) -> usize {
@@ -132,7 +139,7 @@ impl Item {
         let mut value = self.fields.clone();
         if let Some(content) = &self.content {
             let room = (max_bytes - self.overhead()).min(content.max_bytes);
-            if escaped_len(content.text()) <= room {
+            if content.whole_bytes <= room {
                 value["content"] = content.text().into();
             } else {
                 value["content"] = content.excerpt(room).into();

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::intents::Intent;
 use super::{elements, members, parse_object, string, strings};
 use crate::project::config::Source;
+use crate::project::markdown::shorten;
 use crate::project::view::View;
 
 pub(in crate::project) const PATH: &str = ".project-brain/core/state.json";
@@ -31,6 +32,8 @@ pub(in crate::project) struct State {
     updated_at: Option<DateTime<Utc>>,
     #[serde(skip)]
     pub intents: Vec<Intent>,
+    #[serde(skip)]
+    unread_time: Option<String>,
 }
 
 impl State {
@@ -64,13 +67,21 @@ impl State {
             current_task: string(&json["taskContext"], &["currentTask"]),
             recommended_memories: strings(&json["taskContext"], &["recommendedMemories"]),
             constraints: json["critical_constraints"].clone(),
-            updated_at: times.iter().filter_map(|time| parse_time(time.as_str()?)).max(),
+            updated_at: times.iter().filter_map(|time| parse_time(time)).max(),
             intents: intents.collect(),
+            unread_time: times
+                .iter()
+                .find(|time| !time.is_null() && parse_time(time).is_none())
+                .map(ToString::to_string),
         })
     }
 
     /// By its own time stamp, or else by the file's. Warns when that is too long ago to trust.
     pub fn age_seconds(&self, view: &View) -> Option<i64> {
+        if let Some(time) = self.unread_time.as_ref().filter(|_| self.updated_at.is_none()) {
+            let time = shorten(time, 60);
+            view.warn(format!("{PATH}: {time} is not a time such as 2026-01-31T09:00:00Z, so its age is the file's"));
+        }
         let modified = || Some(view.files.absolute(PATH).metadata().ok()?.modified().ok()?.into());
         let age = (Utc::now() - self.updated_at.or_else(modified)?).num_seconds().max(0);
         if age > STALE_AFTER_SECONDS {
@@ -85,10 +96,14 @@ impl State {
     }
 }
 
-/// A time without a zone was written on this machine, so it is local.
-fn parse_time(text: &str) -> Option<DateTime<Utc>> {
-    if let Ok(time) = DateTime::parse_from_rfc3339(text) {
-        return Some(time.into());
+/// ISO 8601, or Unix time in seconds or milliseconds. A time without a zone was written on this machine, so it is local.
+fn parse_time(time: &Value) -> Option<DateTime<Utc>> {
+    if let Some(number) = time.as_f64() {
+        return DateTime::from_timestamp((if number > 1e11 { number / 1000.0 } else { number }) as i64, 0);
+    }
+    let text = time.as_str()?.trim();
+    if let Ok(time) = text.parse() {
+        return Some(time);
     }
     let time =
         text.replacen(' ', "T", 1).parse::<NaiveDateTime>().or_else(|_| text.parse::<NaiveDate>().map(Into::into));

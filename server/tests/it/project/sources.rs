@@ -269,6 +269,22 @@ fn both_shapes_of_the_state_are_read_with_their_age() {
 }
 
 #[test]
+fn the_states_time_is_read_in_its_usual_spellings_or_named() {
+    let mut project = Project::with(&[]);
+    let mut state_at = |time: Value| {
+        project.write(STATE, format!("```json\n{}\n```\n", json!({"project_name": "A", "generated_at": time})));
+        project.ask("get_project_state", json!({}))
+    };
+    let seconds = 1_577_872_800_u64;
+    for time in
+        [json!("2020-01-01T12:00:00+0200"), json!("2020-01-01 10:00:00Z"), json!(seconds), json!(seconds * 1000)]
+    {
+        assert_eq!(state_at(time)["state"]["updated_at"], "2020-01-01T10:00:00Z");
+    }
+    assert!(has_warning(&state_at(json!("01/02/2020")), "01/02/2020"));
+}
+
+#[test]
 fn settings_switch_sources_off_and_name_the_editors_port() {
     let editor = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = editor.local_addr().unwrap().port();
