@@ -2,7 +2,6 @@
 
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tracing_subscriber::EnvFilter;
@@ -40,12 +39,21 @@ pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
 
-/// The exit status of a command: its own, or 2 with the message when it could not run.
-pub fn exit(outcome: Result<u8>) -> ExitCode {
-    ExitCode::from(outcome.unwrap_or_else(|error| {
+/// Ends the process with a command's status: its own, or 2 with the message when it could not run.
+///
+/// A normal exit destroys ONNX Runtime's globals, which crashes a background thread that is loading or using the model.
+pub fn exit(outcome: Result<u8>) -> ! {
+    // SAFETY: this is its signature in every C runtime, and it may be called at any time.
+    #[expect(unsafe_code, reason = "the standard library has no exit that skips C++ destructors")]
+    unsafe extern "C" {
+        safe fn _exit(status: std::ffi::c_int) -> !;
+    }
+    let status = outcome.unwrap_or_else(|error| {
         eprint(format!("error: {}", printable(&error.to_string())));
         2
-    }))
+    });
+    let _ = std::io::stdout().flush();
+    _exit(status.into())
 }
 
 /// Milliseconds since 1970.

@@ -164,10 +164,12 @@ fn many_clients_at_once_each_get_their_own_answer() {
 #[cfg(unix)]
 #[test]
 fn a_signal_lets_the_request_in_flight_finish() {
-    for signal in ["TERM", "INT"] {
+    // The pauses spread the signals over the loading of the model, which an exit must not trip over.
+    for (pause_ms, signal) in (0..240).step_by(30).zip(["TERM", "INT"].into_iter().cycle()) {
         let sandbox = Sandbox::new();
         let mut server = Http::start(&sandbox, &[]);
         let pending = server.anonymous().hold();
+        std::thread::sleep(std::time::Duration::from_millis(pause_ms));
         let kill = format!("kill -{signal} {}", server.process.0.id());
         assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         eventually("it shuts down", || server.log().contains("Shutting down").then_some(()));
