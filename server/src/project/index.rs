@@ -11,7 +11,7 @@ use crate::app::App;
 use crate::indexer::IndexState;
 
 /// Below the usual threshold: a task is a description of work, and what it needs seldom answers it like a question.
-pub(super) const THRESHOLD: f32 = 0.5;
+pub(super) const THRESHOLD: f32 = 0.65;
 
 /// A search within the project.
 pub(super) struct Search<'a> {

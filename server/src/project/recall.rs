@@ -15,9 +15,10 @@ use super::words::Words;
 /// A longer memory is cut to its passages that bear on the task, however large the budget.
 const MAX_MEMORY_TOKENS: usize = 1500;
 const MAX_SEARCHED: usize = 3;
-/// A missing memory costs more than a needless one. So the closest hit needs only to be plausible, and any that is half
-/// as close is taken too.
-const PLAUSIBLE: f64 = 0.25;
+/// A missing memory costs more than a needless one. So the closest hit needs only to be plausible, and those that have
+/// this share of its `similarity` are taken too.
+const PLAUSIBLE: f64 = 0.6;
+const NEARLY_AS_CLOSE: f64 = 0.75;
 /// The share of the query's vocabulary that a match by words alone needs: without the index, and beside it.
 const PLAUSIBLE_COVERAGE: f32 = 0.25;
 const RELEVANT_COVERAGE: f32 = 0.5;
@@ -71,7 +72,7 @@ impl<'a> Recall<'a> {
         });
         let closest = by_meaning.clone().map(|(_, similarity)| similarity).fold(0.0, f64::max);
         let mut found: Vec<_> = by_meaning
-            .filter(|(_, similarity)| closest >= PLAUSIBLE && *similarity >= closest / 2.0)
+            .filter(|(_, similarity)| closest >= PLAUSIBLE && *similarity >= closest * NEARLY_AS_CLOSE)
             .map(|(memory, _)| memory)
             .take(MAX_SEARCHED)
             .collect();

@@ -39,6 +39,9 @@ pub(super) fn mark(pages: &mut [Vec<Paragraph>], stored_title: &str, bookmarks: 
     let text = all.iter().take_while(|it| !is_list_name(&it.cells[0])).filter(|it| !it.is_row());
     let body_size = usual_size(text.map(|it| (it.size, it.cells[0].len())));
     let title_at = find_title(&all[..opening], stored_title, body_size);
+    if let Some([title, next, ..]) = title_at.map(|at| &mut all[at..opening]) {
+        complete_title(title, next, body_size);
+    }
     // "Methods" may be both a part of the abstract and a chapter.
     let mut bookmarked: HashMap<String, usize> = HashMap::new();
     for Bookmark { level, name } in bookmarks {
@@ -47,7 +50,10 @@ pub(super) fn mark(pages: &mut [Vec<Paragraph>], stored_title: &str, bookmarks: 
 
     // Each heading, with its level if a bookmark or its number tells.
     let mut headings: Vec<(usize, Option<usize>)> = Vec::new();
-    for at in (0..all.len()).filter(|at| Some(*at) != title_at && title_at.is_none_or(|title| *at > title)) {
+    // A journal's name stands above the title, even where it is read after it.
+    let is_masthead =
+        |at: usize, title: &Paragraph| at < opening && all[at].y < title.y && all[at].size < 0.95 * title.size;
+    for at in (0..all.len()).filter(|at| title_at.is_none_or(|title| *at > title && !is_masthead(*at, all[title]))) {
         let (paragraph, text) = (&*all[at], &all[at].cells[0]);
         if paragraph.is_row() || text.len() > MAX_HEADING_BYTES || !could_be_heading(text) {
             continue;
@@ -132,6 +138,15 @@ fn find_title(page: &[&mut Paragraph], stored_title: &str, body_size: f32) -> Op
     let weight = |it: &Paragraph| it.size * [0.55, 0.75].get(it.cells[0].matches(' ').count()).unwrap_or(&1.0);
     let large = candidates().filter(|(_, it)| it.size > 1.15 * body_size).rev();
     named.or(large.max_by(|one, other| weight(one.1).total_cmp(&weight(other.1)))).map(|(at, _)| at)
+}
+
+/// A title's short last line may have been taken for the start of a column.
+fn complete_title(title: &mut Paragraph, next: &mut Paragraph, body_size: f32) {
+    let is_alike = !next.is_row() && Style::of(next) == Style::of(title) && title.size > 1.4 * body_size;
+    let line_height = (next.y - title.y) / title.lines as f32;
+    if is_alike && title.lines > 1 && (0.0..1.3 * title.size).contains(&line_height) {
+        title.cells[0].extend([" ", &std::mem::take(&mut next.cells[0])]);
+    }
 }
 
 fn could_be_heading(text: &str) -> bool {

@@ -15,6 +15,8 @@ pub(super) struct Paragraph {
     pub cells: Vec<String>,
     /// The left and right of each cell's first line.
     pub extents: Vec<[f32; 2]>,
+    /// Its first baseline, from the top of the page.
+    pub y: f32,
     pub size: f32,
     pub is_bold: bool,
     pub is_italic: bool,
@@ -73,6 +75,7 @@ pub(super) fn join(pages: &[Vec<Region>]) -> Vec<Vec<Paragraph>> {
                     None => page.push(Paragraph {
                         cells: vec![line.text.clone()],
                         extents: vec![[line.left, line.right]],
+                        y: line.y,
                         size: line.size,
                         is_bold: line.is_bold(),
                         is_italic: line.is_italic(),

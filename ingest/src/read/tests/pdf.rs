@@ -61,6 +61,19 @@ fn a_paper_has_its_title_sections_and_pages_and_no_running_text() {
 }
 
 #[test]
+fn a_journals_name_above_the_title_is_no_heading() {
+    let page = [
+        line("F2", 20, 72, 700, "Hard and easy days"),
+        column(72, 660, &LEFT),
+        line("F2", 14, 320, 720, "Running Open"),
+        column(320, 660, &RIGHT),
+        column(72, 620, &RIGHT),
+    ];
+    let paper = document("a.pdf", pdf(&[page.concat()]));
+    assert!(paper.body.text.contains("Running Open") && !paper.body.text.contains("# Running"), "{}", paper.body.text);
+}
+
+#[test]
 fn columns_are_read_in_order_however_they_are_drawn() {
     let across =
         (0..3).map(|at| column(72, 700 - 12 * at, &LEFT[at..=at]) + &column(320, 700 - 12 * at, &RIGHT[at..=at]));

@@ -83,7 +83,7 @@ fn each_task_gets_its_memories_for_half_the_tokens(project: &mut Project) {
     }
     println!("{report}");
     assert_eq!(failures, 0);
-    let off_topic = project.ask("search_with_context", json!({"query": "who painted the Mona Lisa?"}));
+    let off_topic = project.ask("search_with_context", json!({"query": "which mortgage has the best rate?"}));
     assert_eq!(json!([off_topic["memories"], off_topic["results"]]), json!([[], []]));
 }
 
