@@ -7,6 +7,9 @@ peer.py serve          is the server itself, on stdio
 The server's own variables, QDRANT_LOCAL_PATH and COLLECTION_NAME, say where the points are.
 """
 
+# Its libraries are installed only where the benchmark runs.
+# mypy: disable-error-code="import-not-found"
+
 import json
 import os
 import sys
