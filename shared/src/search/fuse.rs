@@ -1,0 +1,194 @@
+//! Scores each candidate against the others. It needs no inference and nothing more from the store.
+//!
+//! The weights were fitted on the train and dev splits that docs/evaluation.md names.
+
+use std::collections::HashMap;
+
+use super::rank::Candidate;
+use crate::catalog::version_label;
+use crate::lexical::Sparse;
+use crate::store::dot;
+
+/// For the default model's raw cosine, which then counts for more the further the best passages stand out.
+const COSINE_WEIGHT: f32 = 8.0;
+
+// For standard scores. Other models' cosines have scales of their own, so those are standardised too.
+const DENSE_WEIGHT: f32 = 0.65;
+const RARE_TERMS_WEIGHT: f32 = 0.45;
+const BM25_WEIGHT: f32 = 0.1;
+const VECTOR_FEEDBACK_WEIGHT: f32 = 0.5;
+const WORD_FEEDBACK_WEIGHT: f32 = 0.25;
+
+/// One rare term says more than two common ones with the same sum of IDF.
+const RARITY_POWER: f32 = 1.5;
+
+/// How many of the best candidates give feedback, and how evenly.
+const LEADERS: usize = 10;
+const LEADER_TEMPERATURE: f32 = 2.0;
+
+/// Chunks of one document share words whatever the query is about.
+const SAME_DOCUMENT_FEEDBACK: f32 = 0.25;
+
+/// The hybrid score of each candidate. `weights` has the IDF of each term of the query.
+pub(super) fn scores(candidates: &[Candidate], weights: &Sparse, is_default_model: bool) -> Vec<f32> {
+    let cosines: Vec<_> = candidates.iter().map(|candidate| candidate.evidence.cosine).collect();
+    let (dense, bm25) = (z_scores(&cosines), z_scores_of(candidates.iter().map(|c| c.evidence.bm25)));
+    let plain = best(dense.iter().zip(&bm25).map(|(dense, bm25)| Some(dense + bm25)), LEADERS);
+    // A softmax, without the divisor that standard scores would cancel.
+    let share = |score: f32| ((score - plain[0].1) / LEADER_TEMPERATURE).exp();
+    let leaders: Vec<_> = plain.iter().map(|(index, score)| (*index, share(*score))).collect();
+    let documents = documents(candidates);
+    let parts = [
+        if is_default_model { (COSINE_WEIGHT, centred(&cosines)) } else { (DENSE_WEIGHT, dense) },
+        (RARE_TERMS_WEIGHT, z_scores_of(rare_terms(candidates, &documents, weights))),
+        (BM25_WEIGHT, bm25),
+        (VECTOR_FEEDBACK_WEIGHT, z_scores(&vector_feedback(candidates, &leaders))),
+        (WORD_FEEDBACK_WEIGHT, z_scores_of(word_feedback(candidates, &documents, &leaders))),
+    ];
+    (0..candidates.len()).map(|index| parts.iter().map(|(weight, scores)| weight * scores[index]).sum()).collect()
+}
+
+/// The positions and values of the highest scores. The earlier of two equal ones comes first.
+pub(super) fn best(scores: impl IntoIterator<Item = Option<f32>>, count: usize) -> Vec<(usize, f32)> {
+    let mut ranked: Vec<_> =
+        scores.into_iter().enumerate().filter_map(|(index, score)| Some((index, score?))).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.truncate(count);
+    ranked
+}
+
+/// For each candidate, the position of the first one from the same document.
+fn documents(candidates: &[Candidate]) -> Vec<usize> {
+    let (prefix, mut firsts) = (version_label(""), HashMap::new());
+    let versions = candidates.iter().map(|c| c.point.labels.iter().find(|label| label.starts_with(&prefix)));
+    versions.enumerate().map(|(index, version)| version.map_or(index, |v| *firsts.entry(v).or_insert(index))).collect()
+}
+
+/// How much of the query's rare vocabulary each candidate has. An answer may straddle a cut, so its document's best
+/// other candidate can make up what it lacks, but can at most double it.
+fn rare_terms(candidates: &[Candidate], documents: &[usize], weights: &Sparse) -> Vec<f32> {
+    let rarities: Vec<_> = weights.0.iter().map(|(term, idf)| (*term, idf.powf(RARITY_POWER))).collect();
+    let has = |index: usize, term| candidates[index].point.sparse.weight(term) > 0.0;
+    let sum = |counts: &dyn Fn(u32) -> bool| -> f32 {
+        rarities.iter().filter(|(term, _)| counts(*term)).map(|(_, rarity)| rarity).sum()
+    };
+    let own: Vec<f32> = (0..candidates.len()).map(|index| sum(&|term| has(index, term))).collect();
+    let ranked = best(own.iter().copied().map(Some), own.len());
+    let with_help = |(index, own): (usize, &f32)| {
+        let sibling = ranked.iter().find(|(other, _)| *other != index && documents[*other] == documents[index]);
+        own + sibling.map_or(0.0, |(other, _)| sum(&|term| has(*other, term) && !has(index, term)).min(*own))
+    };
+    own.iter().enumerate().map(with_help).collect()
+}
+
+/// How close each candidate is to the leaders, whose vectors say what the query is about better than its own does.
+fn vector_feedback(candidates: &[Candidate], leaders: &[(usize, f32)]) -> Vec<Option<f32>> {
+    let mut centre = vec![0.0; candidates.iter().map(|c| c.point.dense.len()).max().unwrap_or(0)];
+    for (index, share) in leaders {
+        centre.iter_mut().zip(&candidates[*index].point.dense).for_each(|(sum, value)| *sum += share * value);
+    }
+    candidates.iter().map(|c| c.evidence.cosine.map(|_| dot(&centre, &c.point.dense))).collect()
+}
+
+/// The same by words: the cosine of term vectors, each term weighted by its rarity among the candidates.
+fn word_feedback(candidates: &[Candidate], documents: &[usize], leaders: &[(usize, f32)]) -> Vec<f32> {
+    let count = candidates.len();
+    let mut postings: Vec<(u32, u32, f32)> = Vec::new();
+    for (index, candidate) in (0..).zip(candidates) {
+        postings.extend(candidate.point.sparse.0.iter().map(|(term, weight)| (*term, index, *weight)));
+    }
+    postings.sort_unstable_by_key(|(term, ..)| *term);
+    let mut places = vec![None; count];
+    for (place, (index, _)) in leaders.iter().enumerate() {
+        places[*index] = Some(place);
+    }
+    let rarities: Vec<f32> = (1..=count).map(|with_term| (count as f32 / with_term as f32).ln_1p().powi(2)).collect();
+    let (mut squares, mut products) = (vec![0.0; count], vec![[0.0; LEADERS]; count]);
+    for list in postings.chunk_by(|a, b| a.0 == b.0) {
+        let rarity = rarities[list.len().min(count) - 1];
+        for (_, index, weight) in list {
+            squares[*index as usize] += rarity * weight * weight;
+            if let Some(place) = places[*index as usize] {
+                for (_, other, theirs) in list {
+                    products[*other as usize][place] += rarity * weight * theirs;
+                }
+            }
+        }
+    }
+    let closeness = |index: usize| {
+        let to_leader = |((leader, share), product): (&(usize, f32), f32)| {
+            let discount = if documents[*leader] == documents[index] { SAME_DOCUMENT_FEEDBACK } else { 1.0 };
+            discount * share * product / f32::sqrt(squares[index] * squares[*leader]).max(f32::EPSILON)
+        };
+        leaders.iter().zip(products[index]).map(to_leader).sum()
+    };
+    (0..count).map(closeness).collect()
+}
+
+/// Differences from the mean. A missing value counts as the lowest.
+fn centred(values: &[Option<f32>]) -> Vec<f32> {
+    let present = || values.iter().flatten().copied();
+    let mean = present().sum::<f32>() / present().count().max(1) as f32;
+    let lowest = present().fold(mean, f32::min);
+    values.iter().map(|value| value.unwrap_or(lowest) - mean).collect()
+}
+
+/// Standard scores. A missing value scores as the lowest.
+pub(super) fn z_scores(values: &[Option<f32>]) -> Vec<f32> {
+    let centred = centred(values);
+    let squares = || centred.iter().zip(values).filter(|(_, value)| value.is_some()).map(|(value, _)| value * value);
+    let spread = (squares().sum::<f32>() / squares().count().max(1) as f32).sqrt();
+    // Less spread than this is rounding.
+    let least = 1e-5 * values.iter().flatten().fold(0.1_f32, |most, value| most.max(value.abs()));
+    centred.iter().map(|value| if spread > least { value / spread } else { 0.0 }).collect()
+}
+
+pub(super) fn z_scores_of(values: impl IntoIterator<Item = f32>) -> Vec<f32> {
+    z_scores(&values.into_iter().map(Some).collect::<Vec<_>>())
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::Explanation;
+    use crate::store::{Point, PointId};
+
+    fn candidate(document: &str, terms: &[u32], cosine: Option<f32>) -> Candidate {
+        let mut point = Point::new(PointId(0), &()).label(version_label(document));
+        point.sparse = Sparse(terms.iter().map(|term| (*term, 1.0)).collect());
+        point.dense = cosine.map_or(Vec::new(), |cosine| vec![cosine, (1.0 - cosine * cosine).sqrt()]);
+        Candidate { point, evidence: Explanation { cosine, bm25: terms.len() as f32, ..Explanation::default() } }
+    }
+
+    #[test]
+    fn a_sibling_completes_a_match_but_never_makes_one() {
+        let found = [("a", &[1, 2][..]), ("a", &[3]), ("a", &[]), ("b", &[1, 2])];
+        let candidates = found.map(|(document, terms)| candidate(document, terms, None));
+        let weights = Sparse(vec![(1, 1.0), (2, 1.0), (3, 1.0)]);
+        assert_eq!(rare_terms(&candidates, &documents(&candidates), &weights), [3.0, 2.0, 0.0, 2.0]);
+    }
+
+    #[test]
+    fn scores_are_finite_and_copies_tie() {
+        let mut random = StdRng::seed_from_u64(2);
+        let weights = Sparse((0..4).map(|term| (term, 0.5 + term as f32)).collect());
+        for _ in 0..300 {
+            let terms = |random: &mut StdRng| (0..8).filter(|_| random.random_bool(0.3)).collect::<Vec<u32>>();
+            let one = |_| {
+                let cosine = random.random_bool(0.8).then(|| random.random_range(-1.0..1.0));
+                candidate(&random.random_range(0..5).to_string(), &terms(&mut random), cosine)
+            };
+            let mut candidates: Vec<_> = (0..15).map(one).collect();
+            candidates.truncate(random.random_range(0..LEADERS - 1));
+            let copied = terms(&mut random);
+            candidates.extend(["x", "y"].map(|document| candidate(document, &copied, Some(0.5))));
+            let scores = scores(&candidates, &weights, random.random());
+            let [.., first, second] = scores[..] else { unreachable!() };
+            assert!(scores.iter().all(|score| score.is_finite()) && (first - second).abs() < 0.01, "{scores:?}");
+        }
+        assert!(scores(&[], &weights, true).is_empty());
+    }
+}
