@@ -29,7 +29,7 @@ impl<'a> Job<'a> {
     /// Refuses at once if the collection cannot be written to.
     pub fn new(collection: &'a Collection, options: &'a Options) -> Result<Self> {
         let started = Instant::now();
-        collection.configured_model()?;
+        let configured = collection.configured_model()?;
         let stamp = collection.store().read(|points| collection.stamp(points))?;
         if let Some(stamp) = &stamp {
             rebuild::refuse_while_rebuilding(collection, stamp)?;
@@ -38,6 +38,10 @@ impl<'a> Job<'a> {
             }
         }
         let mut job = Self::unchecked(collection, options)?;
+        // A new collection must not be stamped with a chosen model that turns out not to load.
+        if let Some(model) = configured.filter(|_| stamp.is_none() && !options.dry_run) {
+            job.embedder(&model)?;
+        }
         job.started = started;
         job.unindexed_allowance = AtomicUsize::new(if stamp.is_some() { MIN_CHUNKS_TO_INDEX } else { 0 });
         Ok(job)

@@ -38,6 +38,7 @@ pub fn rebuild(collection: &Collection, options: &Options) -> Result<Report> {
     job.embedder(&model)?;
 
     let (generation, lock) = claim(&job)?;
+    let mut filler = Filler { job: &job, generation, model: &model, done: HashMap::new() };
     let filled = std::thread::scope(|scope| {
         let (_running, ended) = channel::<()>();
         let job = &job;
@@ -46,13 +47,14 @@ pub fn rebuild(collection: &Collection, options: &Options) -> Result<Report> {
                 let _ = while_leased(job, generation, |stamp| stamp.rebuild = Some(lease(job, generation)));
             }
         });
-        fill(job, generation, &model, &mut report)
+        filler.fill(&mut report)
     });
     let published = filled.and_then(|()| {
         while_leased(&job, generation, |stamp| {
             stamp.retired.push(stamp.generation);
             (stamp.generation, stamp.model, stamp.rebuild) = (generation, model.clone(), None);
-        })
+        })?;
+        filler.catch_up(&mut report)
     });
     drop(lock);
     let cleaned = job.read(Stamp::require).and_then(|stamp| clean_up(collection, &stamp));
@@ -153,42 +155,72 @@ fn while_leased(job: &Job, generation: u32, change: impl Fn(&mut Stamp)) -> Resu
     amend(job.collection, |stamp| check_lease(stamp, generation).map(|()| change(stamp))).map(drop)
 }
 
-fn fill(job: &Job, generation: u32, model: &ModelSpec, report: &mut Report) -> Result<()> {
-    let write = |work: &dyn Fn(&dyn Points) -> Result<()>| {
-        job.collection
-            .store()
-            .write(|points| check_lease(&Stamp::require(points)?, generation).and_then(|()| work(points)))
-    };
-    write(&|points| points.create_generation(generation, model.dimension))?;
-    let store = |changes: Vec<Change>| {
-        let draft = |change| if let Change::Write(draft) = change { Some(*draft) } else { None };
-        let drafts: Vec<Draft> = changes.into_iter().filter_map(draft).collect();
-        job.wrote_chunks(drafts.len());
-        write(&|points| commit::put_chunks(points, generation, &drafts))
-    };
-    // On a server, a batch that was under way when the lease was taken can still land. So go round until none did.
-    let mut done = HashMap::<String, String>::new();
-    loop {
+/// Fills one generation from the stored texts.
+struct Filler<'a> {
+    job: &'a Job<'a>,
+    generation: u32,
+    model: &'a ModelSpec,
+    /// The version of each document that the generation has, by source.
+    done: HashMap<String, String>,
+}
+
+impl Filler<'_> {
+    fn write(&self, work: impl FnOnce(&dyn Points) -> Result<()>) -> Result<()> {
+        self.job.collection.store().write(|points| {
+            let stamp = Stamp::require(points)?;
+            if stamp.generation != self.generation {
+                check_lease(&stamp, self.generation)?;
+            }
+            work(points)
+        })
+    }
+
+    fn fill(&mut self, report: &mut Report) -> Result<()> {
+        self.write(|points| points.create_generation(self.generation, self.model.dimension))?;
+        // On a server, a batch that was under way when the lease was taken can still land. So go round until none did.
+        while self.round(report)? {}
+        Ok(())
+    }
+
+    /// Takes in a batch that landed between the last round and the switch. A later one sees the switch for itself.
+    fn catch_up(&mut self, report: &mut Report) -> Result<()> {
+        if !self.job.read(|points| Ok(points.is_atomic()))? && self.round(report)? {
+            self.round(report)?;
+        }
+        Ok(())
+    }
+
+    /// Brings the generation level with the heads, and says whether any document had to be added.
+    fn round(&mut self, report: &mut Report) -> Result<bool> {
+        let Self { job, generation, model, .. } = *self;
         let heads: Vec<Head> = job.read(|points| points.records(&Head::filter()))?;
         let current: HashMap<&String, &String> = heads.iter().map(|head| (&head.source, &head.version)).collect();
-        let outdated = done.extract_if(|source, version| current.get(source).is_none_or(|now| *now != version));
+        let outdated = self.done.extract_if(|source, version| current.get(source).is_none_or(|now| *now != version));
         let outdated = Filter::any(outdated.map(|(_, version)| version_label(&version)));
         if !outdated.all_of[0].is_empty() {
-            write(&|points| commit::delete_chunks(points, generation, &outdated))?;
+            self.write(|points| commit::delete_chunks(points, generation, &outdated))?;
         }
-        let due: Vec<&Head> = heads.iter().filter(|head| !done.contains_key(&head.source)).collect();
+        let due: Vec<&Head> = heads.iter().filter(|head| !self.done.contains_key(&head.source)).collect();
         if due.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
-        let progress = Progress::new(job, "rebuild", due.len() as u64 * 1000);
+        let store = |changes: Vec<Change>| {
+            let draft = |change| if let Change::Write(draft) = change { Some(*draft) } else { None };
+            let drafts: Vec<Draft> = changes.into_iter().filter_map(draft).collect();
+            job.wrote_chunks(drafts.len());
+            self.write(|points| commit::put_chunks(points, generation, &drafts))
+        };
+        let (progress, mut added) = (Progress::new(job, "rebuild", due.len() as u64 * 1000), Vec::new());
         Plan { job, model, reuse_from: None, progress: &progress }.run(report, &store, |feed| {
             for source in due.iter().map(|head| &head.source) {
                 if let Some((head, body)) = job.read(|points| Head::read_with_body(points, source))? {
-                    done.insert(head.source.clone(), head.version.clone());
+                    added.push((head.source.clone(), head.version.clone()));
                     feed.document(head, body, None, 1000)?;
                 }
             }
             Ok(())
         })?;
+        self.done.extend(added);
+        Ok(true)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use pincite_shared::catalog::Stamp;
 use pincite_shared::store::{FORMAT, Filter, Space};
@@ -9,7 +10,7 @@ use serde_json::json;
 
 use super::contents::{rankings, records};
 use super::processes::keeper;
-use crate::harness::{Run, Sandbox, eventually, sources};
+use crate::harness::{Run, Sandbox, Server, eventually, sources};
 use crate::qdrant_support::{Backend, on_both_back_ends};
 
 on_both_back_ends!(a_newer_format_is_refused_and_left_alone);
@@ -82,25 +83,35 @@ fn a_damaged_record_is_an_error_with_its_cure_and_is_not_overwritten() {
     assert!(fs::read(sandbox.path(RECORD)).unwrap() == damaged);
 }
 
-/// A limit on the size of files stands in for the end of the disk, since a test cannot mount one.
+/// A limit on the size of files, in blocks, stands in for the end of the disk, since a test cannot mount one.
+#[cfg(unix)]
+fn on_a_full_disk(command: &Command, blocks: u32) -> Command {
+    let mut limited = Command::new("sh");
+    limited.args(["-c", &format!(r#"trap '' XFSZ; ulimit -f {blocks}; exec "$0" "$@""#)]).arg(command.get_program());
+    limited.args(command.get_args()).current_dir(command.get_current_dir().unwrap()).stderr(Stdio::piped());
+    for (name, value) in command.get_envs() {
+        limited.env(name, value.unwrap_or_default());
+    }
+    limited
+}
+
 #[test]
 #[cfg(unix)]
-fn a_full_disk_is_a_clear_error_and_loses_nothing() {
+fn a_full_disk_is_a_clear_error_and_what_was_stored_still_answers() {
     let sandbox = seeded();
     let expected = rankings(&mut sandbox.serve(&[]));
     sandbox.write("kb/many.jsonl", records(300, "filler"));
-    let ingest = sandbox.command("pincite-ingest", &["kb"]);
-    let mut limited = std::process::Command::new("sh");
-    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 128; exec "$0" "$@""#]).arg(ingest.get_program());
-    limited.args(ingest.get_args()).current_dir(sandbox.path(""));
-    for (name, value) in ingest.get_envs() {
-        limited.env(name, value.unwrap_or_default());
+    // It fills during a write, and then has no room even to open the record as usual.
+    for blocks in [128, 1] {
+        let mut ingest = on_a_full_disk(&sandbox.command("pincite-ingest", &["kb"]), blocks);
+        let run = Run::from(ingest.output().unwrap()).expect_status(2);
+        assert!(run.stderr.contains("disk is") && run.stderr.contains("Nothing stored is lost"), "{}", run.stderr);
     }
-    let run = Run::from(limited.output().unwrap()).expect_status(2);
-    assert!(run.stderr.contains("disk is") && run.stderr.contains("Nothing stored is lost"), "{}", run.stderr);
+    let mut servers = [(); 2].map(|()| Server::start(on_a_full_disk(&sandbox.command("pincite", &["serve"]), 1)));
+    assert!(servers.iter_mut().all(|server| rankings(server) == expected));
 
-    assert_eq!(rankings(&mut sandbox.serve(&[])), expected);
     assert_eq!(sandbox.ingest(&["kb"])["indexed"], 300);
+    assert_eq!(servers[0].call("list_sources", &json!({}))["document_count"], 303);
 }
 
 fn assert_refused_as_newer(sandbox: &Sandbox) {

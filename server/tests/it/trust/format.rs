@@ -12,10 +12,10 @@ fn titles(notes: &Value) -> Vec<&str> {
 }
 
 fn assert_everything_is_there(server: &mut Server) {
-    let by_meaning = json!({"query": "aquatic mammals napping", "match_threshold": 0, "match_count": 1});
+    let by_meaning = json!({"query": "dozing paw in paw", "match_threshold": 0, "match_count": 1});
     let answer = server.call("search_knowledge", &by_meaning);
     let hit = &answer["results"][0];
-    assert_eq!((&hit["title"], &hit["start_line"]), (&json!("Otters > Rest"), &json!(10)), "{answer}");
+    assert_eq!((&hit["title"], &hit["start_line"]), (&json!("Otters > Rest"), &json!(11)), "{answer}");
     assert_eq!(sources(&server.search("INV-204")), ["zoo/stock.csv#feed"]);
     let filtered = json!({"query": "anything", "match_threshold": 0, "tags": "mammals", "filters": "habitat=river"});
     assert_eq!(sources(&server.call("search_knowledge", &filtered)), ["zoo/animals/otters.md"; 2]);

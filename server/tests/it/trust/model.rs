@@ -115,6 +115,8 @@ fn a_model_folder_with_cut_weights_is_refused_before_anything_is_stored() {
     let run = sandbox.run("pincite-ingest", &["--rebuild", "--model", "mine"]).expect_status(2);
     assert!(run.stderr.contains("mine"), "{}", run.stderr);
     assert_eq!(sandbox.run("pincite", &["status", "--json"]).json()["model"], DEFAULT_MODEL);
+    sandbox.run("pincite-ingest", &["docs", "--collection", "new", "--model", "mine"]).expect_status(2);
+    assert_eq!(sandbox.run("pincite", &["status", "--json"]).json()["collections"], json!(["knowledge"]));
 }
 
 #[test]

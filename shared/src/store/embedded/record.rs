@@ -14,6 +14,7 @@ pub(super) const RECORD_FILE: &str = "record.sqlite";
 
 /// "PINC", in the file's header.
 const APPLICATION_ID: i32 = 0x5049_4e43;
+const OPEN_FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
 const MAX_IDLE_CONNECTIONS: usize = 8;
 
 /// Rows never change: a point that is replaced gets a new `seq`, and its old one a tombstone. `clock` hands out the
@@ -111,7 +112,16 @@ impl Record {
         idle.retain(|(_, open)| *open == file);
         let reused = idle.pop();
         drop(idle);
-        Ok((reused.map_or_else(|| self.open(), |(connection, _)| Ok(connection))?, Some(file)))
+        if let Some((connection, _)) = reused {
+            return Ok((connection, Some(file)));
+        }
+        match self.open() {
+            Ok(connection) => Ok((self.checked(connection)?, Some(file))),
+            Err(error) if !creates && error.sqlite_error_code() == Some(ErrorCode::SystemIoFailure) => {
+                Ok((self.checked(self.open_alone()?)?, None))
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 
     fn identity(&self) -> Result<Option<u64>> {
@@ -126,34 +136,42 @@ impl Record {
         }
     }
 
-    fn open(&self) -> Result<Connection> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let mut connection = Connection::open_with_flags(&self.path, flags)?;
+    fn open(&self) -> rusqlite::Result<Connection> {
+        let mut connection = Connection::open_with_flags(&self.path, OPEN_FLAGS)?;
         // SQLite's own handler backs off to 100 ms, and would let a busy writer starve the others.
         connection.busy_handler(Some(|tries| {
             std::thread::sleep(Duration::from_millis(2));
             tries < 30_000
         }))?;
         connection.set_prepared_statement_cache_capacity(64);
-        if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, i32>(0))? != APPLICATION_ID {
-            return Err(Error::store(format!(
-                "{} is not a pincite record; restore a backup over it, or move it away",
-                self.path.display()
-            )));
-        }
-        // A restored backup is not in WAL mode yet, and SQLite does not wait for the lock that the switch needs.
-        let deadline = Instant::now() + Duration::from_secs(10);
-        while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
-            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || Instant::now() > deadline {
-                return Err(error.into());
-            }
-            std::thread::sleep(Duration::from_millis(5));
+        if is_ours(&connection)? {
+            // A restored backup is not in WAL mode yet, and SQLite does not wait for the lock that the switch needs.
+            until_free(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
+            connection
+                .execute_batch("CREATE TABLE IF NOT EXISTS writes (seq INTEGER PRIMARY KEY, token INTEGER NOT NULL)")?;
         }
         connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 33554432")?;
-        connection
-            .execute_batch("CREATE TABLE IF NOT EXISTS writes (seq INTEGER PRIMARY KEY, token INTEGER NOT NULL)")?;
         Ok(connection)
+    }
+
+    /// For one read on a full disk, which has no room for the file through which connections share the log.
+    fn open_alone(&self) -> rusqlite::Result<Connection> {
+        until_free(|| {
+            let connection = Connection::open_with_flags(&self.path, OPEN_FLAGS)?;
+            // Such a connection never gives up a lock, so two that waited would wait for each other.
+            connection.busy_timeout(Duration::ZERO)?;
+            connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+            is_ours(&connection).map(|_| connection)
+        })
+    }
+
+    fn checked(&self, connection: Connection) -> Result<Connection> {
+        if is_ours(&connection)? {
+            return Ok(connection);
+        }
+        let path = self.path.display();
+        Err(Error::store(format!("{path} is not a pincite record; restore a backup over it, or move it away")))
     }
 
     /// Makes the file under another name first, so that nobody ever sees it without its schema.
@@ -175,6 +193,23 @@ impl Record {
         ))?;
         connection.close().map_err(|(_, error)| error)?;
         std::fs::rename(&draft, &self.path).map_err(Error::io("create", &self.path))
+    }
+}
+
+fn is_ours(connection: &Connection) -> rusqlite::Result<bool> {
+    connection.query_row("PRAGMA application_id", [], |row| Ok(row.get::<_, i32>(0)? == APPLICATION_ID))
+}
+
+/// Repeats `attempt` for some seconds while it finds the file locked.
+fn until_free<T>(attempt: impl Fn() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    let deadline = Instant::now() + Duration::from_secs(10);
+    loop {
+        match attempt() {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(rand::random_range(1..10)));
+            }
+            outcome => return outcome,
+        }
     }
 }
 

@@ -12,7 +12,9 @@ use crate::process::variable;
 use crate::{Code, Error, Result};
 
 /// The pauses before the second and later attempts. Every request may be repeated, the conditional writes included.
-const PAUSES_MS: [u64; 4] = [0, 100, 300, 900];
+const READ_PAUSES_MS: &[u64] = &[0, 100, 300, 900];
+/// A cluster that has lost a node takes some seconds to agree on who orders the writes.
+const WRITE_PAUSES_MS: &[u64] = &[0, 100, 300, 900, 2000, 4000, 8000];
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A write waits for every replica, so it gets this many times a read's time.
@@ -59,7 +61,7 @@ impl Link {
     where
         F: Future<Output = Result<T, QdrantError>> + Send + 'static,
     {
-        self.call(self.timeout, |client| send(client, request.clone()))
+        self.call(self.timeout, READ_PAUSES_MS, |client| send(client, request.clone()))
     }
 
     /// As [`Link::read`], with more time. After an error the write may or may not have happened.
@@ -67,16 +69,22 @@ impl Link {
     where
         F: Future<Output = Result<T, QdrantError>> + Send + 'static,
     {
-        self.call(self.timeout * WRITE_TIME_FACTOR, |client| send(client, request.clone()))
+        self.call(self.timeout * WRITE_TIME_FACTOR, WRITE_PAUSES_MS, |client| send(client, request.clone()))
     }
 
-    fn call<T: Send + 'static, F>(&self, timeout: Duration, send: impl Fn(Qdrant) -> F) -> Result<Option<T>>
+    fn call<T: Send + 'static, F>(
+        &self,
+        timeout: Duration,
+        pauses_ms: &[u64],
+        send: impl Fn(Qdrant) -> F,
+    ) -> Result<Option<T>>
     where
         F: Future<Output = Result<T, QdrantError>> + Send + 'static,
     {
         // A node that hangs leaves time for the next.
         let deadline = Instant::now() + timeout * self.urls.len().min(2) as u32;
-        let mut pauses = std::iter::repeat_n(0, self.urls.len() - 1).chain(PAUSES_MS).map(Duration::from_millis);
+        let mut pauses =
+            std::iter::repeat_n(&0, self.urls.len() - 1).chain(pauses_ms).map(|ms| Duration::from_millis(*ms));
         loop {
             let node = self.current.load(Ordering::SeqCst);
             let url = &self.urls[node];
