@@ -64,6 +64,6 @@ export async function answer(question: string, claude: Anthropic, model: string,
 
 if (import.meta.url === pathToFileURL(argv[1] ?? "").href) {
   if (!argv[2] || !env.ANTHROPIC_MODEL) throw new Error("set ANTHROPIC_MODEL, and give the question as an argument");
-  const pincite = { url: env.PINCITE_URL ?? "http://127.0.0.1:8080", token: env.PINCITE_TOKEN };
+  const pincite = { url: env.PINCITE_URL ?? "http://127.0.0.1:7462", token: env.PINCITE_TOKEN };
   console.log(await answer(argv.slice(2).join(" "), new Anthropic(), env.ANTHROPIC_MODEL, pincite));
 }

@@ -15,6 +15,7 @@ mod project;
 mod rig;
 mod search;
 mod usage;
+mod watch;
 
 use std::path::PathBuf;
 
@@ -56,6 +57,8 @@ enum Subject {
     Notes(notes::Notes),
     /// Each reading tool of the project toolkit, on a large made-up project
     Project(project::Project),
+    /// How soon a watching server finds an edit, and drops a deleted file
+    Watch(watch::Watch),
 }
 
 impl Bench {
@@ -71,6 +74,7 @@ impl Bench {
             Some(Subject::Http(http)) => http.run(&rig)?,
             Some(Subject::Notes(notes)) => notes.run(&rig)?,
             Some(Subject::Project(project)) => project.run(&rig)?,
+            Some(Subject::Watch(watch)) => watch.run(&rig)?,
         };
         let machine = format!("{}, {} cores, {}", usage::processor(), cores(), std::env::consts::OS);
         let peer = rig.peer.as_ref().map(|peer| peer.name.as_str());

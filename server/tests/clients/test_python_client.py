@@ -103,5 +103,7 @@ async def test_it_calls_the_notes_and_project_tools(client, request):
     await call(client, "create_knowledge", task_code=task, title="Taper", body="Halve the volume.")
     notes = await call(client, "get_knowledge", task_code=task)
     assert [note["title"] for note in notes["knowledge_objects"]] == ["Taper"]
-    conflicts = await call(client, "check_proposal_conflicts", file_path="Assets/Lanternfall/Inventory/InventoryGrid.cs")
+    conflicts = await call(
+        client, "check_proposal_conflicts", file_path="Assets/Lanternfall/Inventory/InventoryGrid.cs"
+    )
     assert "add-item-trading" in json.dumps(conflicts["conflicts"])
