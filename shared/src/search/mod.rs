@@ -1,6 +1,7 @@
 //! Hybrid search: from a request to cited hits, or to the reason that there are none.
 
 mod calibration;
+mod fuse;
 mod rank;
 mod request;
 mod select;
@@ -72,7 +73,12 @@ impl Collection {
         let threshold = request.match_threshold.filter(|threshold| !threshold.is_nan());
         let selector = Selector {
             request,
-            question: &Question { method: request.method, exact: request.exact, ..Question::new(query, vector) },
+            question: &Question {
+                is_default_model: stamp.model.is_default(),
+                method: request.method,
+                exact: request.exact,
+                ..Question::new(query, vector)
+            },
             filter,
             space: stamp.space(kind),
             calibration: calibration.unwrap_or(Calibration::DEFAULT),

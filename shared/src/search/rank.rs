@@ -1,6 +1,6 @@
 //! Takes candidates from both indexes and ranks them. This is done here, so that every back end ranks alike.
 
-use super::{Explanation, Method};
+use super::{Explanation, Method, fuse};
 use crate::Result;
 use crate::lexical::{QueryTerms, Sparse, idf};
 use crate::store::{Filter, Point, Points, Probe, Space, dot};
@@ -8,17 +8,13 @@ use crate::store::{Filter, Point, Points, Probe, Space, dot};
 /// How many chunks each index contributes.
 pub const DEPTH: usize = 50;
 
-// The fused score is 0.5 z(dense) + z(BM25) + 0.7 z(feedback).
-const DENSE_WEIGHT: f32 = 0.5;
-const FEEDBACK_WEIGHT: f32 = 0.7;
-const FEEDBACK_CHUNKS: usize = 5;
-
 /// A query, ready for the indexes.
 #[derive(Debug, Clone)]
 pub struct Question {
     pub terms: QueryTerms,
     /// Empty when there is no model.
     pub vector: Vec<f32>,
+    pub is_default_model: bool,
     pub method: Method,
     /// See [`Probe::exact`].
     pub exact: bool,
@@ -33,7 +29,7 @@ pub struct Candidate {
 
 impl Question {
     pub fn new(text: &str, vector: Vec<f32>) -> Self {
-        Self { terms: QueryTerms::parse(text), vector, method: Method::Hybrid, exact: false }
+        Self { terms: QueryTerms::parse(text), vector, is_default_model: false, method: Method::Hybrid, exact: false }
     }
 
     /// The top `depth` chunks of each index, best first. `named` chunks join them as exact matches.
@@ -63,7 +59,7 @@ impl Question {
             candidate.evidence.exact = true;
             candidate
         }));
-        self.fuse(&mut candidates);
+        self.score(&mut candidates, &weights);
         candidates.sort_by(|a, b| {
             let (left, right) = (&a.evidence, &b.evidence);
             right
@@ -92,17 +88,16 @@ impl Question {
         Candidate { point, evidence }
     }
 
-    fn fuse(&self, candidates: &mut [Candidate]) {
-        let dense = z_scores(&candidates.iter().map(|candidate| candidate.evidence.cosine).collect::<Vec<_>>());
-        let keywords = z_scores(&candidates.iter().map(|candidate| Some(candidate.evidence.bm25)).collect::<Vec<_>>());
-        let plain: Vec<f32> = dense.iter().zip(&keywords).map(|(dense, keywords)| dense + keywords).collect();
-        let feedback = z_scores(&feedback(candidates, &plain, self.vector.len()));
-        for (index, candidate) in candidates.iter_mut().enumerate() {
-            candidate.evidence.score = match self.method {
-                Method::Hybrid => DENSE_WEIGHT * dense[index] + keywords[index] + FEEDBACK_WEIGHT * feedback[index],
-                Method::Keywords => keywords[index],
-                Method::Dense => dense[index],
-            };
+    fn score(&self, candidates: &mut [Candidate], weights: &Sparse) {
+        let evidence = candidates.iter().map(|candidate| &candidate.evidence);
+        let scores = match self.method {
+            Method::Hybrid if !self.vector.is_empty() => fuse::scores(candidates, weights, self.is_default_model),
+            Method::Hybrid | Method::Keywords => fuse::z_scores_of(evidence.map(|evidence| evidence.bm25)),
+            Method::Dense => fuse::z_scores(&evidence.map(|evidence| evidence.cosine).collect::<Vec<_>>()),
+        };
+        for (candidate, score) in candidates.iter_mut().zip(scores) {
+            // Rounded, so that copies of one passage tie whatever the order of the sums was.
+            candidate.evidence.score = (score * 1e4).round() / 1e4 + 0.0;
         }
     }
 }
@@ -114,41 +109,9 @@ fn top_of_each_index(mut found: Vec<Candidate>, probe: &Probe) -> Vec<Candidate>
     let keywords = found.iter().map(|c| Some(c.evidence.bm25).filter(|bm25| *bm25 > 0.0 && !probe.sparse.is_empty()));
     let mut kept = vec![false; found.len()];
     for scores in [dense, keywords.collect()] {
-        for (index, _) in best(scores, probe.limit) {
+        for (index, _) in fuse::best(scores, probe.limit) {
             kept[index] = true;
         }
     }
     found.into_iter().zip(kept).filter_map(|(candidate, kept)| kept.then_some(candidate)).collect()
-}
-
-/// The positions and values of the highest scores. The earlier of two equal ones comes first.
-fn best(scores: impl IntoIterator<Item = Option<f32>>, count: usize) -> Vec<(usize, f32)> {
-    let mut ranked: Vec<_> =
-        scores.into_iter().enumerate().filter_map(|(index, score)| Some((index, score?))).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    ranked.truncate(count);
-    ranked
-}
-
-/// How close each candidate is to the best few, whose vectors say what the query is about better than its own does.
-fn feedback(candidates: &[Candidate], plain: &[f32], dimension: usize) -> Vec<Option<f32>> {
-    let leaders =
-        best(candidates.iter().zip(plain).map(|(c, score)| c.evidence.cosine.map(|_| *score)), FEEDBACK_CHUNKS);
-    let mut centre = vec![0.0; dimension];
-    for (index, score) in &leaders {
-        // A softmax, without the divisor that z-scores would cancel.
-        let weight = (score - leaders[0].1).exp();
-        centre.iter_mut().zip(&candidates[*index].point.dense).for_each(|(sum, value)| *sum += weight * value);
-    }
-    candidates.iter().map(|c| c.evidence.cosine.map(|_| dot(&centre, &c.point.dense))).collect()
-}
-
-/// Standard scores. A missing value scores as the lowest.
-fn z_scores(values: &[Option<f32>]) -> Vec<f32> {
-    let present: Vec<f32> = values.iter().flatten().copied().collect();
-    let count = present.len().max(1) as f32;
-    let mean = present.iter().sum::<f32>() / count;
-    let spread = (present.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / count).sqrt();
-    let lowest = present.iter().copied().fold(mean, f32::min);
-    values.iter().map(|value| if spread > 1e-6 { (value.unwrap_or(lowest) - mean) / spread } else { 0.0 }).collect()
 }
