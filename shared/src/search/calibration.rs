@@ -28,7 +28,7 @@ pub struct Calibration {
 
 impl Calibration {
     /// For the default model, as `pincite-eval calibrate` fits it. docs/evaluation.md has the command.
-    pub const DEFAULT: Self = Self { bias: 1.931, cosine: 6.677, coverage: 2.131, size: -1.447 };
+    pub const DEFAULT: Self = Self { bias: 1.881, cosine: 6.766, coverage: 2.067, size: -1.428 };
 
     /// For a passage or a query without a vector.
     pub const KEYWORDS: Self = Self { bias: -2.0, cosine: 0.0, coverage: 7.0, size: 0.0 };
