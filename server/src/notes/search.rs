@@ -26,8 +26,8 @@ const DEPTH: usize = 50;
 /// A passage with no word of the query must be at least this close to it.
 const MIN_COSINE: f32 = 0.25;
 
-/// A short query seldom comes closer to its answer than this.
-const FULL_COSINE: f32 = 0.75;
+/// The cosine's share of the evidence. It is over half, since a short query's cosine to its answer stays well below 1.
+const MEANING_SHARE: f32 = 0.57;
 
 /// The BM25 weight of a term that a passage repeats a few times.
 const FULL_TERM_WEIGHT: f32 = 1.8;
@@ -115,7 +115,7 @@ impl Evidence {
         // Having a word at all counts for more than repeating it.
         let credit = |weight: f32| if weight > 0.0 { 0.6 + 0.4 * (weight / FULL_TERM_WEIGHT).min(1.0) } else { 0.0 };
         let keywords: f32 = self.weights.iter().zip(shares).map(|(weight, share)| credit(*weight) * share).sum();
-        self.cosine.map_or(keywords, |cosine| f32::midpoint((cosine / FULL_COSINE).clamp(0.0, 1.0), keywords))
+        self.cosine.map_or(keywords, |cosine| MEANING_SHARE * cosine.clamp(0.0, 1.0) + (1.0 - MEANING_SHARE) * keywords)
     }
 }
 
