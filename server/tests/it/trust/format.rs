@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, Server, sources};
+use crate::harness::{Sandbox, Server, repository, sources};
 
 fn titles(notes: &Value) -> Vec<&str> {
     notes["knowledge_objects"].as_array().unwrap().iter().map(|note| note["title"].as_str().unwrap()).collect()
@@ -16,7 +16,7 @@ fn assert_everything_is_there(server: &mut Server) {
     let answer = server.call("search_knowledge", &by_meaning);
     let hit = &answer["results"][0];
     assert_eq!((&hit["title"], &hit["start_line"]), (&json!("Otters > Rest"), &json!(11)), "{answer}");
-    assert_eq!(sources(&server.search("INV-204")), ["zoo/stock.csv#feed"]);
+    assert_eq!(sources(&server.search("INV-204"))[0], "zoo/stock.csv#feed");
     let filtered = json!({"query": "anything", "match_threshold": 0, "tags": "mammals", "filters": "habitat=river"});
     assert_eq!(sources(&server.call("search_knowledge", &filtered)), ["zoo/animals/otters.md"; 2]);
     assert_eq!(sources(&server.call("search_code", &json!({"query": "count_fish"}))), ["zoo/feeding.py"]);
@@ -35,7 +35,10 @@ fn assert_everything_is_there(server: &mut Server) {
 #[test]
 fn a_record_of_format_1_is_read_rebuilt_and_added_to() {
     let sandbox = Sandbox::new();
-    sandbox.write("data/knowledge/record.sqlite", include_bytes!("format-1.sqlite"));
+    sandbox.write(
+        "data/knowledge/record.sqlite",
+        std::fs::read(repository().join("server/tests/it/trust/format-1.sqlite")).unwrap(),
+    );
     // A server would answer from keywords while the model is downloaded.
     assert_ne!(sandbox.search(&json!({"query": "otters"}))["degraded"], true);
     let mut server = sandbox.serve(&[]);

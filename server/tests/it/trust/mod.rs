@@ -2,6 +2,7 @@
 
 mod contents;
 mod damage;
+mod format;
 mod history;
 mod kills;
 mod model;

@@ -3,7 +3,10 @@
 use std::net::TcpListener;
 use std::process::Stdio;
 
-use pincite_shared::catalog::Head;
+use pincite_shared::catalog::{Chunk, Head, Stamp, Text};
+use pincite_shared::document::Body;
+use pincite_shared::process::now_ms;
+use pincite_shared::store::{Filter, Kind, Listing, Point, PointId, Space};
 use qdrant_client::qdrant::{CreateAliasBuilder, CreateCollectionBuilder, Distance, VectorParamsBuilder};
 use serde_json::json;
 
@@ -71,6 +74,42 @@ fn readers_see_one_whole_version_of_a_document_that_is_being_replaced() {
             sandbox.ingest(&["logs"]);
         }
     });
+}
+
+#[test]
+#[cfg_attr(not(qdrant), ignore = "needs QDRANT_URL, or `qdrant` on PATH")]
+fn another_machines_unfinished_version_is_hidden_and_swept_only_when_it_is_old() {
+    let backend = Backend::qdrant();
+    let sandbox = backend.sandbox();
+    sandbox.write_logs("logs", 1);
+    sandbox.ingest(&["logs"]);
+    let collection = sandbox.collection();
+    // What a job has written just before it switches the head.
+    let leave_unfinished = |started_ms: i64| {
+        let left = collection.store().write(|points| {
+            let space = Stamp::require(points)?.space(Kind::Documents);
+            let (old, revision) = points.record::<Head>(Head::id("logs/0.md"))?.unwrap();
+            let contest = json!({"source": old.source, "revision": revision, "versions": [old.version, "new"]});
+            let intent =
+                json!({"id": "i", "machine": "other", "root": "logs", "started_ms": started_ms, "documents": [contest]});
+            let intent = Point::new(PointId::of(&["intent", "i"]), &intent).label("#intent");
+            points.put(Space::Records, &[intent, Text::point("new", &Body::default())])?;
+            let model = points.list(space, &Filter::default(), &Listing { page: None, vectors: true })?.remove(0);
+            let chunk = Chunk { version: "new".into(), content: "unfinished".into(), ..model.parse()? };
+            let point = chunk.point(&Head { version: "new".into(), ..old }, 0);
+            points.put(space, &[Point { dense: model.dense, sparse: model.sparse, ..point }])
+        });
+        left.unwrap();
+    };
+    leave_unfinished(now_ms());
+    sandbox.ingest(&["logs"]);
+    assert_eq!(sandbox.run("pincite", &["status", "--json"]).json()["chunks"], 2);
+    let answer = sandbox.search(&json!({"query": "log", "match_threshold": 0}));
+    assert!(answer["result_count"] == 1 && answer["results"][0]["content"] != "unfinished", "{answer}");
+
+    leave_unfinished(now_ms() - 2 * 60 * 60 * 1000);
+    sandbox.ingest(&["logs"]);
+    sandbox.assert_holds_the_same_as(&sandbox.clean_build(&["logs"]));
 }
 
 #[test]

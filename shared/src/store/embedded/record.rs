@@ -147,8 +147,6 @@ impl Record {
         if is_ours(&connection)? {
             // A restored backup is not in WAL mode yet, and SQLite does not wait for the lock that the switch needs.
             until_free(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
-            connection
-                .execute_batch("CREATE TABLE IF NOT EXISTS writes (seq INTEGER PRIMARY KEY, token INTEGER NOT NULL)")?;
         }
         connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 33554432")?;

@@ -162,8 +162,8 @@ fn transient_cause(url: &str, error: &QdrantError) -> Result<String> {
         _ => Ok(match message.strip_prefix("Failed to connect to") {
             Some(dump) => {
                 let innermost = ["message: \"", "error: "].iter().find_map(|mark| dump.rsplit_once(mark));
-                let cause = innermost.map_or(dump, |(_, rest)| rest.split(['"', '}']).next().unwrap_or(rest));
-                format!("cannot connect: {}", cause.trim())
+                let cause = innermost.map_or(dump, |(_, rest)| rest.split(['"', '{', '}']).next().unwrap_or(rest));
+                format!("cannot connect: {}", cause.trim().replace('(', ": ").replace(')', ""))
             }
             None => message.to_owned(),
         }),
