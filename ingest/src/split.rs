@@ -11,6 +11,9 @@ const WINDOW_BYTES: usize = 32 * 1024;
 /// A word that the model does not know is one token however long it is. This keeps such chunks readable in size.
 const MAX_BYTES_A_TOKEN: usize = 12;
 
+/// Some tokenizers cut a word differently once the space before it is gone. With this much room, that is no matter.
+const SPARE_TOKENS: usize = 12;
+
 /// The byte ranges of trimmed slices of `text`, in order, each of at most `max_tokens`.
 pub fn split_to_fit(tokenizer: &Tokenizer, text: &str, markdown: bool, max_tokens: usize) -> Vec<Range<usize>> {
     let mut slices = Vec::new();
@@ -21,8 +24,10 @@ pub fn split_to_fit(tokenizer: &Tokenizer, text: &str, markdown: bool, max_token
         for slice in split(window, markdown, max_tokens, &counted) {
             let piece = &window[slice.clone()];
             let offset = start + slice.start;
+            let is_between_words = [slice.start, slice.end].into_iter().all(|at| is_word_boundary(window, at));
+            let has_room = is_between_words && (&counted).size(piece) + SPARE_TOKENS <= max_tokens;
             // A cut inside a word changes its tokens, so the quick count may be short.
-            if piece.len() == window.trim().len() || count(tokenizer, piece) <= max_tokens {
+            if has_room || piece.len() == window.trim().len() || count(tokenizer, piece) <= max_tokens {
                 slices.push(offset..offset + piece.len());
             } else {
                 let exact = split(piece, false, max_tokens, tokenizer).into_iter();
@@ -46,6 +51,13 @@ pub(crate) fn truncate<'a>(tokenizer: &Tokenizer, text: &'a str, max_tokens: usi
     let text = &text[..text.floor_char_boundary(max_tokens * MAX_BYTES_A_TOKEN)];
     let end = Counted::new(tokenizer, text).starts.get(max_tokens).copied().unwrap_or(text.len());
     text[..text.floor_char_boundary(end)].trim_end()
+}
+
+fn is_word_boundary(text: &str, at: usize) -> bool {
+    let (before, after) = text.split_at(at);
+    [before.chars().next_back(), after.chars().next()]
+        .into_iter()
+        .any(|side| side.is_none_or(|c| c == ' ' || c == '\n'))
 }
 
 fn window_length(text: &str) -> usize {

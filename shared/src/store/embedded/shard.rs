@@ -80,6 +80,7 @@ impl Shard {
             saved.epoch == space.epoch && saved.seq <= now && token == Ok(saved.token)
         });
         let _ = fs::remove_file(dir.join(CHECKPOINT_FILE));
+        trim_log(dir);
         let loaded = checkpoint.and_then(|saved| Some((edge::EdgeShard::load(dir, None).ok()?, saved.seq, saved.born)));
         let (engine, seq, born) = match loaded {
             Some(loaded) => loaded,
@@ -187,8 +188,9 @@ fn create(dir: &Path, dimension: usize) -> Result<edge::EdgeShard> {
     let _ = fs::remove_dir_all(dir);
     crate::lock::create_private_dir(dir)?;
     // No HNSW graph (`m` is 0): a scan of one-byte values is quick enough, and costs neither build time nor recall.
+    // Vectors are mapped `on_disk`, since in memory each segment takes 32 MB however few it has.
     let mut config: edge::EdgeConfig = serde_json::from_value(json!({
-        "vectors": {"dense": {"size": dimension, "distance": "Euclid", "datatype": "uint8"}},
+        "vectors": {"dense": {"size": dimension, "distance": "Euclid", "datatype": "uint8", "on_disk": true}},
         "sparse_vectors": {"sparse": {}},
         "hnsw_config": {"m": 0, "payload_m": 0, "ef_construct": 4, "full_scan_threshold": 10_000, "max_indexing_threads": 1},
         "optimizers": {"indexing_threshold": OPEN_SEGMENT_POINTS * dimension / 1024 + 1, "default_segment_number": 6},
@@ -200,6 +202,19 @@ fn create(dir: &Path, dimension: usize) -> Result<edge::EdgeShard> {
     let operation = edge::UpdateOperation::FieldIndexOperation(edge::FieldIndexOperations::CreateIndex(labels));
     engine.update(operation).map_err(failed)?;
     Ok(engine)
+}
+
+/// Deletes the log's closed files but the last, from which its numbering goes on. qdrant-edge never replays them, yet
+/// reads them all into memory when it opens.
+fn trim_log(dir: &Path) {
+    let numbered = |file: fs::DirEntry| {
+        Some((file.file_name().to_str()?.strip_prefix("closed-")?.parse::<u64>().ok()?, file.path()))
+    };
+    let mut closed: BTreeMap<_, _> =
+        fs::read_dir(dir.join("wal")).into_iter().flatten().flatten().filter_map(numbered).collect();
+    closed.pop_last();
+    // Oldest first and no further after a failure, since a gap would make the log unreadable.
+    let _ = closed.values().try_for_each(fs::remove_file);
 }
 
 /// A unit vector with each value rounded to a byte. Between unit vectors, Euclid's distance ranks as the cosine does.
