@@ -13,7 +13,7 @@ pub const DEFAULT_THRESHOLD: f32 = 0.7;
 /// The least `similarity` of a passage with the very identifier that was asked for.
 const EXACT_MATCH: f32 = 0.9;
 
-/// A smaller collection is judged as one of this size, the smallest that the curve was fitted on.
+/// The smallest collection that the curve was fitted on.
 const MIN_CHUNKS: usize = 128;
 
 /// The weights of a logistic curve over a hit's evidence.
@@ -46,8 +46,11 @@ impl Calibration {
 
     /// What the weights multiply, in the order of their fields.
     pub fn features(evidence: &Explanation) -> [f32; 4] {
+        // A few passages are unlikely to cover any question at all, so far below the fitted sizes the bar rises again.
+        // Otherwise a note on pruning old images would answer a question on pruning roses.
+        let least = MIN_CHUNKS as f32 * ((MIN_CHUNKS / evidence.chunks.max(1)) as f32).sqrt();
         // The highest of n chance scores grows as the root of log n.
-        let size = (evidence.chunks.max(MIN_CHUNKS) as f32).ln().sqrt();
+        let size = least.max(evidence.chunks as f32).max(1.0).ln().sqrt();
         [1.0, evidence.cosine.unwrap_or(0.0), evidence.coverage, size]
     }
 
