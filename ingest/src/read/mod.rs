@@ -40,7 +40,7 @@ pub use json::parse_json;
 pub(crate) use package::package_of;
 
 /// Raised whenever a reader's output changes, so that unchanged files are read again.
-pub(crate) const READER_VERSION: u32 = 3;
+pub(crate) const READER_VERSION: u32 = 4;
 
 /// The size of the largest file of any format. Callers check it before they read a file into memory.
 pub(crate) const MAX_FILE_BYTES: u64 = 1024 * MIB;

@@ -74,6 +74,8 @@ fn compose(page: &[Paragraph], composer: &mut Composer) {
     for run in tables::runs(page) {
         match (run, run[0].heading_level) {
             ([heading], Some(level)) => composer.heading(level, &heading.text()),
+            // It is a running header, and as a passage of its own it would be nothing but the paper's title.
+            ([paragraph], None) if is_continuation_note(&paragraph.text()) => {}
             ([paragraph], None) => match paragraph.text().strip_prefix("• ") {
                 Some(item) => composer.item(0, "-", item),
                 None => composer.paragraph(&paragraph.text()),
@@ -81,4 +83,8 @@ fn compose(page: &[Paragraph], composer: &mut Composer) {
             (rows, _) => composer.table(&tables::aligned(rows)),
         }
     }
+}
+
+fn is_continuation_note(text: &str) -> bool {
+    super::pattern!(r"(?i)^table ?[0-9]+\.? \(?cont(?:inued)?\.?\)?$").is_match(text)
 }

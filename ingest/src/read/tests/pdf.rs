@@ -74,6 +74,12 @@ fn a_journals_name_above_the_title_is_no_heading() {
 }
 
 #[test]
+fn a_note_that_a_table_goes_on_is_dropped() {
+    let page = line("F1", 10, 72, 600, "Table 3 \\(continued\\)") + &line("F1", 10, 72, 500, "Rest helps.");
+    assert_eq!(text(&[page], &[]), "Rest helps.");
+}
+
+#[test]
 fn columns_are_read_in_order_however_they_are_drawn() {
     let across =
         (0..3).map(|at| column(72, 700 - 12 * at, &LEFT[at..=at]) + &column(320, 700 - 12 * at, &RIGHT[at..=at]));
