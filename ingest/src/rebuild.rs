@@ -39,7 +39,7 @@ pub fn rebuild(collection: &Collection, options: &Options) -> Result<Report> {
 
     let (generation, lock) = claim(&job)?;
     let mut filler = Filler { job: &job, generation, model: &model, done: HashMap::new() };
-    let filled = std::thread::scope(|scope| {
+    let outcome = std::thread::scope(|scope| {
         let (_running, ended) = channel::<()>();
         let job = &job;
         scope.spawn(move || {
@@ -49,7 +49,7 @@ pub fn rebuild(collection: &Collection, options: &Options) -> Result<Report> {
         });
         filler.fill(&mut report)
     });
-    let published = filled.and_then(|()| {
+    let published = outcome.and_then(|()| {
         while_leased(&job, generation, |stamp| {
             stamp.retired.push(stamp.generation);
             (stamp.generation, stamp.model, stamp.rebuild) = (generation, model.clone(), None);
