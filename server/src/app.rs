@@ -92,7 +92,8 @@ impl App {
         let collection = &self.collection;
         let stamp = collection.store().read(|points| collection.stamp(points))?;
         let model = stamp.map(|stamp| stamp.model).or(collection.configured_model()?).unwrap_or_default();
-        collection.loader().get(&model, Patience::Unlimited)?.embed_query("warm up").map(drop)
+        // No trial query: a first search that met one would open a second session, and keep its memory for good.
+        collection.loader().get(&model, Patience::Unlimited).map(|embedder| embedder.expect_queries())
     }
 
     /// The caller that `--agent` and `--team` bind, if they do.

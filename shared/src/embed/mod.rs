@@ -82,9 +82,14 @@ impl Embedder {
         self.max_passage_tokens
     }
 
+    /// Keeps the loaded session for queries. Until then, an ingest may take it.
+    pub fn expect_queries(&self) {
+        self.answers_queries.store(true, Ordering::Relaxed);
+    }
+
     /// The unit vector of a query.
     pub fn embed_query(&self, text: &str) -> Result<Vec<f32>> {
-        self.answers_queries.store(true, Ordering::Relaxed);
+        self.expect_queries();
         let text = format!("{}{text}", self.spec.prefixes().0);
         self.queries.with(|| open_session(&self.spec, &self.files), |session| self.run(session, &text))?
     }
