@@ -202,3 +202,18 @@ fn get_document_reads_lines_of_what_was_ingested_and_nothing_else() {
         server.refused("get_document", &json!({"source": source}), "NOT_FOUND");
     }
 }
+
+#[test]
+fn a_function_comes_before_its_test_unless_a_test_is_asked_for() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("app/cart.py", "def total(cart):\n    \"\"\"Add up the prices in a cart.\"\"\"\n    return sum(cart)\n");
+    sandbox
+        .write("app/tests/test_cart.py", "def test_adds_up_the_prices_in_a_cart():\n    assert total([1, 2]) == 3\n");
+    sandbox.ingest(&["app", "--code"]);
+    for (query, first) in
+        [("adds up the prices in a cart", "app/cart.py"), ("test of a cart's prices", "app/tests/test_cart.py")]
+    {
+        assert_eq!(sources(&sandbox.call("search_code", &json!({"query": query}))["data"])[0], first);
+    }
+}

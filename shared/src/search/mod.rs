@@ -1,6 +1,7 @@
 //! Hybrid search: from a request to cited hits, or to the reason that there are none.
 
 mod calibration;
+mod code;
 mod fuse;
 mod rank;
 mod request;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::rank::{Candidate, DEPTH, Question};
-use super::{Calibration, Hit, SearchRequest};
+use super::{Calibration, Hit, SearchRequest, code};
 use crate::Result;
 use crate::catalog::{Chunk, Head, name_label};
 use crate::store::{Filter, Kind, Listing, Point, PointId, Points, Space};
@@ -70,15 +70,18 @@ impl Selector<'_> {
     fn pick(&self, points: &dyn Points, candidates: Vec<Candidate>, named: &[Point]) -> Result<Selection> {
         let mut selection = Selection::default();
         let mut passing = Vec::new();
-        for candidate in candidates {
+        for mut candidate in candidates {
             let similarity = self.calibration.similarity(&candidate.evidence);
             selection.best_similarity = Some(selection.best_similarity.unwrap_or(0.0).max(similarity));
             if similarity >= self.threshold {
                 let is_named = named.iter().any(|point| point.id == candidate.point.id);
-                passing.push((candidate.point.parse::<Chunk>()?, similarity, candidate.evidence, is_named));
+                let chunk = candidate.point.parse::<Chunk>()?;
+                candidate.evidence.score -= code::handicap(&chunk, &self.request.query);
+                passing.push((chunk, similarity, candidate.evidence, is_named));
             }
         }
-        passing.sort_by_key(|(chunk, _, _, is_named)| if *is_named { self.namesake_rank(chunk) } else { (u8::MAX, 0) });
+        passing.sort_by(|(.., a, _), (.., b, _)| b.exact.cmp(&a.exact).then(b.score.total_cmp(&a.score)));
+        passing.sort_by_key(|(chunk, .., is_named)| code::namesake_rank(chunk, &self.request.query, *is_named));
         let versions =
             (!points.is_atomic()).then(|| versions(points, passing.iter().map(|entry| &entry.0))).transpose()?;
         let mut per_source = HashMap::<String, usize>::new();
@@ -103,18 +106,6 @@ impl Selector<'_> {
             selection.hits.push((Hit::new(chunk, similarity, self.request.explain.then_some(evidence)), file));
         }
         Ok(selection)
-    }
-
-    /// Among symbols of the asked name: the same letter case first, a type before its constructor, and a
-    /// definition's opening chunk before its later ones.
-    fn namesake_rank(&self, chunk: &Chunk) -> (u8, u8) {
-        let Some(symbol) = &chunk.symbol else { return (u8::MAX, 0) };
-        let query = self.request.query.trim().trim_end_matches("()");
-        let is_secondary = symbol.enclosing_type.as_ref() == Some(&symbol.name) || symbol.kind == "impl";
-        (
-            2 * u8::from(!query.ends_with(&symbol.name)) + u8::from(is_secondary),
-            u8::from(chunk.start_line > symbol.first_line + 1),
-        )
     }
 }
 
