@@ -63,8 +63,11 @@ pub struct QueryTerms {
 
 impl QueryTerms {
     pub fn parse(text: &str) -> Self {
-        let mut found = Vec::new();
-        words::terms(text, &mut |term, shape| found.push((term_id(term), shape)));
+        let (mut found, mut has_name) = (Vec::new(), false);
+        words::terms(text, &mut |term, shape| {
+            has_name |= matches!(shape, Shape::Identifier | Shape::Pair) && term.contains(char::is_alphabetic);
+            found.push((term_id(term), shape));
+        });
         let ids = |shapes: &[Shape]| -> Vec<u32> {
             let matching = found.iter().filter(|(_, shape)| shapes.contains(shape));
             matching.map(|(id, _)| *id).collect::<BTreeSet<_>>().into_iter().collect()
@@ -77,7 +80,9 @@ impl QueryTerms {
             return Self { exact: if is_look_up { contractions.clone() } else { Vec::new() }, all: contractions };
         }
         let is_look_up = ids(&[Shape::Word]).len() <= MAX_WORDS_BESIDE_IDENTIFIER;
-        Self { all, exact: if is_look_up { ids(&[Shape::Identifier, Shape::Pair]) } else { Vec::new() } }
+        let identifiers = if is_look_up { ids(&[Shape::Identifier, Shape::Pair]) } else { Vec::new() };
+        // A bare number, such as a year, identifies nothing without the words beside it.
+        Self { exact: if has_name || identifiers.is_empty() { identifiers } else { all.clone() }, all }
     }
 }
 
@@ -126,6 +131,8 @@ mod tests {
     fn a_look_up_matches_only_the_passage_with_its_identifier() {
         for (query, with, without) in [
             ("INV-204", "see inv-204.", "INV-205 costs 204"),
+            ("status of INV-204", "INV-204 is paid", "the status of INV-205"),
+            ("Ames 2019", "Ames, et al. 2019", "Bates, 2019"),
             ("std::fs", "use std::fs::File;", "the fs of std"),
             ("won't", "It won’t start", "It won a prize"),
             ("倉庫", "東京の倉庫で在庫を数える", "倉の在庫"),

@@ -38,14 +38,33 @@ pub(super) fn scores(candidates: &[Candidate], weights: &Sparse, is_default_mode
     let share = |score: f32| ((score - plain[0].1) / LEADER_TEMPERATURE).exp();
     let leaders: Vec<_> = plain.iter().map(|(index, score)| (*index, share(*score))).collect();
     let documents = documents(candidates);
+    let (own_terms, helped_terms) = rare_terms(candidates, &documents, weights);
     let parts = [
         if is_default_model { (COSINE_WEIGHT, centred(&cosines)) } else { (DENSE_WEIGHT, dense) },
-        (RARE_TERMS_WEIGHT, z_scores_of(rare_terms(candidates, &documents, weights))),
         (BM25_WEIGHT, bm25),
         (VECTOR_FEEDBACK_WEIGHT, z_scores(&vector_feedback(candidates, &leaders))),
         (WORD_FEEDBACK_WEIGHT, z_scores_of(word_feedback(candidates, &documents, &leaders))),
     ];
-    (0..candidates.len()).map(|index| parts.iter().map(|(weight, scores)| weight * scores[index]).sum()).collect()
+    let with = |terms: Vec<f32>| -> Vec<f32> {
+        let rest = |index: usize| parts.iter().map(|(weight, scores)| weight * scores[index]).sum::<f32>();
+        z_scores_of(terms).iter().enumerate().map(|(index, terms)| RARE_TERMS_WEIGHT * terms + rest(index)).collect()
+    };
+    dealt_by_merit(&with(helped_terms), &with(own_terms), &documents)
+}
+
+/// Hands each document's scores to its candidates in their order of `merit`. Siblings' words lift a document, but
+/// they would make the one row of a table that has the asked name look like every other.
+fn dealt_by_merit(scores: &[f32], merit: &[f32], documents: &[usize]) -> Vec<f32> {
+    let order = |values: &[f32]| {
+        let mut order: Vec<usize> = (0..values.len()).collect();
+        order.sort_by(|a, b| documents[*a].cmp(&documents[*b]).then(values[*b].total_cmp(&values[*a])));
+        order
+    };
+    let mut dealt = vec![0.0; scores.len()];
+    for (to, from) in order(merit).into_iter().zip(order(scores)) {
+        dealt[to] = scores[from];
+    }
+    dealt
 }
 
 /// The positions and values of the highest scores. The earlier of two equal ones comes first.
@@ -64,9 +83,9 @@ fn documents(candidates: &[Candidate]) -> Vec<usize> {
     versions.enumerate().map(|(index, version)| version.map_or(index, |v| *firsts.entry(v).or_insert(index))).collect()
 }
 
-/// How much of the query's rare vocabulary each candidate has. An answer may straddle a cut, so its document's best
-/// other candidate can make up what it lacks, but can at most double it.
-fn rare_terms(candidates: &[Candidate], documents: &[usize], weights: &Sparse) -> Vec<f32> {
+/// How much of the query's rare vocabulary each candidate has, alone and with help. An answer may straddle a cut, so
+/// its document's best other candidate can make up what it lacks, but can at most double it.
+fn rare_terms(candidates: &[Candidate], documents: &[usize], weights: &Sparse) -> (Vec<f32>, Vec<f32>) {
     let rarities: Vec<_> = weights.0.iter().map(|(term, idf)| (*term, idf.powf(RARITY_POWER))).collect();
     let has = |index: usize, term| candidates[index].point.sparse.weight(term) > 0.0;
     let sum = |counts: &dyn Fn(u32) -> bool| -> f32 {
@@ -78,7 +97,8 @@ fn rare_terms(candidates: &[Candidate], documents: &[usize], weights: &Sparse) -
         let sibling = ranked.iter().find(|(other, _)| *other != index && documents[*other] == documents[index]);
         own + sibling.map_or(0.0, |(other, _)| sum(&|term| has(*other, term) && !has(index, term)).min(*own))
     };
-    own.iter().enumerate().map(with_help).collect()
+    let helped = own.iter().enumerate().map(with_help).collect();
+    (own, helped)
 }
 
 /// How close each candidate is to the leaders, whose vectors say what the query is about better than its own does.
@@ -168,7 +188,13 @@ mod tests {
         let found = [("a", &[1, 2][..]), ("a", &[3]), ("a", &[]), ("b", &[1, 2])];
         let candidates = found.map(|(document, terms)| candidate(document, terms, None));
         let weights = Sparse(vec![(1, 1.0), (2, 1.0), (3, 1.0)]);
-        assert_eq!(rare_terms(&candidates, &documents(&candidates), &weights), [3.0, 2.0, 0.0, 2.0]);
+        assert_eq!(rare_terms(&candidates, &documents(&candidates), &weights).1, [3.0, 2.0, 0.0, 2.0]);
+    }
+
+    #[test]
+    fn a_document_keeps_its_scores_and_its_own_best_passage_gets_the_highest() {
+        let dealt = dealt_by_merit(&[5.0, 4.0, 3.0, 1.0], &[2.0, 9.0, 1.0, 3.0], &[0, 1, 0, 0]);
+        assert_eq!(dealt, [3.0, 4.0, 1.0, 5.0]);
     }
 
     #[test]
