@@ -88,6 +88,13 @@ impl Ingest {
             Figure::new("Ingest rate as a share of the bare model's", 100.0 * own / bare, "%"),
         ];
         figures.extend(peak_megabytes.map(|peak| Figure::new("Ingest's peak memory", peak, "MB")));
+
+        let (tenth, text) = (scratch.path().join("tenth.jsonl"), std::fs::read_to_string(&corpus));
+        let text = text.map_err(Error::io("read", &corpus))?;
+        let lines = text.lines().filter(|line| !line.trim().is_empty());
+        crate::run::write(&tenth, &lines.step_by(10).collect::<Vec<_>>().join("\n"))?;
+        let peak = ingest(rig, &scratch.path().join("tenth"), &tenth)?.peak_megabytes;
+        figures.extend(peak.map(|peak| Figure::new("The same for a tenth of the corpus", peak, "MB")));
         Ok(figures)
     }
 

@@ -21,8 +21,8 @@ use std::path::PathBuf;
 
 use client::Client;
 use figure::{Figure, Timings};
-use pincite_shared::Result;
 use pincite_shared::process::{cores, print};
+use pincite_shared::{Error, Result};
 use rig::Rig;
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub struct Bench {
     #[arg(long, value_name = "PYTHON", global = true)]
     peer: Option<PathBuf>,
     /// Draw the figures that the peer has too, as SVG
-    #[arg(long, value_name = "FILE", global = true, requires = "peer")]
+    #[arg(long, value_name = "FILE", global = true)]
     chart: Option<PathBuf>,
     #[command(flatten)]
     search: search::Search,
@@ -63,6 +63,9 @@ enum Subject {
 
 impl Bench {
     pub fn run(&self, json: bool) -> Result<u8> {
+        if self.chart.is_some() && self.peer.is_none() {
+            return Err(Error::invalid("--chart draws pincite beside the peer; add --peer"));
+        }
         let rig = Rig::new(self.work.as_deref(), self.peer.as_deref())?;
         let figures = match &self.subject {
             None => {
