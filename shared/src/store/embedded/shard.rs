@@ -167,13 +167,9 @@ impl Shard {
             };
             Ok(points.map_err(failed)?.into_iter().filter_map(seq).collect())
         };
-        let (dense, sparse) = std::thread::scope(|scope| {
-            let by_words =
-                (!probe.sparse.is_empty()).then(|| scope.spawn(|| nearest("sparse", sparse(&probe.sparse.0)?)));
-            let dense = if probe.dense.is_empty() { Ok(vec![]) } else { nearest("dense", bytes(&probe.dense)) };
-            (dense, by_words.map_or(Ok(vec![]), |search| search.join().unwrap_or_else(|_| Err(failed("it crashed")))))
-        });
-        Ok(Found { dense: dense?, sparse: sparse?, lower, upper: self.upper.load(Ordering::SeqCst) })
+        let dense = if probe.dense.is_empty() { vec![] } else { nearest("dense", bytes(&probe.dense))? };
+        let sparse = if probe.sparse.is_empty() { vec![] } else { nearest("sparse", sparse(&probe.sparse.0)?)? };
+        Ok(Found { dense, sparse, lower, upper: self.upper.load(Ordering::SeqCst) })
     }
 }
 
