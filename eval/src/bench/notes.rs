@@ -51,9 +51,9 @@ impl Notes {
         eprint(format!("Filling {} notes", grouped(count)));
         fill(rig, &data, &words, count)?;
         let mut client = rig.serve(&data, &READER)?;
-        // Each call goes to another task. A task's first note is public.
+        // Each call goes to another task. The first half of a task's notes is public.
         let root = |call: usize| CHAIN_NOTES + call * 7 % ((count - CHAIN_NOTES) / TASK_NOTES) * TASK_NOTES;
-        let query = |call: usize| words.draw(root(call) + call % TASK_NOTES, BODY_WORDS)[10..16].join(" ");
+        let query = |call: usize| words.draw(root(call) + call % (TASK_NOTES / 2), BODY_WORDS)[10..16].join(" ");
         let by_id = |call| json!({"knowledge_id": id(root(call))});
         let by_task = |call| json!({"task_code": task(root(call))});
         let as_json = |call| json!({"task_code": task(root(call)), "format": "json"});
