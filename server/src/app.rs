@@ -34,6 +34,13 @@ pub(crate) struct Options {
     pub project_config: Option<PathBuf>,
 }
 
+impl Options {
+    /// The words that follow "knowledge base", such as ` on exercise science`. Empty without `--description`.
+    pub fn subject(&self) -> String {
+        self.description.as_ref().map(|text| format!(" on {}", text.trim().trim_end_matches('.'))).unwrap_or_default()
+    }
+}
+
 /// The longest `--description`. Clients cut instructions and descriptions at 2 KB.
 const MAX_DESCRIPTION_BYTES: usize = 800;
 
@@ -148,10 +155,8 @@ impl App {
 
     /// What a client tells its model about this server.
     pub fn instructions(&self) -> String {
-        let subject =
-            self.options.description.as_ref().map(|text| format!(" on {}", text.trim().trim_end_matches('.')));
         let offers = |set| self.tools(&self.own_caller()).any(|tool| tool.set == set);
-        let mut text = format!("pincite is the user's knowledge base{}.", subject.unwrap_or_default());
+        let mut text = format!("pincite is the user's knowledge base{}.", self.options.subject());
         if offers(ToolSet::Search) {
             text += " Search it with search_knowledge before you give advice or state facts on its subject. Cite what \
                      you use by source and lines, or page. If nothing is found, say so, and do not present your own \

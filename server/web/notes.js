@@ -4,8 +4,8 @@ import { call, latest } from "./api.js";
 import { el, fill } from "./dom.js";
 import { drawing, forest } from "./graph.js";
 import { markdown } from "./markdown.js";
-import { ago, badge, counted, empty, field, formParams, icon, load, markCurrent } from "./parts.js";
-import { notice, segments, select, withArrowKeys } from "./parts.js";
+import { ago, badge, counted, empty, field, formParams, load, markCurrent } from "./parts.js";
+import { askForm, notice, segments, select, withArrowKeys } from "./parts.js";
 import { isWide, open, reader, sheet } from "./reader.js";
 
 /** @import { Child } from "./dom.js" */
@@ -191,19 +191,13 @@ function notesForm(params, mayNameAgent) {
     "aria-label": "Search notes",
     maxlength: 2000,
   });
-  return el(
-    "form",
-    { role: "search" },
-    el("div", { class: "ask" }, icon("search"), box, el("button", { class: "primary" }, "Search")),
-    el(
-      "div",
-      { class: "filters" },
-      segments("as", "Show as", ["List", "Tree", "Graph"], params.get("as")),
-      field("Task", text("task", { list: "tasks" })),
-      field("Type", select("type", "Any", TYPES, params.get("type"))),
-      field("Tag", text("tag")),
-      mayNameAgent && field("Seen by", text("agent", { placeholder: "agent" })),
-    ),
+  return askForm(
+    box,
+    segments("as", "Show as", ["List", "Tree", "Graph"], params.get("as")),
+    field("Task", text("task", { list: "tasks" })),
+    field("Type", select("type", "Any", TYPES, params.get("type"))),
+    field("Tag", text("tag")),
+    mayNameAgent && field("Seen by", text("agent", { placeholder: "agent" })),
   );
 }
 

@@ -209,3 +209,17 @@ export function live(target, render) {
 export function heading(title, remark) {
   return el("header", { class: "heading" }, el("h2", {}, title), el("span", {}, remark));
 }
+
+/**
+ * A search box with its button, above a row of filters.
+ * @param {Child} box
+ * @param {Child[]} filters
+ */
+export function askForm(box, ...filters) {
+  return el(
+    "form",
+    { role: "search" },
+    el("div", { class: "ask" }, icon("search"), box, el("button", { class: "primary" }, "Search")),
+    el("div", { class: "filters" }, ...filters),
+  );
+}

@@ -3,8 +3,8 @@
 import { call, latest } from "./api.js";
 import { el, fill } from "./dom.js";
 import { markdown } from "./markdown.js";
-import { badge, counted, empty, field, formParams, icon, load, markCurrent } from "./parts.js";
-import { notice, segments, select, withArrowKeys } from "./parts.js";
+import { badge, counted, empty, field, formParams, load, markCurrent } from "./parts.js";
+import { askForm, notice, segments, select, withArrowKeys } from "./parts.js";
 import { isWide, open, place, reader } from "./reader.js";
 
 /** @import { Context, Count, Hit, Sources } from "./types.js" */
@@ -126,17 +126,11 @@ function searchForm(params, sources, status) {
       field(label, select(FILTERS[index], "Any", options[index], params.get(FILTERS[index]))),
   );
   const hasCode = status.code_chunks > 0 || status.indexing || params.has("in");
-  return el(
-    "form",
-    { role: "search" },
-    el("div", { class: "ask" }, icon("search"), box, el("button", { class: "primary" }, "Search")),
-    el(
-      "div",
-      { class: "filters" },
-      hasCode && segments("in", "Search in", ["Documents", "Code"], params.get("in")),
-      lists,
-      el("label", { class: "field threshold" }, el("span", {}, "Threshold"), slider, shown),
-    ),
+  return askForm(
+    box,
+    hasCode && segments("in", "Search in", ["Documents", "Code"], params.get("in")),
+    ...lists,
+    el("label", { class: "field threshold" }, el("span", {}, "Threshold"), slider, shown),
   );
 }
 

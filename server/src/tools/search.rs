@@ -17,14 +17,13 @@ const SYMBOL_FILTERS: [(&str, &str); 4] = [
 ];
 
 pub(super) fn search_knowledge(options: &Options) -> Tool {
-    let subject = options.description.as_ref().map(|text| format!(" on {}", text.trim().trim_end_matches('.')));
     Tool {
         name: "search_knowledge",
         description: format!(
             "Search the knowledge base{} for passages that answer a question. Use it before you give advice or state \
              facts on its subject, and cite each passage by its source and lines. No results means that it does not \
              cover the question: say so. It searches documents only, not notes or code.",
-            subject.unwrap_or_default()
+            options.subject()
         ),
         set: ToolSet::Search,
         effect: Effect::Reads,

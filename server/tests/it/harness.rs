@@ -148,6 +148,15 @@ impl Sandbox {
 /// A process that is killed when it is dropped.
 pub struct Process(pub Child);
 
+#[cfg(unix)]
+impl Process {
+    /// Sends the signal of this name, such as `STOP` or `TERM`.
+    pub fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.0.id());
+        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+    }
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.0.kill();

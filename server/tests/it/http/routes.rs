@@ -170,8 +170,7 @@ fn a_signal_lets_the_request_in_flight_finish() {
         let mut server = Http::start(&sandbox, &[]);
         let pending = server.anonymous().hold();
         std::thread::sleep(std::time::Duration::from_millis(pause_ms));
-        let kill = format!("kill -{signal} {}", server.process.0.id());
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        server.process.signal(signal);
         eventually("it shuts down", || server.log().contains("Shutting down").then_some(()));
         assert_eq!(pending.write("{}").reply().expect(200)["success"], true);
         assert_eq!(server.process.0.wait().unwrap().code(), Some(0));

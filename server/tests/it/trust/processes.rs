@@ -5,19 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::json;
 
 use super::contents::records;
-use crate::harness::{Process, Sandbox, Server, eventually, sources};
+use crate::harness::{Sandbox, Server, eventually, sources};
 use crate::qdrant_support::{Backend, on_both_back_ends};
 
 on_both_back_ends!(four_servers_answer_during_an_ingest_and_see_its_documents);
 
 const OTTERS: &str = "# Otters\n\nOtters hold hands while they sleep.\n";
-
-/// Stops or continues a process, as closing and opening a laptop does.
-#[cfg(unix)]
-pub fn signal(process: &Process, name: &str) {
-    let script = format!("kill -{name} {}", process.0.id());
-    assert!(std::process::Command::new("sh").args(["-c", &script]).status().unwrap().success());
-}
 
 /// What the index's keeper has published. Each new keeper's differs.
 pub fn keeper(sandbox: &Sandbox) -> Option<Vec<u8>> {
@@ -103,7 +96,7 @@ fn four_servers_answer_when_the_keeper_is_killed_during_an_ingest() {
 fn a_keeper_that_sleeps_for_hours_keeps_its_lock_until_it_dies() {
     let sandbox = Sandbox::new();
     let (owner, address) = first_server(&sandbox);
-    signal(&owner.process, "STOP");
+    owner.process.signal("STOP");
     let long_ago = std::time::SystemTime::now() - std::time::Duration::from_hours(5);
     for name in ["keeper.lock", "address"] {
         let file = std::fs::File::open(sandbox.path(&format!("data/knowledge/run/{name}"))).unwrap();

@@ -80,7 +80,7 @@ fn an_unfinished_rebuild_holds_off_ingests_and_its_kill_loses_nothing(backend: &
 
     let rebuild = sandbox.start_ingest(&["--rebuild"]);
     eventually("the rebuild has begun", || stamp(&sandbox).rebuild);
-    super::processes::signal(&rebuild, "STOP");
+    rebuild.signal("STOP");
     for args in [&["kb"][..], &["--rebuild"], &["--forget", "kb"]] {
         let run = sandbox.run("pincite-ingest", args).expect_status(2);
         assert!(run.stderr.contains("being rebuilt"), "{}", run.stderr);
