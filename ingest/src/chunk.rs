@@ -10,7 +10,7 @@ use pincite_shared::lexical::{Sparse, identifier_words};
 use pincite_shared::store::{Kind, Point};
 use tokenizers::Tokenizer;
 
-use crate::split::{count, split_to_fit, truncate};
+use pincite_shared::embed::{count, split_to_fit, truncate};
 
 /// Raised whenever chunks or their terms change, so that unchanged files are chunked again.
 pub(crate) const CHUNKER_VERSION: u32 = 1;

@@ -17,9 +17,9 @@ use crate::chunk::CHUNKER_VERSION;
 use crate::commit::Change;
 use crate::job::Job;
 use crate::pipeline::Feed;
-use crate::read::{self, Contents, Format, MAX_FILE_BYTES, READER_VERSION, ReadError};
 use crate::sync::account_for_unchanged;
 use crate::walk::Found;
+use pincite_read::{self as read, Contents, Format, MAX_FILE_BYTES, READER_VERSION, ReadError};
 
 /// Files that programs write for programs.
 const GENERATED: [&str; 4] = ["package-lock.json", "packages-lock.json", "packages.lock.json", "npm-shrinkwrap.json"];

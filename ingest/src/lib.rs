@@ -18,11 +18,9 @@ mod job;
 mod options;
 mod pipeline;
 mod progress;
-mod read;
 mod rebuild;
 mod report;
 mod roots;
-mod split;
 mod sync;
 mod walk;
 mod watch;
@@ -33,14 +31,14 @@ use job::Job;
 pub use options::Options;
 #[doc(hidden)]
 pub use options::VectorSource;
-use pincite_shared::{Collection, Error, Result};
-pub use read::run_as_reader_if_asked;
+pub use pincite_read::run_as_reader_if_asked;
 #[doc(hidden)]
-pub use read::{parse_json, parses, symbols_of, text_of};
+pub use pincite_read::{parse_json, parses, symbols_of, text_of};
+#[doc(hidden)]
+pub use pincite_shared::embed::split_to_fit;
+use pincite_shared::{Collection, Error, Result};
 pub use rebuild::rebuild;
 pub use report::{Problem, Report};
-#[doc(hidden)]
-pub use split::split_to_fit;
 pub use watch::{WatchEvent, watch};
 
 /// Indexes what is new or changed in `paths`, and removes what has vanished from them.

@@ -9,9 +9,11 @@ use pincite_shared::{Collection, Error, Result, Settings};
 use serde_json::Value;
 
 use crate::indexer::Indexer;
-use crate::notes::Refiller;
-use crate::project::Project;
-use crate::tools::{self, Args, Call, Caller, Effect, Tool, ToolSet};
+use crate::tools;
+use pincite_notes::Notes;
+use pincite_project::Project;
+use pincite_tool::{Caller, Effect, Tool, ToolSet};
+use std::time::{Duration, Instant};
 
 /// Which tools are offered, and how.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -44,14 +46,16 @@ impl Options {
 /// The longest `--description`. Clients cut instructions and descriptions at 2 KB.
 const MAX_DESCRIPTION_BYTES: usize = 800;
 
+/// How long a single call waits for the index. What is indexed by then is kept for the next call.
+const ONE_CALL_PATIENCE: Duration = Duration::from_secs(20);
+
 pub(crate) struct App {
-    pub collection: Collection,
+    pub collection: Arc<Collection>,
     pub options: Options,
     /// The project's canonical folder.
     pub project_dir: Option<PathBuf>,
-    pub project: Option<Project>,
-    pub indexer: Indexer,
-    pub refiller: Refiller,
+    pub indexer: Arc<Indexer>,
+    notes: Arc<Notes>,
     /// Every tool, offered or not.
     tools: Vec<Tool>,
 }
@@ -68,10 +72,17 @@ impl App {
                 "--description is longer than {MAX_DESCRIPTION_BYTES} bytes; shorten it"
             )));
         }
-        let tools = tools::all(&options);
-        let project = project_dir.clone().map(|dir| Project::new(dir, options.project_config.clone()));
-        let (indexer, refiller) = (Indexer::default(), Refiller::default());
-        Ok(Self { collection, options, project_dir, project, indexer, refiller, tools })
+        let (collection, indexer) = (Arc::new(collection), Arc::new(Indexer::default()));
+        let notes = Notes::new(collection.clone(), options.read_only);
+        let project = project_dir.clone().map(|dir| {
+            let (indexer, watched) = (indexer.clone(), dir.clone());
+            let state = move || indexer.states().remove(&watched);
+            Arc::new(Project::new(dir, options.project_config.clone(), collection.clone(), state))
+        });
+        let mut tools = tools::all(&collection, &indexer, &options.subject());
+        tools.extend(pincite_notes::tools(&notes));
+        tools.extend(pincite_project::tools(project.as_ref()));
+        Ok(Self { collection, options, project_dir, indexer, notes, tools })
     }
 
     /// For a command that runs once, and so waits for the model.
@@ -83,8 +94,8 @@ impl App {
     pub fn start(self: &Arc<Self>, watched: &[PathBuf]) -> Result<()> {
         self.collection.store().keep_index();
         if !self.options.read_only {
-            Indexer::start(self, self.project_dir.iter().chain(watched))?;
-            Refiller::start(self);
+            self.indexer.start(&self.collection, self.project_dir.iter().chain(watched))?;
+            self.notes.start();
         }
         let app = self.clone();
         std::thread::spawn(move || {
@@ -92,6 +103,19 @@ impl App {
                 tracing::warn!("{error}");
             }
         });
+        Ok(())
+    }
+
+    /// A command that runs once has no background, so a tool that searches the project gets it indexed first.
+    pub fn index_for_one_call(&self, tool: &str, arguments: &Value) -> Result<()> {
+        let is_offered = self.tools(&self.own_caller()).any(|offered| offered.name == tool);
+        if is_offered && pincite_project::searches(tool, arguments) && !self.options.read_only {
+            self.indexer.start(&self.collection, self.project_dir.iter())?;
+            let start = Instant::now();
+            while self.indexer.is_indexing() && start.elapsed() < ONE_CALL_PATIENCE {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        }
         Ok(())
     }
 
@@ -138,7 +162,6 @@ impl App {
             return Err(Error::not_found(format!("there is no tool `{name}`. The tools are {}", names.join(", "))));
         };
         self.check_offered(tool, caller)?;
-        let call = Call { app: self, caller, args: Args::new(arguments, &tool.params)? };
         if self.options.read_only
             && tool.set != ToolSet::Project
             && self.collection.store().read(Stamp::read)?.is_none()
@@ -149,7 +172,7 @@ impl App {
                 self.collection.store().describe()
             )));
         }
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (tool.run)(&call)))
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| tool.call(arguments, caller)))
             .unwrap_or_else(|_| Err(Error::store(format!("`{name}` failed through a fault in pincite; see its log"))))
     }
 

@@ -8,28 +8,19 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pincite_ingest::{Options, WatchEvent};
 use pincite_shared::process::{cores, expand_home};
-use pincite_shared::{Error, Result};
-use serde::Serialize;
-
-use crate::app::App;
-
-/// How a watched path stands.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case", tag = "state", content = "reason")]
-pub(crate) enum IndexState {
-    /// The first pass is under way, here or in another process.
-    Indexing,
-    Current,
-    /// The last run could not go on. It is tried again.
-    Failing(String),
-}
+use pincite_shared::{Collection, Error, Result};
+use pincite_tool::IndexState;
 
 #[derive(Default)]
 pub(crate) struct Indexer(Mutex<BTreeMap<PathBuf, IndexState>>);
 
 impl Indexer {
     /// Starts a thread for each path. They end with the process, which is safe at any moment.
-    pub fn start<'a>(app: &Arc<App>, paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    pub fn start<'a>(
+        self: &Arc<Self>,
+        collection: &Arc<Collection>,
+        paths: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<()> {
         let mut options = Options::default();
         // One core is left for searches, and for the user.
         options.workers = Some(cores() - 1);
@@ -37,16 +28,16 @@ impl Indexer {
             let path = expand_home(given).canonicalize();
             let path =
                 path.map_err(|_| Error::invalid(format!("cannot watch {}: it does not exist", given.display())))?;
-            if app.indexer.0.lock().insert(path.clone(), IndexState::Indexing).is_some() {
+            if self.0.lock().insert(path.clone(), IndexState::Indexing).is_some() {
                 continue;
             }
-            let (app, options) = (app.clone(), options.clone());
+            let (indexer, collection, options) = (self.clone(), collection.clone(), options.clone());
             std::thread::spawn(move || {
-                let outcome = pincite_ingest::watch(&app.collection, &path, &options, |event| {
-                    app.indexer.observe(&path, &event);
+                let outcome = pincite_ingest::watch(&collection, &path, &options, |event| {
+                    indexer.observe(&path, &event);
                     ControlFlow::Continue(())
                 });
-                outcome.unwrap_or_else(|error| app.indexer.observe(&path, &WatchEvent::Failed(&error)));
+                outcome.unwrap_or_else(|error| indexer.observe(&path, &WatchEvent::Failed(&error)));
             });
         }
         Ok(())

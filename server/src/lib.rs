@@ -6,8 +6,6 @@ mod cli;
 mod http;
 mod indexer;
 mod mcp;
-mod notes;
-mod project;
 mod status;
 mod tools;
 

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::app::App;
 use crate::http::Admission;
-use crate::tools::{Caller, Tool, failure};
+use pincite_tool::{Caller, Tool, failure};
 
 /// Some revisions of the protocol make a handler for each request, so this holds nothing of its own.
 #[derive(Clone)]

@@ -16,26 +16,15 @@
 pub mod catalog;
 mod collection;
 #[doc(hidden)]
-pub mod document;
-#[doc(hidden)]
-pub mod embed;
-mod error;
-#[doc(hidden)]
-pub mod hash;
-#[doc(hidden)]
-pub mod lexical;
-#[doc(hidden)]
-pub mod lock;
-#[doc(hidden)]
-pub mod process;
-#[doc(hidden)]
 pub mod search;
-mod settings;
-#[doc(hidden)]
-pub mod store;
 
 pub use collection::Collection;
-pub use document::Symbol;
-pub use error::{Code, Error, Result};
+pub use pincite_core::document::Symbol;
+pub use pincite_core::{Code, Error, Result, Settings};
+#[doc(hidden)]
+pub use pincite_core::{ErrorKind, document, hash, lexical, lock, process};
+#[doc(hidden)]
+pub use pincite_model as embed;
+#[doc(hidden)]
+pub use pincite_store as store;
 pub use search::{Answer, Explanation, Hit, SearchRequest};
-pub use settings::Settings;

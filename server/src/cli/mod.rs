@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::app::{App, Options};
 use crate::status::Status;
-use crate::tools::{DefinitionFormat, envelope, reference};
+use pincite_tool::{DefinitionFormat, envelope, reference};
 
 /// A local knowledge base for AI agents that cites the lines it quotes.
 ///
@@ -94,9 +94,9 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
         Command::Token(token) => token.run(settings),
         Command::Search(search) => search.run(settings),
         Command::Call { tool, arguments, options } => {
-            let app = std::sync::Arc::new(App::open(settings, options)?);
+            let app = App::open(settings, options)?;
             let outcome = parse_arguments(arguments).and_then(|arguments| {
-                crate::project::index_for_one_call(&app, &tool, &arguments)?;
+                app.index_for_one_call(&tool, &arguments)?;
                 app.call(&tool, arguments, &app.own_caller())
             });
             print_json(&envelope(&outcome));

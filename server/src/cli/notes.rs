@@ -9,7 +9,7 @@ use pincite_shared::{Collection, Error, Result, Settings};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::notes::{self, EventQuery, Time};
+use pincite_notes::{self as notes, EventQuery, Time};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Notes {

@@ -8,7 +8,7 @@ use pincite_shared::{Answer, Code, Error, Hit, Result, Settings};
 use serde_json::json;
 
 use crate::app::{App, Options};
-use crate::tools::failure;
+use pincite_tool::failure;
 
 #[derive(clap::Args)]
 pub(super) struct Search {

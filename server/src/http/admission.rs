@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use super::reply::Refusal;
 use super::{Grant, Server};
 use crate::app::App;
-use crate::tools::Caller;
+use pincite_tool::Caller;
 
 /// The most requests that run at once. The others wait in order, and are dropped if their client goes.
 const WORKERS: usize = 8;

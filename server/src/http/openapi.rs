@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::tools::Tool;
+use pincite_tool::Tool;
 
 const FAILURES: [(&str, &str); 10] = [
     ("400", "INVALID_INPUT: an argument is wrong."),

@@ -5,7 +5,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use pincite_shared::{Code, Error};
 
-use crate::tools::failure;
+use pincite_tool::failure;
 
 /// A failure and its status.
 pub(super) struct Refusal(pub StatusCode, pub Error);

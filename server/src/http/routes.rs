@@ -21,7 +21,7 @@ use super::reply::Refusal;
 use super::{Admission, Server, gate, health, metrics, openapi, page};
 use crate::mcp::Handler;
 use crate::status::Status;
-use crate::tools::{DefinitionFormat, envelope};
+use pincite_tool::{DefinitionFormat, envelope};
 
 type Admitted = Extension<Arc<Admission>>;
 type Reply = Result<Json<Value>, Refusal>;

@@ -11,7 +11,7 @@ use pincite_shared::process::{expand_home, write_atomically};
 use pincite_shared::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::tools::Caller;
+use pincite_tool::Caller;
 
 const HEADER: &str = "# pincite's bearer tokens, as hashes. Change them with `pincite token`.\n\n";
 const MAX_NAME_CHARS: usize = 100;

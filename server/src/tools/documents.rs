@@ -8,7 +8,10 @@ use pincite_shared::document::Body;
 use pincite_shared::{Error, Result};
 use serde_json::{Value, json};
 
-use super::{Args, Call, Effect, Param, Tool, ToolSet};
+use crate::indexer::Indexer;
+use pincite_shared::Collection;
+use pincite_tool::{Args, Effect, Param, Tool, ToolSet};
+use std::sync::Arc;
 
 /// About 6,000 tokens. Clients warn at 10,000.
 const MAX_CONTENT_BYTES: usize = 24_000;
@@ -18,45 +21,35 @@ const MAX_VALUES: usize = 100;
 const MAX_KEYS: usize = 30;
 const MAX_METADATA_VALUES: usize = 20;
 
-pub(super) fn get_document() -> Tool {
-    Tool {
-        name: "get_document",
-        description:
-            "Read an ingested document, or some lines or one page of it. Use it to see the text around a search \
-                      hit. A long text is cut, and `next` then has the arguments that read on."
-                .into(),
-        set: ToolSet::Search,
-        effect: Effect::Reads,
-        params: vec![
-            Param::text("source", "The document's source, as a search hit gives it.").required(),
-            Param::integer("start_line", "The first line to read, counted from 1."),
-            Param::integer("end_line", "The last line to read."),
-            Param::integer("page", "The page to read, in a PDF."),
-            Param::integer("offset", "Characters to skip, to read on inside a very long line."),
-        ],
-        run: read,
-    }
+pub(super) fn get_document(collection: Arc<Collection>) -> Tool {
+    let description = "Read an ingested document, or some lines or one page of it. Use it to see the text around a search \
+                      hit. A long text is cut, and `next` then has the arguments that read on.";
+    let params = vec![
+        Param::text("source", "The document's source, as a search hit gives it.").required(),
+        Param::integer("start_line", "The first line to read, counted from 1."),
+        Param::integer("end_line", "The last line to read."),
+        Param::integer("page", "The page to read, in a PDF."),
+        Param::integer("offset", "Characters to skip, to read on inside a very long line."),
+    ];
+    Tool::new("get_document", ToolSet::Search, Effect::Reads, description, params, move |call| {
+        read(&collection, &call.args)
+    })
 }
 
-pub(super) fn list_sources() -> Tool {
-    Tool {
-        name: "list_sources",
-        description:
-            "See what the knowledge base holds: its roots, categories, tags and metadata values, with counts of \
-                      documents. Use it to choose filters for a search."
-                .into(),
-        set: ToolSet::Search,
-        effect: Effect::Reads,
-        params: vec![Param::text(
-            "source_prefix",
-            "Count only the documents at or below this path, and list the first 100 of them.",
-        )],
-        run: list,
-    }
+pub(super) fn list_sources(collection: Arc<Collection>, indexer: Arc<Indexer>) -> Tool {
+    let description = "See what the knowledge base holds: its roots, categories, tags and metadata values, with counts of \
+                      documents. Use it to choose filters for a search.";
+    let params = vec![Param::text(
+        "source_prefix",
+        "Count only the documents at or below this path, and list the first 100 of them.",
+    )];
+    Tool::new("list_sources", ToolSet::Search, Effect::Reads, description, params, move |call| {
+        list(&collection, &indexer, &call.args)
+    })
 }
 
-fn read(call: &Call) -> Result<Value> {
-    let (collection, source) = (&call.app.collection, call.args.required_text("source")?);
+fn read(collection: &Collection, args: &Args) -> Result<Value> {
+    let source = args.required_text("source")?;
     let found = collection.store().read(|points| {
         collection.stamp(points)?;
         let Some((head, body)) = Head::read_with_body(points, &source)? else { return Ok(None) };
@@ -68,7 +61,7 @@ fn read(call: &Call) -> Result<Value> {
         Error::not_found(format!("no document has the source `{shown}`; use the `source` of a search hit, exactly"))
     })?;
     let text = &body.text;
-    let wanted = span(&call.args, &body)?;
+    let wanted = span(args, &body)?;
     let mut end = text.floor_char_boundary(wanted.end.min(wanted.start + MAX_CONTENT_BYTES));
     if end < wanted.end {
         end = text[wanted.start..end].rfind('\n').map_or(end, |at| wanted.start + at + 1);
@@ -158,9 +151,8 @@ impl<'a> Tally<'a> {
     }
 }
 
-fn list(call: &Call) -> Result<Value> {
-    let collection = &call.app.collection;
-    let prefix = call.args.text("source_prefix")?.map(|prefix| prefix.trim().trim_matches('/').to_lowercase());
+fn list(collection: &Collection, indexer: &Indexer, args: &Args) -> Result<Value> {
+    let prefix = args.text("source_prefix")?.map(|prefix| prefix.trim().trim_matches('/').to_lowercase());
     let (roots, mut heads): (_, Vec<Head>) = collection.store().read(|points| {
         collection.stamp(points)?;
         Ok((Root::all(points)?, points.records(&Head::filter())?))
@@ -202,7 +194,7 @@ fn list(call: &Call) -> Result<Value> {
             .collect();
     }
     data["truncated"] = truncated.into();
-    if let Some(remark) = call.app.indexer.remark() {
+    if let Some(remark) = indexer.remark() {
         data["message"] = remark.into();
     }
     Ok(data)

@@ -3,8 +3,10 @@
 use pincite_shared::{Answer, Result, SearchRequest};
 use serde_json::{Value, json};
 
-use super::{Args, Call, Effect, Param, Tool, ToolSet};
-use crate::app::Options;
+use crate::indexer::Indexer;
+use pincite_shared::Collection;
+use pincite_tool::{Args, Effect, Param, Tool, ToolSet};
+use std::sync::Arc;
 
 const MAX_MATCHES: usize = 10;
 
@@ -16,45 +18,32 @@ const SYMBOL_FILTERS: [(&str, &str); 4] = [
     ("assembly", "Only this assembly, crate or package."),
 ];
 
-pub(super) fn search_knowledge(options: &Options) -> Tool {
-    Tool {
-        name: "search_knowledge",
-        description: format!(
-            "Search the knowledge base{} for passages that answer a question. Use it before you give advice or state \
+pub(super) fn search_knowledge(collection: Arc<Collection>, indexer: Arc<Indexer>, subject: &str) -> Tool {
+    let description = format!(
+        "Search the knowledge base{subject} for passages that answer a question. Use it before you give advice or state \
              facts on its subject, and cite each passage by its source and lines. No results means that it does not \
-             cover the question: say so. It searches documents only, not notes or code.",
-            options.subject()
-        ),
-        set: ToolSet::Search,
-        effect: Effect::Reads,
-        params: params("The question in plain words, or an exact identifier. At most 2,000 characters."),
-        run: |call| {
-            let answer = call.app.collection.search(&request(&call.args)?)?;
-            Ok(data(call, answer))
-        },
-    }
+             cover the question: say so. It searches documents only, not notes or code."
+    );
+    let params = params("The question in plain words, or an exact identifier. At most 2,000 characters.");
+    Tool::new("search_knowledge", ToolSet::Search, Effect::Reads, description, params, move |call| {
+        let answer = collection.search(&request(&call.args)?)?;
+        Ok(data(&indexer, answer))
+    })
 }
 
-pub(super) fn search_code() -> Tool {
+pub(super) fn search_code(collection: Arc<Collection>, indexer: Arc<Indexer>) -> Tool {
     let mut params = params("A symbol's name, or what the code does in plain words. At most 2,000 characters.");
     params.extend(SYMBOL_FILTERS.map(|(name, description)| Param::text(name, description)));
-    Tool {
-        name: "search_code",
-        description: "Find classes, functions and other symbols in the indexed source code, by their exact name or by \
-                      what they do. Each hit has the symbol's signature, doc comment, file and lines."
-            .into(),
-        set: ToolSet::Search,
-        effect: Effect::Reads,
-        params,
-        run: |call| {
-            let mut request = request(&call.args)?;
-            for (key, _) in SYMBOL_FILTERS {
-                let value = call.args.text(key)?.map(|value| if key == "language" { language(&value) } else { value });
-                request.filters.extend(value.map(|value| format!("{key}={value}")));
-            }
-            Ok(data(call, call.app.collection.search_code(&request)?))
-        },
-    }
+    let description = "Find classes, functions and other symbols in the indexed source code, by their exact name or by \
+                      what they do. Each hit has the symbol's signature, doc comment, file and lines.";
+    Tool::new("search_code", ToolSet::Search, Effect::Reads, description, params, move |call| {
+        let mut request = request(&call.args)?;
+        for (key, _) in SYMBOL_FILTERS {
+            let value = call.args.text(key)?.map(|value| if key == "language" { language(&value) } else { value });
+            request.filters.extend(value.map(|value| format!("{key}={value}")));
+        }
+        Ok(data(&indexer, collection.search_code(&request)?))
+    })
 }
 
 fn params(query: &str) -> Vec<Param> {
@@ -120,8 +109,7 @@ fn language(given: &str) -> String {
     .to_owned()
 }
 
-fn data(call: &Call, mut answer: Answer) -> Value {
-    let indexer = &call.app.indexer;
+fn data(indexer: &Indexer, mut answer: Answer) -> Value {
     if let Some(remark) = indexer.remark() {
         // While the first documents are on their way, "nothing has been ingested" would mislead.
         let own = answer.message.filter(|_| !indexer.is_indexing() || answer.result_count > 0 || answer.degraded);

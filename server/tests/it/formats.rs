@@ -1,6 +1,6 @@
 //! What is in a file, from the disk to a search result: encodings, odd contents, each format, and files that fail.
 
-#[path = "../../../ingest/src/read/tests/samples.rs"]
+#[path = "../../../ingest/read/src/tests/samples.rs"]
 mod samples;
 
 use serde_json::{Value, json};

@@ -101,7 +101,7 @@ impl Collection {
             let results: Vec<Hit> =
                 hits.into_iter().map(|(hit, file)| Hit { stale: stale.contains(&file), ..hit }).collect();
             let message = (!remarks.is_empty()).then(|| remarks.join(" "));
-            Answer { result_count: results.len(), results, message, degraded }
+            Answer { result_count: results.len(), results, message, degraded, pending: 0 }
         }))
     }
 

@@ -1,0 +1,88 @@
+//! Which reader a file's name calls for, and what to tell the owner of a file that has none.
+
+use std::path::Path;
+
+use super::code::Language;
+use super::{MAX_FILE_BYTES, MIB};
+
+/// A kind of file that can be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Markdown,
+    Mdx,
+    Text,
+    Rst,
+    AsciiDoc,
+    JsonLines,
+    Json,
+    Csv,
+    Tsv,
+    Html,
+    Docx,
+    Pdf,
+    Code(Language),
+}
+
+impl Format {
+    /// The format that the extension names, in any letter case.
+    pub fn of(path: &Path) -> Option<Self> {
+        Some(match extension(path).as_str() {
+            "md" | "markdown" | "mdown" | "mkd" => Self::Markdown,
+            "mdx" => Self::Mdx,
+            "txt" | "text" => Self::Text,
+            "rst" => Self::Rst,
+            "adoc" | "asciidoc" => Self::AsciiDoc,
+            "jsonl" | "ndjson" => Self::JsonLines,
+            "json" => Self::Json,
+            "csv" => Self::Csv,
+            "tsv" | "tab" => Self::Tsv,
+            "html" | "htm" | "xhtml" => Self::Html,
+            "docx" | "docm" | "dotx" => Self::Docx,
+            "pdf" => Self::Pdf,
+            other => Self::Code(Language::of_extension(other)?),
+        })
+    }
+
+    /// Whether it is source code, which is read only on request.
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Code(_))
+    }
+
+    /// Whether a file of this size needs a process of its own. One document each; records are never read there.
+    pub(super) fn is_risky(self, bytes: usize) -> bool {
+        match self {
+            Self::Html | Self::Docx | Self::Pdf => true,
+            // Their parsers are slow on some input, which matters only in a large file.
+            Self::Markdown | Self::Mdx | Self::Code(_) => bytes > 128 * 1024,
+            _ => false,
+        }
+    }
+
+    pub(super) fn max_bytes(self) -> u64 {
+        match self {
+            Self::JsonLines | Self::Pdf | Self::Docx => MAX_FILE_BYTES,
+            Self::Json | Self::Csv | Self::Tsv => 256 * MIB,
+            Self::Code(_) => 8 * MIB,
+            _ => 64 * MIB,
+        }
+    }
+}
+
+/// Why a file with no [`Format`] is skipped, and how to get its text in.
+pub fn unsupported_reason(path: &Path) -> String {
+    let extension = extension(path);
+    let cure = match extension.as_str() {
+        "" => return "it has no extension, so its format is unknown; if it is text, name it .txt or .md".into(),
+        "doc" | "odt" | "rtf" | "pages" | "wpd" => "save it as .docx",
+        "xls" | "xlsx" | "xlsm" | "ods" | "numbers" => "save each sheet as .csv",
+        "ppt" | "pptx" | "odp" | "key" | "epub" => "export it as .pdf",
+        "zip" | "gz" | "tgz" | "tar" | "bz2" | "xz" | "zst" | "7z" | "rar" => "unpack it first",
+        "png" | "jpg" | "jpeg" | "gif" | "webp" | "tif" | "tiff" | "bmp" | "heic" => "if it shows text, run OCR on it",
+        _ => "if it is text, name it .txt or .md",
+    };
+    format!(".{extension} files are not read; {cure}")
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}

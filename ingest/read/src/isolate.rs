@@ -1,0 +1,104 @@
+//! Runs a parser where its crash, overflow or endless loop costs one file: in a child process.
+//!
+//! A program that never called [`run_as_reader_if_asked`] cannot be its own child, and gets a thread that is abandoned
+//! if it hangs.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use pincite_core::document::{Body, Document, Fields};
+
+use super::child::{self, Failure};
+use super::{Contents, Format, READER_VERSION, ReadError, limits, parse};
+
+/// Room for the deepest nesting that the limits allow. Only the part that is used takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+const CHILD_FLAG: &str = "--internal-read";
+
+/// Only formats whose file is one document go to a child.
+type Answer = Result<(Vec<(Fields, Body)>, Vec<String>), ReadError>;
+
+/// Lets this executable serve as the child process in which risky formats are parsed. Call it first in `main`.
+///
+/// In that child it never returns. Without it, files are parsed in this process.
+pub fn run_as_reader_if_asked() {
+    let arguments: Vec<_> = std::env::args_os().skip(1).take(4).collect();
+    if let [flag, version, path] = arguments.as_slice()
+        && flag == CHILD_FLAG
+    {
+        let served = *version == *READER_VERSION.to_string() && serve(Path::new(path)).is_ok();
+        std::process::exit(i32::from(!served));
+    }
+    child::allow();
+}
+
+pub(super) fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
+    let (limit, version) = (limits::time_for(bytes.len()), READER_VERSION.to_string());
+    match child::ask::<Answer>(&[CHILD_FLAG.as_ref(), version.as_ref(), path.as_ref()], bytes, limit) {
+        Ok(answer) => answer.map(|(documents, warnings)| Contents {
+            documents: documents.into_iter().map(|(fields, body)| Document { record_id: None, fields, body }).collect(),
+            warnings,
+            bad_records: Vec::new(),
+        }),
+        Err(Failure::NotStarted) => {
+            let (path, bytes) = (path.to_owned(), bytes.to_vec());
+            in_thread(limit, move || parse(&path, format, &bytes))
+        }
+        Err(Failure::TooSlow) => Err(limits::too_slow(limit)),
+        Err(Failure::OutOfMemory) => Err(limits::too_much_memory()),
+        Err(Failure::Crashed) => Err(limits::parser_crashed()),
+    }
+}
+
+/// The child's side. It keeps the time limit too, so that it ends even if its parent was killed.
+fn serve(path: &Path) -> std::io::Result<()> {
+    let format = Format::of(path).ok_or(std::io::ErrorKind::InvalidInput)?;
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes)?;
+    child::limit_memory(limits::MAX_MEMORY_BYTES);
+    let path = path.to_owned();
+    let answer: Answer =
+        in_thread(limits::time_for(bytes.len()), move || parse(&path, format, &bytes)).map(|contents| {
+            (
+                contents.documents.into_iter().map(|document| (document.fields, document.body)).collect(),
+                contents.warnings,
+            )
+        });
+    child::answer(&answer)
+}
+
+fn in_thread(
+    limit: Duration,
+    parser: impl FnOnce() -> Result<Contents, ReadError> + Send + 'static,
+) -> Result<Contents, ReadError> {
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new()
+        .name("reader".into())
+        .stack_size(STACK_BYTES)
+        .spawn(move || drop(sender.send(parser())))
+        .map_err(|error| ReadError::Failed(format!("no thread could be started to read it ({error}); try again")))?;
+    match receiver.recv_timeout(limit) {
+        Ok(result) => result,
+        Err(mpsc::RecvTimeoutError::Timeout) => Err(limits::too_slow(limit)),
+        Err(mpsc::RecvTimeoutError::Disconnected) => Err(limits::parser_crashed()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parser_that_panics_or_hangs_fails_its_file() {
+        let crashed = in_thread(Duration::from_mins(1), || panic!("a parser's bug"));
+        assert!(matches!(crashed, Err(ReadError::Failed(reason)) if reason.contains("crashed")));
+
+        let (_release, stuck) = mpsc::channel::<Contents>();
+        let hung = in_thread(Duration::from_millis(10), move || Ok(stuck.recv().unwrap_or_default()));
+        assert!(matches!(hung, Err(ReadError::Failed(reason)) if reason.contains("limit of 0.01 s")));
+    }
+}

@@ -1,0 +1,99 @@
+//! Finds the assembly, crate, package or module that builds a source file.
+
+use std::path::{Path, PathBuf};
+
+use super::code::Language;
+use super::{Format, MIB, decode, pattern};
+
+/// The name in the nearest manifest of the file's language. For C#, any `.asmdef` above it wins over a `.csproj`.
+pub fn package_of(path: &Path, format: Format) -> Option<String> {
+    let Format::Code(language) = format else { return None };
+    let nearest = |name_in: &dyn Fn(&Path) -> Option<String>| folders(path).find_map(name_in);
+    match language {
+        Language::CSharp => nearest(&unity_assembly).or_else(|| nearest(&dotnet_assembly)),
+        Language::Rust => nearest(&|folder| toml_name(&folder.join("Cargo.toml"), &["package"])),
+        Language::TypeScript | Language::Tsx | Language::JavaScript => {
+            nearest(&|folder| json_name(&folder.join("package.json")))
+        }
+        Language::Python => nearest(&python_project),
+        Language::Go => nearest(&|folder| {
+            Some(pattern!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&text_of(&folder.join("go.mod"))?)?[1].to_owned())
+        }),
+    }
+}
+
+/// The module that a file's place makes it, in the languages where it does.
+pub(super) fn module_of(path: &Path, language: Language) -> Option<String> {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let stem = path.file_stem()?.to_string_lossy().into_owned();
+    let (mut parts, separator): (Vec<String>, _) = match language {
+        Language::Rust => {
+            let depth = folders(path).position(|folder| folder.join("Cargo.toml").is_file()).unwrap_or(0);
+            (folders(path).take(depth).map(name).filter(|name| name != "src").collect(), "::")
+        }
+        Language::Python => {
+            (folders(path).take_while(|folder| folder.join("__init__.py").is_file()).map(name).collect(), ".")
+        }
+        _ => return None,
+    };
+    parts.reverse();
+    if !matches!((language, stem.as_str()), (Language::Rust, "mod" | "lib" | "main") | (_, "__init__")) {
+        parts.push(stem);
+    }
+    (!parts.is_empty()).then(|| parts.join(separator))
+}
+
+/// The folders above `path`, nearest first, up to the top of its repository.
+fn folders(path: &Path) -> impl Iterator<Item = &Path> {
+    std::iter::successors(path.parent(), |folder| folder.parent().filter(|_| !folder.join(".git").is_dir()))
+}
+
+fn unity_assembly(folder: &Path) -> Option<String> {
+    let definition = files_in(folder, "asmdef").into_iter().next()?;
+    json_name(&definition).or_else(|| Some(definition.file_stem()?.to_string_lossy().into_owned()))
+}
+
+fn dotnet_assembly(folder: &Path) -> Option<String> {
+    // Unity writes a project for each assembly into its top folder. Scripts under no `.asmdef` are in this one.
+    if folder.join("Assets").is_dir() && folder.join("ProjectSettings").is_dir() {
+        return Some("Assembly-CSharp".into());
+    }
+    let project = files_in(folder, "csproj").into_iter().next()?;
+    let text = text_of(&project).unwrap_or_default();
+    let declared = pattern!(r"<AssemblyName>\s*([^<$\s]+)\s*<").captures(&text).map(|found| found[1].to_owned());
+    declared.or_else(|| Some(project.file_stem()?.to_string_lossy().into_owned()))
+}
+
+fn python_project(folder: &Path) -> Option<String> {
+    let pyproject = folder.join("pyproject.toml");
+    toml_name(&pyproject, &["project"]).or_else(|| toml_name(&pyproject, &["tool", "poetry"])).or_else(|| {
+        ["setup.cfg", "setup.py"].iter().find_map(|file| {
+            let name = pattern!(r#"(?m)^name\s*=\s*([\w.-]+)$|\bname\s*=\s*["']([\w.-]+)["']"#);
+            let text = text_of(&folder.join(file))?;
+            Some(name.captures(&text)?.iter().skip(1).flatten().next()?.as_str().to_owned())
+        })
+    })
+}
+
+fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> =
+        entries.filter(|path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))).collect();
+    files.sort();
+    files
+}
+
+fn json_name(manifest: &Path) -> Option<String> {
+    let value: serde_json::Value = serde_json::from_str(&text_of(manifest)?).ok()?;
+    value.get("name")?.as_str().map(str::to_owned)
+}
+
+fn toml_name(manifest: &Path, table: &[&str]) -> Option<String> {
+    let top = toml::Value::Table(text_of(manifest)?.parse().ok()?);
+    table.iter().try_fold(&top, |value, key| value.get(key))?.get("name")?.as_str().map(str::to_owned)
+}
+
+fn text_of(manifest: &Path) -> Option<String> {
+    manifest.metadata().ok().filter(|file| file.is_file() && file.len() <= 4 * MIB)?;
+    Some(decode::decode(&std::fs::read(manifest).ok()?, None).ok()?.0)
+}

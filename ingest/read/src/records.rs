@@ -1,0 +1,199 @@
+//! Makes a document of each record of a JSON, JSON Lines or CSV file.
+
+use std::collections::HashSet;
+
+use pincite_core::document::{Body, Document, Fields, Section};
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
+
+use super::front_matter::add_field;
+use super::outline::trimmed;
+use super::{Contents, one_line, pattern};
+
+const ID_KEYS: [&str; 3] = ["_id", "id", "uuid"];
+const TITLE_KEYS: [&str; 5] = ["title", "name", "question", "exercise", "subject"];
+
+/// Longer values are prose, which nobody filters on.
+const MAX_FILTER_CHARS: usize = 64;
+const MAX_ID_CHARS: usize = 80;
+
+/// The records of one file so far.
+#[derive(Default)]
+pub(super) struct Records {
+    contents: Contents,
+    ids: HashSet<String>,
+    repeated_ids: Vec<String>,
+}
+
+impl Records {
+    /// Adds a record, unless all its values are empty.
+    pub fn add(&mut self, record: &Map<String, Value>) {
+        let id = find(record, &ID_KEYS);
+        let title = find(record, &TITLE_KEYS).or_else(|| {
+            // As in `exercise_name`. Further right, such a field names something else, such as the author.
+            let key = record
+                .keys()
+                .take(2)
+                .find(|key| pattern!(r"(?i)[\s_-](?:name|title)$|(?-i:[a-z](?:Name|Title))$").is_match(key))?;
+            find(record, &[key.trim()])
+        });
+        let mut fields = fields_of(record, [id.as_ref(), title.as_ref()].map(|found| found.map(|(key, _)| *key)));
+        if let Some((_, title)) = &title {
+            fields.title = one_line(title);
+        }
+        let mut text = text_of(record);
+        if text.is_empty() {
+            text.clone_from(&fields.title);
+        }
+        if text.is_empty() {
+            return;
+        }
+        let record_id = Some(self.unique_id(id.map(|(_, id)| id), &fields.title, &text));
+        let sections = vec![Section { bytes: trimmed(&text, 0..text.len()), ..Section::default() }];
+        self.contents.documents.push(Document {
+            record_id,
+            fields,
+            body: Body { text, sections, page_starts: Vec::new() },
+        });
+    }
+
+    /// Notes a record that could not be read.
+    pub fn reject(&mut self, line: usize, reason: &str) {
+        self.contents.bad_records.push(format!("line {line}: {reason}"));
+    }
+
+    pub fn finish(mut self) -> Contents {
+        if let Some(first) = self.repeated_ids.first() {
+            self.contents.warnings.push(format!(
+                "{} of its records repeat an earlier id, such as `{first}`; each was kept, with a suffix on its id",
+                self.repeated_ids.len()
+            ));
+        }
+        self.contents
+    }
+
+    /// The record's own id, else its title, else a digest of its text: never its position, which an inserted row moves.
+    fn unique_id(&mut self, own: Option<String>, title: &str, text: &str) -> String {
+        let digest = || {
+            let digest = Sha256::digest(text);
+            format!("{:08x}", u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]))
+        };
+        let has_own = own.is_some();
+        let mut id = match own {
+            Some(own) => one_line(&own),
+            None if title.is_empty() => digest(),
+            None => title.chars().take(MAX_ID_CHARS).collect::<String>().trim_end().to_owned(),
+        };
+        if self.ids.contains(&id) {
+            if has_own {
+                self.repeated_ids.push(id.clone());
+            }
+            id = format!("{id}~{}", digest());
+        }
+        // Only copies of an earlier record get this far, and any number keeps those apart.
+        while !self.ids.insert(id.clone()) {
+            id = format!("{id}~{}", self.ids.len());
+        }
+        id
+    }
+}
+
+/// `text` without the Markdown fence that it has when it was copied from a chat. Line numbers stay as they are.
+pub(super) fn unfenced(text: &str) -> &str {
+    let inner = text.trim_end().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    inner.and_then(|inner| Some(&inner[inner.find('\n')?..])).unwrap_or(text)
+}
+
+fn is_key(key: &str, name: &str) -> bool {
+    key.trim().eq_ignore_ascii_case(name)
+}
+
+/// The first of `names` that has a value, as the record spells it, and that value.
+fn find<'a>(record: &'a Map<String, Value>, names: &[&str]) -> Option<(&'a str, String)> {
+    names.iter().find_map(|name| {
+        let (key, value) = record.iter().find(|(key, _)| is_key(key, name))?;
+        // MongoDB exports an id as `{"$oid": "..."}`.
+        Some((key.as_str(), scalar(value.get("$oid").unwrap_or(value))?))
+    })
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(clean(text)).filter(|text| !text.is_empty()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// A value as it would be typed, since ids and filters are matched letter for letter.
+fn clean(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+        return text.trim().to_owned();
+    }
+    let text = pattern!(r"\r\n?").replace_all(text, "\n");
+    pattern!(r"\x1b\[[0-9;]*m|[\p{Cc}--\n\t]").replace_all(&text, "").trim().nfc().collect()
+}
+
+/// The category, the tags and the short values of the record and of its `metadata` object.
+fn fields_of(record: &Map<String, Value>, taken: [Option<&str>; 2]) -> Fields {
+    let mut fields = Fields::default();
+    let own = record.iter().filter(|(key, _)| !taken.contains(&Some(key.as_str())) && !is_key(key, "text"));
+    for (key, value) in own.chain(record.get("metadata").and_then(Value::as_object).into_iter().flatten()) {
+        let values: Vec<String> = match value {
+            Value::Array(items) => items.iter().filter_map(scalar).collect(),
+            other => scalar(other).into_iter().collect(),
+        };
+        if is_key(key, "tags")
+            || is_key(key, "title")
+            || values.iter().all(|value| value.chars().count() <= MAX_FILTER_CHARS)
+        {
+            add_field(&mut fields, key, values);
+        }
+    }
+    fields
+}
+
+/// The record's `text` as it stands, then a `name: value` line for each other field.
+fn text_of(record: &Map<String, Value>) -> String {
+    let has_text = record.iter().any(|(key, value)| is_key(key, "text") && value.is_string());
+    let mut text = String::new();
+    if let Some((_, body)) = find(record, &["text"]).filter(|_| has_text) {
+        text = body + "\n\n";
+    }
+    for (key, value) in record {
+        let is_field =
+            has_text && ["text", "title", "category", "tags", "_id", "id"].iter().any(|name| is_key(key, name));
+        if !(is_field || is_key(key, "_id") || (key == "metadata" && value.is_object())) {
+            write_field(&mut text, key.trim(), value);
+        }
+    }
+    text.truncate(text.trim_end().len());
+    text
+}
+
+fn write_field(text: &mut String, name: &str, value: &Value) {
+    let written = match value {
+        Value::Object(inner) => {
+            for (key, value) in inner {
+                write_field(text, &format!("{name}.{key}"), value);
+            }
+            return;
+        }
+        Value::Array(items) if items.iter().any(|item| item.is_object() || item.is_array()) => {
+            for item in items {
+                write_field(text, name, item);
+            }
+            return;
+        }
+        Value::Array(items) => {
+            let items: Vec<String> = items.iter().filter_map(scalar).collect();
+            let is_prose = items.iter().any(|item| item.chars().count() > MAX_FILTER_CHARS);
+            items.join(if is_prose { "\n" } else { ", " })
+        }
+        other => scalar(other).unwrap_or_default(),
+    };
+    if !written.is_empty() {
+        text.extend([name, ": ", &written, "\n"]);
+    }
+}

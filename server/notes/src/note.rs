@@ -1,0 +1,171 @@
+//! A note as it is stored and dumped, and the rules for its fields.
+
+use pincite_shared::hash::token;
+use pincite_shared::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Time;
+use super::sources::Citation;
+
+/// The first is the default.
+pub(super) const TYPES: [&str; 9] =
+    ["note", "decision", "question", "answer", "handoff", "step_output", "blocker", "resolution", "artifact"];
+pub(super) const VISIBILITIES: [&str; 3] = ["public", "team", "private"];
+
+pub(super) const MAX_SOURCES: usize = 20;
+const MAX_TASK_CHARS: usize = 200;
+const MAX_TITLE_CHARS: usize = 200;
+const MAX_BODY_CHARS: usize = 50_000;
+const MAX_TAGS: usize = 20;
+const MAX_TAG_CHARS: usize = 50;
+const MAX_ARTIFACTS_BYTES: usize = 65_536;
+
+/// With the deepest tree around them, artifacts stay within the 128 levels that common JSON parsers take.
+const MAX_ARTIFACTS_DEPTH: usize = 16;
+
+/// JavaScript holds every integer below this exactly.
+const EXACT_INTEGERS: i64 = 1 << 53;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Note {
+    pub id: i64,
+    pub task_code: String,
+    pub author_agent_name: String,
+    /// The author's team when it was written.
+    pub team: Option<String>,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub knowledge_type: String,
+    pub title: String,
+    pub body: String,
+    pub tags: Vec<String>,
+    pub visibility: String,
+    pub parent_knowledge_id: Option<i64>,
+    pub confidence_score: Option<f64>,
+    pub artifacts: Option<Map<String, Value>>,
+    #[serde(default)]
+    pub sources: Vec<Citation>,
+    #[serde(default)]
+    pub archived: bool,
+    /// One for each write, oldest first.
+    pub events: Vec<Event>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Action {
+    #[serde(rename = "knowledge_created")]
+    Created,
+    #[serde(rename = "knowledge_updated")]
+    Updated,
+    #[serde(rename = "knowledge_archived")]
+    Archived,
+}
+
+/// A write, with the note's fields as it left them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    /// Random, so that a writer can tell afterwards whether its write is the one that landed.
+    pub(super) id: String,
+    #[serde(rename = "event")]
+    pub(super) action: Action,
+    pub(super) time: Time,
+    pub(super) actor: String,
+    pub(super) task_code: String,
+    pub(super) knowledge_id: i64,
+    pub(super) knowledge_type: String,
+    pub(super) visibility: String,
+    pub(super) tags: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) reason: Option<String>,
+    pub(super) correlation_id: String,
+}
+
+impl Note {
+    /// Random, so that machines need not agree. Fifteen digits survive even a spreadsheet.
+    pub fn mint_id() -> i64 {
+        rand::random_range(10_i64.pow(14)..10_i64.pow(15))
+    }
+
+    /// What tells this state of the note from every other.
+    pub fn version(&self) -> &str {
+        self.events.last().map_or("", |event| &event.id)
+    }
+
+    /// Whether the note is in this state, or was in it once.
+    pub fn has_had(&self, version: &str) -> bool {
+        self.events.iter().any(|event| event.id == version)
+    }
+
+    /// Makes the present fields a new version.
+    pub fn log(&mut self, action: Action, actor: &str, reason: Option<String>) {
+        if action != Action::Created {
+            // Another machine's clock may be ahead of this one.
+            self.updated_at = Time::now().max(Time(self.updated_at.0 + 1));
+        }
+        self.events.push(Event {
+            id: token(),
+            action,
+            time: self.updated_at,
+            actor: actor.into(),
+            task_code: self.task_code.clone(),
+            knowledge_id: self.id,
+            knowledge_type: self.knowledge_type.clone(),
+            visibility: self.visibility.clone(),
+            tags: self.tags.clone(),
+            reason,
+            correlation_id: format!("knowledge-{}", self.id),
+        });
+    }
+
+    /// Refuses a note that breaks a rule, naming the field.
+    pub fn check(&self) -> Result<()> {
+        check_length("`task_code`", &self.task_code, MAX_TASK_CHARS)?;
+        check_length("`title`", &self.title, MAX_TITLE_CHARS)?;
+        check_length("`body`", &self.body, MAX_BODY_CHARS)?;
+        self.tags.iter().try_for_each(|tag| check_length("each of `tags`", tag, MAX_TAG_CHARS))?;
+        let rule = |holds: bool, message: String| if holds { Ok(()) } else { Err(Error::invalid(message)) };
+        rule(self.tags.len() <= MAX_TAGS, format!("`tags` has {} tags; give at most {MAX_TAGS}", self.tags.len()))?;
+        rule((1..EXACT_INTEGERS).contains(&self.id), "`id` must be above 0 and below 2^53".into())?;
+        rule((0..EXACT_INTEGERS).contains(&self.created_at.0), "`created_at` must be from 1970 to 2254".into())?;
+        let (kind, visibility) = (self.knowledge_type.as_str(), self.visibility.as_str());
+        rule(TYPES.contains(&kind), format!("`knowledge_type` must be one of {}", TYPES.join(", ")))?;
+        rule(VISIBILITIES.contains(&visibility), format!("`visibility` must be one of {}", VISIBILITIES.join(", ")))?;
+        if let Some(score) = self.confidence_score {
+            rule((0.0..=1.0).contains(&score), format!("`confidence_score` must be from 0 to 1, not {score}"))?;
+        }
+        if let Some(artifacts) = &self.artifacts {
+            rule(
+                serde_json::to_vec(artifacts).is_ok_and(|json| json.len() <= MAX_ARTIFACTS_BYTES),
+                format!("`artifacts` is over {MAX_ARTIFACTS_BYTES} bytes as JSON; save it in a file and give the path"),
+            )?;
+            rule(
+                artifacts.values().all(|value| depth(value) < MAX_ARTIFACTS_DEPTH),
+                format!("`artifacts` is nested more than {MAX_ARTIFACTS_DEPTH} deep; flatten it"),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Those of its tags that `other` has too, in any letter case.
+    pub fn shared_tags(&self, other: &Self) -> Vec<&str> {
+        let theirs: Vec<String> = other.tags.iter().map(|tag| tag.to_lowercase()).collect();
+        self.tags.iter().map(String::as_str).filter(|tag| theirs.contains(&tag.to_lowercase())).collect()
+    }
+}
+
+/// Refuses a text that is blank or too long.
+pub(super) fn check_length(what: &str, text: &str, max_chars: usize) -> Result<()> {
+    match if text.trim().is_empty() { 0 } else { text.chars().count() } {
+        chars if (1..=max_chars).contains(&chars) => Ok(()),
+        chars => Err(Error::invalid(format!("{what} must have 1 to {max_chars} characters, not {chars}"))),
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}

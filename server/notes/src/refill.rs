@@ -1,0 +1,156 @@
+//! Gives passages to the notes that wait for them: after a rebuild or a restore, or when the model was missing.
+//!
+//! A record's label names the generation that holds its passages, so a new generation leaves every note waiting without
+//! a write. Nothing depends on a refill being done: a search reads the keywords of waiting notes from their records.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::{Arc, OnceLock};
+
+use pincite_shared::catalog::Stamp;
+use pincite_shared::lock::FileLock;
+use pincite_shared::process::cores;
+use pincite_shared::store::{Filter, Kind, Listing, Point, Points, Space, Swap};
+use pincite_shared::{Collection, Result};
+
+use super::index::{self, LEAD, Model, Passage};
+use super::note::Note;
+use super::writer::{LIVE, indexed_label, record, record_id};
+use crate::Notes;
+
+/// Notes in one write. A server's search does not wait for more than this many.
+const BATCH_NOTES: usize = 32;
+
+/// Notes that are listed at once, since a listing looks at every record.
+const LISTED_NOTES: usize = 512;
+
+/// A server's thread for long refills.
+#[derive(Default)]
+pub struct Refiller(OnceLock<SyncSender<()>>);
+
+impl Refiller {
+    /// Starts the thread. It catches up once, and then sleeps until a call finds many notes waiting.
+    pub fn start(notes: &Arc<Notes>) {
+        let (wake, wakings) = sync_channel(1);
+        let _ = notes.refiller.0.set(wake);
+        let notes = notes.clone();
+        std::thread::spawn(move || {
+            // A store that fails is reported by the first call.
+            let _ = catch_up(&notes);
+            for () in wakings {
+                // One of this machine's servers is enough.
+                let lock = FileLock::try_take(&notes.collection.lock_file("notes"));
+                if !matches!(lock, Ok(None))
+                    && let Err(error) = refill(&notes.collection, &mut |_| {})
+                {
+                    tracing::debug!("notes still wait for their passages: {error}");
+                }
+            }
+        });
+    }
+}
+
+/// Matches the records of the notes that have no passages in this generation.
+pub(super) fn waiting(filter: Filter, stamp: &Stamp) -> Filter {
+    filter.without(indexed_label(stamp.generation))
+}
+
+/// Refills as far as a call should wait for it, and says whether any note may still be waiting.
+pub(super) fn catch_up(notes: &Notes) -> Result<bool> {
+    let store = notes.collection.store();
+    let (count, has_gaps) = store.read(|points| {
+        let Some(stamp) = Stamp::read(points)? else { return Ok((0, false)) };
+        let marked = points.count(Space::Records, &Filter::label(indexed_label(stamp.generation)))?;
+        let has_gaps = points.count(stamp.space(Kind::Notes), &Filter::label(LEAD))? < marked;
+        Ok((points.count(Space::Records, &waiting(Filter::label(LIVE), &stamp))?, has_gaps))
+    })?;
+    if notes.read_only || (count == 0 && !has_gaps) {
+        return Ok(count > 0);
+    }
+    let mend = || {
+        let count = count + if has_gaps { store.write(unmark_gaps)? } else { 0 };
+        if let Some(wake) = notes.refiller.0.get().filter(|_| count > BATCH_NOTES) {
+            let _ = wake.try_send(());
+            return Ok(());
+        }
+        refill(&notes.collection, &mut |_| {})
+    };
+    if let Err(error) = mend() {
+        tracing::debug!("notes still wait for their passages: {error}");
+    }
+    Ok(true)
+}
+
+/// Makes the notes whose passages were deleted from outside wait again, and counts them.
+fn unmark_gaps(points: &dyn Points) -> Result<usize> {
+    let (stamp, all) = (Stamp::require(points)?, Listing::default());
+    let marked = points.list(Space::Records, &Filter::label(indexed_label(stamp.generation)), &all)?;
+    let leads = points.list(stamp.space(Kind::Notes), &Filter::label(LEAD), &all)?;
+    let versions = leads.iter().map(|lead| Ok(lead.parse::<Passage>()?.version)).collect::<Result<HashSet<_>>>()?;
+    let mut swaps = Vec::new();
+    for stored in marked {
+        let note: Note = stored.parse()?;
+        if !versions.contains(note.version()) {
+            swaps.push(Swap { point: record(&note, None), expected: Some(stored.revision) });
+        }
+    }
+    swaps.chunks(BATCH_NOTES).try_for_each(|batch| points.swap(batch).map(drop))?;
+    Ok(swaps.len())
+}
+
+/// Embeds every waiting note, newest first, and tells `progress` how many are done. A kill loses one batch's work.
+pub(super) fn refill(collection: &Collection, progress: &mut dyn FnMut(usize)) -> Result<()> {
+    let mut done = 0;
+    loop {
+        let model = Model::of(collection)?;
+        let (filter, listing) =
+            (waiting(Filter::label(LIVE), &model.stamp), Listing { page: Some(0..LISTED_NOTES), vectors: false });
+        let records = collection.store().read(|points| points.list(Space::Records, &filter, &listing))?;
+        for batch in records.chunks(BATCH_NOTES) {
+            let notes: Vec<Note> = batch.iter().map(Point::parse).collect::<Result<_>>()?;
+            let passages = embed_all(&model, &notes)?;
+            collection.store().write(|points| store(points, &model.stamp, batch, &notes, &passages))?;
+            done += batch.len();
+            progress(done);
+        }
+        if records.len() < LISTED_NOTES {
+            model.embedder.shrink();
+            return Ok(());
+        }
+    }
+}
+
+fn embed_all(model: &Model, notes: &[Note]) -> Result<Vec<Point>> {
+    let embed = |share: &[Note]| share.iter().map(|note| model.embed(note, &HashMap::new())).collect::<Vec<_>>();
+    let embedded: Vec<Result<Vec<Point>>> = std::thread::scope(|scope| {
+        let shares = notes.chunks(notes.len().div_ceil(cores()).max(4));
+        let workers: Vec<_> = shares.map(|share| scope.spawn(move || embed(share))).collect();
+        let join = |worker: std::thread::ScopedJoinHandle<_>| worker.join();
+        workers
+            .into_iter()
+            .map(join)
+            .flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    Ok(embedded.into_iter().collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn store(points: &dyn Points, stamp: &Stamp, records: &[Point], notes: &[Note], passages: &[Point]) -> Result<()> {
+    if Stamp::require(points)?.generation != stamp.generation {
+        return Ok(());
+    }
+    let space = stamp.space(Kind::Notes);
+    points.put(space, passages)?;
+    let swap = |(stored, note): (&Point, &Note)| Swap {
+        point: record(note, Some(stamp.generation)),
+        expected: Some(stored.revision),
+    };
+    let swapped = points.swap(&records.iter().zip(notes).map(swap).collect::<Vec<_>>())?;
+    for (note, _) in notes.iter().zip(swapped).filter(|(_, swapped)| !swapped) {
+        // If it was another refill that came first, these are its passages too.
+        if points.record::<Note>(record_id(note.id))?.is_none_or(|(now, _)| now.version() != note.version()) {
+            points.delete(space, &index::of_version(note))?;
+        }
+    }
+    Ok(())
+}

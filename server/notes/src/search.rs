@@ -1,0 +1,220 @@
+//! Finds notes by keywords and by meaning.
+//!
+//! The store's term counts include notes that the caller may not see. They help to choose the candidates, but scores
+//! come from the candidates alone, or a score would tell whether a hidden note has a word.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use pincite_shared::catalog::Stamp;
+use pincite_shared::lexical::{QueryTerms, Sparse, idf};
+use pincite_shared::store::{Filter, Kind, Probe, dot};
+use pincite_shared::{Error, Result};
+use serde_json::{Value, json};
+
+use super::access::Viewer;
+use super::index::{self, Model, Passage};
+use super::note::Note;
+use super::reader::Reader;
+use super::refill;
+use super::snippet::snippet;
+use crate::Notes;
+
+/// The fewest passages that each index contributes.
+const DEPTH: usize = 50;
+
+/// A passage with no word of the query must be at least this close to it.
+const MIN_COSINE: f32 = 0.25;
+
+/// The cosine's share of the evidence. It is over half, since a short query's cosine to its answer stays well below 1.
+const MEANING_SHARE: f32 = 0.57;
+
+/// The BM25 weight of a term that a passage repeats a few times.
+const FULL_TERM_WEIGHT: f32 = 1.8;
+
+/// The shares of a score that a full title match and full confidence are worth.
+const TITLE_SHARE: f32 = 0.2;
+const CONFIDENCE_SHARE: f32 = 0.15;
+
+/// The evidence for one passage, or for the whole of a note that has none yet.
+struct Evidence {
+    note: i64,
+    bytes: Range<usize>,
+    cosine: Option<f32>,
+    /// The BM25 weight of each of the query's terms.
+    weights: Vec<f32>,
+}
+
+#[derive(Default)]
+struct Pool {
+    notes: HashMap<i64, Note>,
+    evidence: Vec<Evidence>,
+}
+
+struct Query<'a> {
+    terms: Vec<u32>,
+    /// Empty without the model.
+    vector: Vec<f32>,
+    filter: &'a Filter,
+    limit: usize,
+}
+
+/// The data of `search_knowledge_objects`.
+pub(super) fn search(notes: &Notes, viewer: &Viewer, text: &str, filter: &Filter, limit: usize) -> Result<Value> {
+    let collection = &*notes.collection;
+    for _ in 0..3 {
+        let Some(stamp) = collection.store().read(Stamp::read)? else { return Ok(answer(Vec::new(), None)) };
+        let any_waiting = refill::catch_up(notes)?;
+        let vector = Model::of(collection).and_then(|model| Ok((model.embedder.embed_query(text)?, model.stamp)));
+        let (vector, stamp, fault) = match vector {
+            Ok((vector, stamp)) => (vector, stamp, None),
+            Err(error) => (Vec::new(), stamp, Some(format!("Only keywords were matched, because {error}."))),
+        };
+        let query = Query { terms: QueryTerms::parse(text).all, vector, filter, limit };
+        let found = Reader::run(collection, viewer, |reader| {
+            let waiting = if any_waiting { reader.all(refill::waiting(filter.clone(), &stamp))? } else { Vec::new() };
+            let fault = fault.or_else(|| {
+                let count = waiting.len();
+                (count > 0).then(|| format!("Some notes ({count}) are not embedded yet, so only keywords find them."))
+            });
+            let results = query.results(reader, &stamp, waiting)?;
+            let is_current = Stamp::read(reader.points)?.is_some_and(|now| now.generation == stamp.generation);
+            Ok(is_current.then(|| answer(results, fault)))
+        })?;
+        if let Some(found) = found {
+            return Ok(found);
+        }
+    }
+    Err(Error::store("the collection was rebuilt again and again during the search; try again"))
+}
+
+fn answer(results: Vec<Value>, fault: Option<String>) -> Value {
+    let count = results.len();
+    let mut data = json!({"results": [], "result_count": count});
+    data["results"] = results.into();
+    if let Some(fault) = fault {
+        data["degraded"] = true.into();
+        data["message"] = fault.into();
+    } else if count == 0 {
+        data["message"] = "No note that you can see matches. Try other words, or fewer filters.".into();
+    }
+    data
+}
+
+impl Evidence {
+    fn has_keyword(&self) -> bool {
+        self.weights.iter().any(|weight| *weight > 0.0)
+    }
+
+    fn is_close(&self) -> bool {
+        self.cosine.is_some_and(|cosine| cosine >= MIN_COSINE)
+    }
+
+    /// From 0 to 1. `shares` are the terms' parts of the query, and add up to 1.
+    fn strength(&self, shares: &[f32]) -> f32 {
+        // Having a word at all counts for more than repeating it.
+        let credit = |weight: f32| if weight > 0.0 { 0.6 + 0.4 * (weight / FULL_TERM_WEIGHT).min(1.0) } else { 0.0 };
+        let keywords: f32 = self.weights.iter().zip(shares).map(|(weight, share)| credit(*weight) * share).sum();
+        self.cosine.map_or(keywords, |cosine| MEANING_SHARE * cosine.clamp(0.0, 1.0) + (1.0 - MEANING_SHARE) * keywords)
+    }
+}
+
+impl Query<'_> {
+    fn weights(&self, sparse: &Sparse) -> Vec<f32> {
+        self.terms.iter().map(|term| sparse.weight(*term)).collect()
+    }
+
+    fn results(&self, reader: &Reader, stamp: &Stamp, waiting: Vec<Note>) -> Result<Vec<Value>> {
+        let visible = reader.viewer.restrict(self.filter.clone());
+        let total = reader.points.count(stamp.space(Kind::Notes), &visible)? + waiting.len();
+        let mut pool = self.gather(reader, stamp, visible)?;
+        for note in waiting {
+            let weights = self.weights(&index::keywords(&note));
+            let evidence = Evidence { note: note.id, bytes: 0..note.body.len(), cosine: None, weights };
+            if evidence.has_keyword() && !pool.notes.contains_key(&note.id) {
+                pool.evidence.push(evidence);
+                pool.notes.insert(note.id, note);
+            }
+        }
+        let ranked = self.rank(&pool, total);
+        let shown = reader.show(ranked.iter().map(|(_, note, _)| *note))?;
+        let result = |((score, note, evidence), knowledge): (&(f32, &Note, &Evidence), Value)| {
+            let fields = [("title", &note.title), ("body", &note.body), ("tags", &note.tags.join("\n"))];
+            let has_term = |text: &str| self.weights(&Sparse::of_passage(text)).iter().any(|weight| *weight > 0.0);
+            let matched: Vec<&str> = fields.iter().filter(|(_, text)| has_term(text)).map(|(name, _)| *name).collect();
+            json!({
+                "knowledge": knowledge,
+                "relevance_score": rounded(*score),
+                "snippet": snippet(&note.body, evidence.bytes.clone(), &self.terms),
+                "matched_fields": matched,
+            })
+        };
+        Ok(ranked.iter().zip(shown).map(result).collect())
+    }
+
+    /// The matching passages of notes' present versions, from enough notes to fill the limit if there are as many.
+    fn gather(&self, reader: &Reader, stamp: &Stamp, filter: Filter) -> Result<Pool> {
+        let space = stamp.space(Kind::Notes);
+        let counts = reader.points.term_counts(space, &self.terms)?;
+        let rarities = counts.with_term.iter().map(|with_term| idf(*with_term, counts.total));
+        let sparse = Sparse(self.terms.iter().copied().zip(rarities).collect());
+        if sparse.is_empty() && self.vector.is_empty() {
+            return Ok(Pool::default());
+        }
+        let limit = DEPTH.max(2 * self.limit);
+        let mut probe = Probe { dense: self.vector.clone(), sparse, filter, limit, exact: false };
+        loop {
+            let mut found = Vec::new();
+            for point in reader.points.nearest(space, &probe)? {
+                let Passage { note, version, bytes, .. } = point.parse()?;
+                let cosine = (!self.vector.is_empty()).then(|| dot(&self.vector, &point.dense));
+                let evidence = Evidence { note, bytes, cosine, weights: self.weights(&point.sparse) };
+                found.extend((evidence.has_keyword() || evidence.is_close()).then_some((evidence, version)));
+            }
+            let is_exhausted = found.len() < probe.limit;
+            // A passage may be a leftover, so only the note's own record says who can see it.
+            let notes = reader.some(found.iter().map(|(evidence, _)| evidence.note), self.filter.clone())?;
+            let mut notes: HashMap<i64, Note> = notes.into_iter().map(|note| (note.id, note)).collect();
+            found.retain(|(evidence, version)| notes.get(&evidence.note).is_some_and(|note| note.version() == version));
+            notes.retain(|id, _| found.iter().any(|(evidence, _)| evidence.note == *id));
+            if is_exhausted || notes.len() >= self.limit {
+                return Ok(Pool { notes, evidence: found.into_iter().map(|(evidence, _)| evidence).collect() });
+            }
+            // A few long notes took every place.
+            probe.limit *= 4;
+        }
+    }
+
+    /// The best notes, each with its score and its best passage. `total` counts the passages that were searched.
+    fn rank<'p>(&self, pool: &'p Pool, total: usize) -> Vec<(f32, &'p Note, &'p Evidence)> {
+        let with_term = |term: usize| pool.evidence.iter().filter(|evidence| evidence.weights[term] > 0.0).count();
+        // A word that no note has counts as one that a single note has, or it would drown the others in a small store.
+        let mut shares: Vec<f32> = (0..self.terms.len()).map(|term| idf(with_term(term).max(1), total)).collect();
+        let sum: f32 = shares.iter().sum();
+        for share in &mut shares {
+            *share /= sum;
+        }
+        let mut passages: Vec<_> =
+            pool.evidence.iter().map(|evidence| (evidence.strength(&shares), evidence)).collect();
+        passages.sort_by(|(a, left), (b, right)| {
+            left.note.cmp(&right.note).then(b.total_cmp(a)).then(left.bytes.start.cmp(&right.bytes.start))
+        });
+        passages.dedup_by_key(|(_, evidence)| evidence.note);
+        let score = |(strength, evidence): (f32, &'p Evidence)| {
+            let note = &pool.notes[&evidence.note];
+            let in_title = self.weights(&Sparse::of_passage(&note.title));
+            let title: f32 = in_title.iter().zip(&shares).filter(|(weight, _)| **weight > 0.0).map(|(_, s)| s).sum();
+            let doubt = 1.0 - note.confidence_score.unwrap_or(0.5) as f32;
+            (((1.0 - TITLE_SHARE) * strength + TITLE_SHARE * title) * (1.0 - CONFIDENCE_SHARE * doubt), note, evidence)
+        };
+        let mut ranked: Vec<_> = passages.into_iter().map(score).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.created_at.cmp(&a.1.created_at)));
+        ranked.truncate(self.limit);
+        ranked
+    }
+}
+
+/// A score in thousandths.
+pub(super) fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1000.0).round() / 1000.0
+}

@@ -1,0 +1,141 @@
+//! `export_knowledge`: a task's notes as one Markdown document, or as JSON.
+
+use std::fmt::Write;
+
+use pincite_shared::Result;
+use pincite_shared::store::Filter;
+use serde_json::{Value, json};
+
+use super::{offset, task_code, task_param, tool};
+use crate::Notes;
+use crate::Time;
+use crate::access::{Viewer, task_label};
+use crate::note::Note;
+use crate::reader::Reader;
+use pincite_tool::{Call, Effect, Param, Tool};
+use std::sync::Arc;
+
+const FORMATS: [&str; 2] = ["markdown", "json"];
+
+/// The most notes, and about the most text, in one answer.
+const MAX_NOTES: usize = 1000;
+const MAX_BODY_BYTES: usize = 4 << 20;
+
+/// Each type with its heading, in the order of the document.
+const SECTIONS: [(&str, &str); 9] = [
+    ("decision", "Decisions"),
+    ("blocker", "Blockers"),
+    ("resolution", "Resolutions"),
+    ("question", "Questions"),
+    ("answer", "Answers"),
+    ("handoff", "Hand-offs"),
+    ("step_output", "Step outputs"),
+    ("artifact", "Artifacts"),
+    ("note", "Notes"),
+];
+
+pub(super) fn export_knowledge(notes: &Arc<Notes>) -> Tool {
+    let description = "Get all of a task's notes at once, for a report or a hand-over: as one Markdown document grouped by \
+                       type, or as JSON. A very large task comes in parts, and `next_offset` then reads on.";
+    let params = vec![
+        task_param(),
+        Param::text("format", "The form of the export.").choices(&FORMATS).default(FORMATS[0]),
+        Param::integer("offset", "How many of the oldest notes to skip.").default(0),
+    ];
+    tool(notes, "export_knowledge", Effect::Reads, description, params, export)
+}
+
+fn export(notes: &Notes, call: &Call) -> Result<Value> {
+    let (viewer, task, offset) = (Viewer::of(call)?, task_code(&call.args)?, offset(&call.args)?);
+    let format = call.args.choice("format", &FORMATS)?.unwrap_or(FORMATS[0]);
+    let filter = Filter::label(task_label(&task));
+    let (total, notes, shown) = Reader::run(&notes.collection, &viewer, |reader| {
+        let total = reader.count(filter.clone())?;
+        let end = total.saturating_sub(offset);
+        let mut notes = reader.page(filter, end.saturating_sub(MAX_NOTES)..end)?;
+        notes.reverse();
+        let mut bytes = 0;
+        notes.retain(|note| {
+            bytes += note.body.len();
+            bytes <= MAX_BODY_BYTES
+        });
+        let shown = reader.show(&notes)?;
+        Ok((total, notes, shown))
+    })?;
+    let now = Time::now();
+    let mut data = json!({"task_code": task, "export_date": now, "exported_by": viewer.agent});
+    if format == "json" {
+        data["knowledge_objects"] = shown.into();
+    } else {
+        let part = if notes.len() < total { format!("{} of {total}", notes.len()) } else { total.to_string() };
+        let (task, agent) = (literal(&task), literal(&viewer.agent));
+        let head = format!("# Knowledge for {task}\n\nExported by {agent} on {}. Notes: {part}.\n", now.readable());
+        data["markdown"] = (head + &sections(&notes, &shown)).into();
+    }
+    data["total_count"] = total.into();
+    if offset + notes.len() < total {
+        data["next_offset"] = (offset + notes.len()).into();
+    }
+    Ok(data)
+}
+
+fn sections(notes: &[Note], shown: &[Value]) -> String {
+    let mut text = String::new();
+    for (kind, heading) in SECTIONS {
+        for (index, (note, shown)) in
+            notes.iter().zip(shown).filter(|(note, _)| note.knowledge_type == kind).enumerate()
+        {
+            if index == 0 {
+                let _ = writeln!(text, "\n## {heading}");
+            }
+            text += &entry(note, shown);
+        }
+    }
+    text
+}
+
+fn entry(note: &Note, shown: &Value) -> String {
+    let list = |field: &str| {
+        let items = shown[field].as_array().into_iter().flatten().filter_map(Value::as_str);
+        items.map(literal).collect::<Vec<_>>().join(", ")
+    };
+    let facts = [
+        ("Id", note.id.to_string()),
+        ("Author", literal(&note.author_agent_name)),
+        ("Date", note.created_at.readable()),
+        ("Tags", list("tags")),
+        ("Visibility", if note.visibility == "public" { String::new() } else { note.visibility.clone() }),
+        ("Parent", shown["parent_knowledge_id"].as_i64().map(|id| id.to_string()).unwrap_or_default()),
+        ("Confidence", note.confidence_score.map(|score| score.to_string()).unwrap_or_default()),
+        ("Sources", list("sources")),
+        ("Needs review, since these changed", list("changed_sources")),
+    ];
+    let mut text = format!("\n### {}\n\n", literal(&note.title));
+    for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
+        let _ = writeln!(text, "- {name}: {value}");
+    }
+    // Quoted, so that a body's headings or an unclosed code fence end with the body.
+    text.push('\n');
+    for line in note.body.trim_end().lines().flat_map(|line| line.split('\r')) {
+        let _ = writeln!(text, ">{}{line}", if line.is_empty() { "" } else { " " });
+    }
+    if note.artifacts.is_some() {
+        let _ = writeln!(text, "\n```json\n{:#}\n```", shown["artifacts"]);
+    }
+    text
+}
+
+/// Plain text on one line, escaped so that Markdown shows it as it is.
+fn literal(text: &str) -> String {
+    let chars: Vec<char> = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    let is_in_word =
+        |at: usize| at > 0 && [at - 1, at + 1].iter().all(|at| chars.get(*at).is_some_and(|c| c.is_alphanumeric()));
+    let mut escaped = String::new();
+    for (at, c) in chars.iter().enumerate() {
+        if "\\`*[]<>#&~".contains(*c) || (*c == '_' && !is_in_word(at)) {
+            escaped.push('\\');
+        }
+        escaped.push(*c);
+    }
+    escaped
+}

@@ -1,0 +1,96 @@
+//! The tools that list and search notes.
+
+use pincite_shared::Result;
+use pincite_shared::search::checked_query;
+use pincite_shared::store::Filter;
+use serde_json::{Value, json};
+
+use super::{id_param, offset, tool, trimmed, types_param, visibility_param};
+use crate::Notes;
+use crate::access::{Viewer, author_label, tag_label, task_label, type_label, visibility_label};
+use crate::note::{TYPES, VISIBILITIES};
+use crate::reader::Reader;
+use crate::{Time, search};
+use pincite_tool::{Args, Call, Effect, Param, Tool};
+use std::sync::Arc;
+
+const DEFAULT_LISTED: usize = 20;
+const MAX_LISTED: usize = 200;
+const DEFAULT_RESULTS: usize = 10;
+const MAX_RESULTS: usize = 50;
+
+pub(super) fn get_knowledge(notes: &Arc<Notes>) -> Tool {
+    let description = "Read one note by its id, or list notes, newest first. Use it when you take up a task, to see what \
+                       was decided, asked and handed over.";
+    let params = vec![
+        id_param(),
+        Param::text("task_code", "Only notes of this task."),
+        types_param(),
+        Param::text("author_agent_name", "Only notes by this agent.").alias("author"),
+        visibility_param("Only notes with this visibility."),
+        tags_param(),
+        Param::text("since", "Only notes created at or after this time, such as 2026-03-01 or 2026-03-01T14:30:00Z."),
+        Param::integer("limit", "How many notes to return, from 1 to 200.").default(DEFAULT_LISTED),
+        Param::integer("offset", "How many notes to skip.").default(0),
+    ];
+    tool(notes, "get_knowledge", Effect::Reads, description, params, list)
+}
+
+pub(super) fn search_knowledge_objects(notes: &Arc<Notes>) -> Tool {
+    let description = "Search agents' notes by keywords and by meaning, over title, body and tags. Use it to learn whether \
+                       a question was already answered or decided. It searches notes only, not documents.";
+    let params = vec![
+        Param::text("query", "Plain words, or an exact identifier. At most 2,000 characters.").required(),
+        Param::list("task_codes", "Only notes of any of these tasks.").alias("task_code"),
+        types_param(),
+        tags_param(),
+        visibility_param("Only notes with this visibility."),
+        Param::integer("limit", "How many notes to return, from 1 to 50.").default(DEFAULT_RESULTS),
+    ];
+    tool(notes, "search_knowledge_objects", Effect::Reads, description, params, |notes, call| {
+        let (args, viewer) = (&call.args, Viewer::of(call)?);
+        let (query, limit) = (args.required_text("query")?, args.clamped("limit", DEFAULT_RESULTS, 1..=MAX_RESULTS));
+        search::search(notes, &viewer, checked_query(&query)?, &filter(args, "task_codes")?, limit)
+    })
+}
+
+fn tags_param() -> Param {
+    Param::list("tags", "Only notes with any of these tags.").alias("tag")
+}
+
+fn list(notes: &Notes, call: &Call) -> Result<Value> {
+    let (args, viewer) = (&call.args, Viewer::of(call)?);
+    let (id, filter) = (args.integer("knowledge_id")?, filter(args, "task_code")?);
+    let (offset, limit) = (offset(args)?, args.clamped("limit", DEFAULT_LISTED, 1..=MAX_LISTED));
+    Reader::run(&notes.collection, &viewer, |reader| {
+        if let Some(id) = id {
+            let note = reader.show_one(&reader.one("knowledge_id", id)?)?;
+            return Ok(json!({"knowledge_objects": [note], "total_count": 1}));
+        }
+        let total = reader.count(filter.clone())?;
+        let notes = reader.page(filter, offset..total.min(offset.saturating_add(limit)))?;
+        let mut data = json!({"knowledge_objects": [], "total_count": total});
+        data["knowledge_objects"] = reader.show(&notes)?.into();
+        if offset + notes.len() < total {
+            data["next_offset"] = (offset + notes.len()).into();
+        }
+        Ok(data)
+    })
+}
+
+/// The filter that the arguments ask for, with the conditions that are usually rarest first.
+fn filter(args: &Args, tasks: &str) -> Result<Filter> {
+    let labels = |name: &str, label: fn(&str) -> String| -> Result<Vec<String>> {
+        Ok(args.list(name)?.iter().flatten().filter(|item| !item.is_empty()).map(|item| label(item)).collect())
+    };
+    let groups = [
+        labels(tasks, task_label)?,
+        labels("tags", tag_label)?,
+        labels("author_agent_name", author_label)?,
+        args.choices("knowledge_types", &TYPES)?.into_iter().map(type_label).collect(),
+        args.choices("visibility", &VISIBILITIES)?.into_iter().map(visibility_label).collect(),
+    ];
+    let since = trimmed(args, "since")?.map(|text| Time::parse("since", &text)).transpose()?;
+    let all_of = groups.into_iter().filter(|group| !group.is_empty()).collect();
+    Ok(Filter { all_of, min_order: since.map(|time| time.0), ..Filter::default() })
+}

@@ -1,0 +1,169 @@
+//! The project's part of the collection. When it cannot answer, the tools go on from the files and say so.
+
+use pincite_shared::catalog::{Root, path_label};
+use pincite_shared::store::{Filter, Kind};
+use pincite_shared::{Collection, Hit, Result, SearchRequest};
+use serde_json::{Value, json};
+
+use super::files;
+use super::view::View;
+use crate::IndexState;
+
+/// Below the usual threshold: a task is a description of work, and what it needs seldom answers it like a question.
+pub(super) const THRESHOLD: f32 = 0.65;
+
+/// A search within the project.
+pub(super) struct Search<'a> {
+    pub kind: Kind,
+    pub query: &'a str,
+    /// A folder of the project, or `""` for all of it.
+    pub below: &'a str,
+    pub namespaces: &'a [&'a str],
+    pub count: usize,
+    pub per_file: usize,
+    pub threshold: f32,
+}
+
+impl<'a> Search<'a> {
+    pub fn code(query: &'a str, count: usize) -> Self {
+        Self { kind: Kind::Code, query, below: "", namespaces: &[], count, per_file: 2, threshold: THRESHOLD }
+    }
+
+    pub fn documents(query: &'a str, below: &'a str, count: usize) -> Self {
+        Self { kind: Kind::Documents, below, per_file: 1, ..Self::code(query, count) }
+    }
+}
+
+/// A hit, with its path in the project.
+pub(super) struct Found {
+    pub path: String,
+    pub hit: Hit,
+}
+
+impl Found {
+    /// The citation, without the passage.
+    pub fn fields(&self) -> Value {
+        let Hit { title, similarity, source, start_line, end_line, symbol, stale, .. } = &self.hit;
+        let mut fields = json!({"title": title, "path": self.path, "source": source, "start_line": start_line,
+                                "end_line": end_line, "similarity": similarity});
+        if let Some(namespace) = symbol.as_ref().and_then(|symbol| symbol.namespace.as_deref()) {
+            fields["namespace"] = namespace.into();
+        }
+        if *stale {
+            fields["stale"] = true.into();
+        }
+        fields
+    }
+
+    pub fn with_content(&self) -> Value {
+        let mut fields = self.fields();
+        fields["content"] = self.hit.content.as_str().into();
+        fields
+    }
+
+    pub fn label(&self) -> String {
+        format!("{}:{}", self.path, self.hit.start_line)
+    }
+}
+
+pub(super) struct Index<'a> {
+    collection: &'a Collection,
+    view: &'a View<'a>,
+    /// What the project's sources start with, and whether all of it has been indexed.
+    root: Result<Option<(String, bool)>>,
+    is_indexing: bool,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(view: &'a View<'a>) -> Self {
+        let (collection, state) = (&*view.project.collection, (view.project.index_state)());
+        let root = collection.store().read(Root::all).map(|roots| {
+            let around = roots.into_iter().filter(|root| view.files.root().starts_with(&root.path));
+            let root = around.max_by_key(|root| root.path.components().count())?;
+            let below = view.files.root().strip_prefix(&root.path).ok()?.to_string_lossy();
+            Some((files::tidy(&format!("{}/{below}", root.name)), root.complete && state != Some(IndexState::Indexing)))
+        });
+        let is_indexing = state == Some(IndexState::Indexing);
+        match (&root, state) {
+            (Err(error), _) => view.warn(format!("the index cannot be read: {error}")),
+            (_, Some(IndexState::Failing(reason))) => {
+                view.warn(format!("the index is not being kept current: {reason}"));
+            }
+            (Ok(Some((_, true))), _) => {}
+            _ if is_indexing => view.warn("the project is still being indexed, so searches may miss files"),
+            _ => view.warn("the project is not fully indexed; run `pincite-ingest --project DIR`"),
+        }
+        Self { collection, view, root, is_indexing }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        matches!(self.root, Ok(Some((_, true))))
+    }
+
+    /// Runs the searches side by side. A store that cannot be reached is an error, never an empty answer.
+    pub fn try_search<const N: usize>(&self, searches: [Option<Search>; N]) -> Result<[Vec<Found>; N]> {
+        let mut found = std::array::from_fn(|_| Vec::new());
+        let Some((prefix, _)) = self.root.clone()? else { return Ok(found) };
+        let collection = self.collection;
+        let answers = std::thread::scope(|scope| {
+            let start = |search: Search| {
+                let (kind, request) = (search.kind, request(&prefix, &search));
+                scope.spawn(move || {
+                    if kind == Kind::Code { collection.search_code(&request) } else { collection.search(&request) }
+                })
+            };
+            let running = searches.map(|search| search.map(start));
+            running.map(|thread| {
+                thread.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            })
+        });
+        for (found, answer) in found.iter_mut().zip(answers) {
+            let Some(answer) = answer.transpose()? else { continue };
+            if answer.degraded {
+                self.view.warn("degraded: the model is not available, so only keywords were matched");
+            }
+            let path_of = |hit: &Hit| Some(hit.source.strip_prefix(&prefix)?.strip_prefix('/')?.to_owned());
+            found.extend(answer.results.into_iter().filter_map(|hit| Some(Found { path: path_of(&hit)?, hit })));
+        }
+        Ok(found)
+    }
+
+    /// For a tool whose answer the hits only add to: a failure is a warning.
+    pub fn search<const N: usize>(&self, searches: [Option<Search>; N]) -> [Vec<Found>; N] {
+        self.try_search(searches).unwrap_or_else(|error| {
+            self.view.warn(format!("the index cannot be read: {error}"));
+            std::array::from_fn(|_| Vec::new())
+        })
+    }
+
+    pub fn status(&self) -> Value {
+        let unfinished = if self.is_indexing { "indexing" } else { "not_indexed" };
+        let status = self.root.clone().and_then(|root| {
+            let Some((prefix, is_complete)) = root else { return Ok(json!({"status": unfinished})) };
+            self.collection.store().read(|points| {
+                let Some(stamp) = self.collection.stamp(points)? else { return Ok(json!({"status": unfinished})) };
+                let chunks = |kind| points.count(stamp.space(kind), &Filter::label(path_label(&prefix)));
+                Ok(json!({
+                    "status": if is_complete { "ready" } else { unfinished },
+                    "collection": self.collection.name(),
+                    "root": prefix,
+                    "model": stamp.model.name,
+                    "document_chunks": chunks(Kind::Documents)?,
+                    "code_chunks": chunks(Kind::Code)?,
+                }))
+            })
+        });
+        status.unwrap_or_else(|error| json!({"status": "unavailable", "error": error.to_string()}))
+    }
+}
+
+fn request(prefix: &str, search: &Search) -> SearchRequest {
+    let mut request =
+        SearchRequest::new(search.query.chars().take(pincite_shared::search::MAX_QUERY_CHARS).collect::<String>());
+    request.source_prefix = Some(files::join(prefix, search.below));
+    request.filters = search.namespaces.iter().map(|namespace| format!("namespace={namespace}")).collect();
+    request.match_count = search.count;
+    request.max_per_source = search.per_file;
+    request.match_threshold = Some(search.threshold);
+    request
+}

@@ -1,0 +1,145 @@
+//! Archives a change: validate, merge every delta in memory, and only then write.
+
+use pincite_shared::{Error, Result};
+use serde::Serialize;
+
+use super::delta::Delta;
+use super::merge::{Counts, Merge, Outcome};
+use super::spec::Spec;
+use super::transaction::Transaction;
+use super::{Change, OpenSpec};
+use crate::files::{self, Unread};
+
+#[derive(Serialize)]
+pub(crate) struct Report {
+    id: String,
+    /// Where the change now is, or would be.
+    archived_to: String,
+    dry_run: bool,
+    specs: Vec<SpecUpdate>,
+}
+
+#[derive(Serialize)]
+struct SpecUpdate {
+    capability: String,
+    path: String,
+    action: &'static str,
+    #[serde(flatten)]
+    counts: Counts,
+    #[serde(skip)]
+    outcome: Outcome,
+}
+
+/// The specs are written before the change moves. If the process dies between the two, a second run finishes.
+pub(crate) fn archive(openspec: &OpenSpec, id: &str, dry_run: bool) -> Result<Report> {
+    let view = openspec.view;
+    let mut transaction = Transaction::begin(openspec);
+    let change = openspec.find_change(id)?;
+    check(&change)?;
+
+    let today = chrono::Local::now().date_naive();
+    let name = if change.date().is_some() { change.id.clone() } else { format!("{today}-{}", change.id) };
+    let archived_to = files::join(&openspec.archive_folder(), &name);
+    transaction.place(&archived_to)?;
+    if view.files.exists(&archived_to) {
+        return Err(Error::conflict(format!("{archived_to} already exists; rename it or the change")));
+    }
+
+    let mut specs = Vec::new();
+    let mut places = Vec::new();
+    for capability in change.capabilities() {
+        let update = plan(&change, capability)?;
+        let place = transaction.place(&update.path)?;
+        if places.contains(&place) {
+            return Err(Error::conflict(format!(
+                "{} is a link to another spec of this change; merge the deltas",
+                update.path
+            )));
+        }
+        places.push(place);
+        specs.push(update);
+    }
+
+    if !dry_run {
+        for update in &specs {
+            match &update.outcome {
+                Outcome::Write(text) => transaction.write(&update.path, text)?,
+                Outcome::Retire => transaction.delete(&update.path)?,
+                Outcome::Unchanged => {}
+            }
+        }
+        transaction.rename(&change.path, &archived_to)?;
+        transaction.commit();
+    }
+    Ok(Report { id: change.id, archived_to, dry_run, specs })
+}
+
+fn check(change: &Change) -> Result<()> {
+    let (view, id) = (change.openspec.view, &change.id);
+    if let Some(inner) = change.wrapped_change() {
+        return Err(Error::invalid(format!("`{id}` only wraps {inner}; move that directly below changes/")));
+    }
+    if let Err(Unread::Bad(reason)) = view.files.walk(&change.file("specs")) {
+        return Err(Error::invalid(format!("cannot read the deltas of `{id}`: {reason}")));
+    }
+    let validity = change.validity();
+    if validity.touches_specs && !validity.errors.is_empty() {
+        let errors = validity.errors.iter().take(10).cloned().collect::<Vec<_>>().join(". ");
+        return Err(Error::invalid(format!("`{id}` is not valid, so nothing was changed. {errors}")));
+    }
+    if !validity.errors.is_empty() {
+        view.warn("the change has no deltas, so no spec is updated");
+    }
+    let tasks = change.tasks();
+    if !tasks.open.is_empty() {
+        view.warn(format!("{} of its {} tasks are still open", tasks.open.len(), tasks.progress.total));
+    }
+    Ok(())
+}
+
+fn plan(change: &Change, capability: String) -> Result<SpecUpdate> {
+    let view = change.openspec.view;
+    let refuse =
+        |reason: String| Error::conflict(format!("cannot merge into `{capability}`, so nothing was changed: {reason}"));
+    // What will be written back is read afresh and strictly, so that no byte is silently replaced.
+    let read = |path: &str| match view.files.read(path) {
+        Ok(bytes) => String::from_utf8(bytes).map(Some).map_err(|_| refuse(format!("{path} is not UTF-8; convert it"))),
+        Err(Unread::Missing) => Ok(None),
+        Err(Unread::Bad(reason)) => Err(refuse(format!("{path}: {reason}"))),
+    };
+    let path = change.openspec.spec_path(&capability);
+    let stored = read(&path)?;
+    let current = stored.as_ref().map(|text| Spec::parse(with_plain_line_ends(text)));
+    let delta = Delta::parse(with_plain_line_ends(&read(&change.delta_path(&capability))?.unwrap_or_default()));
+    let merge = Merge {
+        change: &change.id,
+        capability: &capability,
+        delta: &delta,
+        current: current.as_ref(),
+        may_retire: change.may_retire(),
+    };
+    let merged = merge.run().map_err(refuse)?;
+    for note in &merged.notes {
+        view.warn(format!("{capability}: {note}"));
+    }
+    let (action, outcome) = match (merged.outcome, stored) {
+        (Outcome::Write(text), None) => ("created", Outcome::Write(text)),
+        (Outcome::Write(text), Some(stored)) if is_mostly_crlf(&stored) => {
+            ("updated", Outcome::Write(text.replace('\n', "\r\n")))
+        }
+        (outcome @ Outcome::Write(_), Some(_)) => ("updated", outcome),
+        (Outcome::Retire, _) => ("retired", Outcome::Retire),
+        (Outcome::Unchanged, _) => ("unchanged", Outcome::Unchanged),
+    };
+    Ok(SpecUpdate { capability, path, action, counts: merged.counts, outcome })
+}
+
+/// Without a byte-order mark too, and otherwise as it is.
+fn with_plain_line_ends(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+fn is_mostly_crlf(text: &str) -> bool {
+    let crlf = text.matches("\r\n").count();
+    crlf > 0 && crlf * 2 >= text.matches('\n').count()
+}

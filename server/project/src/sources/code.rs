@@ -1,0 +1,63 @@
+//! What a source file's own text and surroundings say about where it belongs.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{parse_object, string};
+use crate::files;
+use crate::view::View;
+
+/// A Unity assembly definition, which covers its folder and those below that have none of their own.
+#[derive(Debug, Clone)]
+pub(crate) struct AssemblyDefinition {
+    pub name: String,
+    pub root_namespace: Option<String>,
+}
+
+struct Namespace(Option<String>);
+
+/// The namespace, package or module of the file's first definition.
+pub(crate) fn namespace_of(view: &View, path: &str) -> Option<String> {
+    // For C#, Java and their like a pattern is enough, and it also reads a file that defines nothing yet.
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)/\*(?s:.*?)\*/|//.*|^[ \t]*(?:namespace|package)\s+([\w.\\]+)").expect("a valid pattern")
+    });
+    let absolute = view.files.absolute(path);
+    if !absolute.is_file() {
+        return None;
+    }
+    let namespace = view.load(path, |text| {
+        if ["cs", "java", "kt", "scala", "php"].iter().any(|extension| files::has_extension(path, extension)) {
+            let mut declared = DECLARATION.captures_iter(&text).filter_map(|found| found.get(1));
+            let Some(first) = declared.next() else { return Ok(Namespace(None)) };
+            let (mut name, mut end) = (first.as_str().to_owned(), first.end());
+            for inner in declared {
+                let between = &text[end..inner.start()];
+                if between.split_whitespace().ne(["{", "namespace"]) {
+                    break;
+                }
+                name.extend([".", inner.as_str()]);
+                end = inner.end();
+            }
+            return Ok(Namespace(Some(name)));
+        }
+        let symbols = pincite_read::symbols_of(&absolute);
+        Ok(Namespace(symbols.into_iter().find_map(|symbol| symbol.namespace)))
+    });
+    namespace?.0.clone()
+}
+
+/// The nearest assembly definition at or above the path.
+pub(crate) fn assembly_of(view: &View, path: &str) -> Option<AssemblyDefinition> {
+    let folders = std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| files::parent(path)));
+    folders.filter(|folder| view.files.is_folder(folder)).find_map(|folder| {
+        let entry = view.list(folder).into_iter().find(|entry| files::has_extension(&entry.name, "asmdef"))?;
+        let definition = view.load(&files::join(folder, &entry.name), |text| {
+            let json = parse_object(&text)?;
+            let name = string(&json, &["name"]).ok_or("it has no `name`")?;
+            Ok(AssemblyDefinition { name, root_namespace: string(&json, &["rootNamespace"]) })
+        });
+        Some(definition?.as_ref().clone())
+    })
+}

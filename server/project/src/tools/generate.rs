@@ -1,0 +1,164 @@
+//! `generate_code`: renders a template, checks that it parses, and gathers what the result must comply with.
+
+use pincite_shared::{Error, Result};
+use serde_json::{Map, Value, json};
+
+use crate::budget::{self, BYTES_PER_TOKEN};
+use crate::files;
+use crate::index::{Found, Index, Search};
+use crate::openspec::OpenSpec;
+use crate::sources::personas::{Choice, Personas};
+use crate::sources::{self, code};
+use crate::template::Template;
+use crate::view::View;
+use crate::words::{Passages, Words};
+
+const LANGUAGES: [&str; 6] = ["csharp", "python", "rust", "go", "javascript", "typescript"];
+const MAX_SIMILAR: usize = 3;
+const MAX_RULE_TOKENS: usize = 2500;
+const MAX_PERSONA_TOKENS: usize = 1200;
+
+/// Which spec the checklist comes from.
+#[derive(Clone, Copy)]
+pub(super) enum SpecChoice<'a> {
+    None,
+    Closest,
+    Named(&'a str),
+}
+
+pub(super) struct Request<'a> {
+    pub template: &'a str,
+    pub context: Map<String, Value>,
+    pub spec: SpecChoice<'a>,
+}
+
+pub(super) fn generate(view: &View, request: Request) -> Result<Value> {
+    let mut variables = request.context;
+    let given = |keys: &[&str]| keys.iter().find_map(|key| variables.get(*key)?.as_str()).map(str::to_owned);
+    let path = given(&["file_path", "filePath"]).map(|path| view.files.resolve(&path)).transpose()?;
+    let (module, namespace, language) = (given(&["persona", "module"]), given(&["namespace"]), given(&["language"]));
+    let extension = path.as_deref().and_then(|path| files::file_name(path).rsplit_once('.')).map(|(_, last)| last);
+    let template = Template::find(view, request.template, extension.or(language.as_deref().map(extension_of)))?;
+    let language = language.as_deref().or(template.extension()).or(extension);
+
+    let personas = Personas::load(view);
+    let choice = (module.and_then(|name| personas.named(&name).inspect_err(|error| view.warn(error.to_string())).ok()))
+        .or_else(|| personas.by_namespace(namespace.as_ref()?))
+        .or_else(|| personas.for_path(view, path.as_ref()?));
+    add_defaults(view, &mut variables, path.as_deref(), choice.as_ref());
+    let code = template.render(&variables, language.is_some_and(|language| extension_of(language) == "py"))?;
+    if code.trim().is_empty() {
+        return Err(Error::invalid("the template made no code; check it and `context`"));
+    }
+
+    let about = format!("{} {code}", variables.get("description").and_then(Value::as_str).unwrap_or_default());
+    let words = Words::of(&about);
+    let checklist = checklist(view, request.spec, choice.as_ref(), &words)?;
+    let [similar] = Index::new(view).search([Some(Search::code(&about, MAX_SIMILAR))]);
+    let persona = choice.map(|Choice { persona, chosen_by, .. }| {
+        let content = budget::start_of(&persona.passages().text, MAX_PERSONA_TOKENS * BYTES_PER_TOKEN).to_owned();
+        json!({"id": persona.id, "chosen_by": chosen_by, "content": content})
+    });
+    let syntax = syntax(view, language, &code);
+    Ok(view.answer(json!({
+        "code": code,
+        "template": template.name,
+        "syntax": syntax,
+        "rules": sources::critical_rules(view).map(|rules| rules_for(view, &rules, &words)).unwrap_or_default(),
+        "persona": persona,
+        "similar_code": similar.iter().map(Found::with_content).collect::<Value>(),
+        "spec": checklist,
+    })))
+}
+
+fn extension_of(language: &str) -> &str {
+    match language.to_lowercase().as_str() {
+        "csharp" | "c#" => "cs",
+        "python" => "py",
+        "rust" => "rs",
+        "typescript" => "ts",
+        "javascript" => "js",
+        _ => language,
+    }
+}
+
+/// What the file's place and the persona tell, unless the caller said otherwise.
+fn add_defaults(view: &View, variables: &mut Map<String, Value>, path: Option<&str>, choice: Option<&Choice>) {
+    let persona = choice.map(|choice| choice.persona);
+    let definition = path.and_then(|path| code::assembly_of(view, path));
+    let namespace = (path.and_then(|path| code::namespace_of(view, path)))
+        .or_else(|| Some((*persona?.namespaces().first()?).to_owned()))
+        .or_else(|| definition.as_ref()?.root_namespace.clone());
+    let defaults = [
+        ("name", path.map(|path| files::stem(path).to_owned())),
+        ("namespace", namespace),
+        ("assembly", definition.map(|definition| definition.name).or_else(|| persona?.assemblies.first().cloned())),
+        ("sync_component", persona.and_then(|persona| persona.sync_component.clone())),
+    ];
+    for (key, value) in defaults {
+        if let Some(value) = value {
+            variables.entry(key).or_insert(value.into());
+        }
+    }
+    if let Some(persona) = persona {
+        variables.insert("persona".to_owned(), persona.fields());
+    }
+}
+
+/// With no language given, the code is sound if it is sound in any that we can parse.
+fn syntax(view: &View, language: Option<&str>, code: &str) -> Value {
+    let parses = |language| pincite_read::parses(language, code);
+    let language = language.or_else(|| LANGUAGES.into_iter().find(|language| parses(language) == Some(Ok(()))));
+    let verdict = match language {
+        Some(language) => parses(language),
+        None => {
+            Some(Err("it is sound in no language that we know; give `language` in `context` to see why".to_owned()))
+        }
+    };
+    match &verdict {
+        Some(Ok(())) => {}
+        Some(Err(error)) => view.warn(format!("the code does not parse: {error}")),
+        None => view.warn(format!("the syntax was not checked: the languages are {}", LANGUAGES.join(", "))),
+    }
+    json!({"language": language, "parses": verdict.as_ref().map(Result::is_ok), "error": verdict.and_then(Result::err)})
+}
+
+/// All the critical rules apply. Those that share words with the code come first.
+fn rules_for(view: &View, rules: &Passages, code: &Words) -> Vec<String> {
+    let mut room = MAX_RULE_TOKENS * BYTES_PER_TOKEN;
+    let ranked = rules.ranked(code);
+    let fitting = ranked.iter().filter(|rule| room.checked_sub(rule.len()).inspect(|left| room = *left).is_some());
+    let listed: Vec<_> = fitting.map(|rule| rules.text[rule.clone()].trim().to_owned()).collect();
+    if listed.len() < ranked.len() {
+        view.warn(format!("{} more rules are in {}", ranked.len() - listed.len(), sources::RULES_PATH));
+    }
+    listed
+}
+
+/// The requirements of the spec, for the caller to check the code against. Nothing here judges whether it meets them.
+fn checklist(view: &View, wanted: SpecChoice, choice: Option<&Choice>, code: &Words) -> Result<Value> {
+    let closest = |openspec: &OpenSpec| {
+        let mut specs: Vec<_> =
+            openspec.capabilities().into_iter().filter_map(|id| Some((openspec.spec(&id)?, id))).collect();
+        let is_personas = |id: &str| {
+            choice.is_some_and(|choice| sources::fold(files::file_name(id)) == sources::fold(&choice.persona.id))
+        };
+        let index = (specs.iter().position(|(_, id)| is_personas(id)))
+            .or_else(|| code.rank(specs.iter().map(|(spec, _)| &spec.words)).first().map(|fit| fit.index))?;
+        let (spec, id) = specs.swap_remove(index);
+        Some((id, spec))
+    };
+    let openspec = match wanted {
+        SpecChoice::None => return Ok(Value::Null),
+        _ => OpenSpec::of(view),
+    };
+    let found = if let SpecChoice::Named(id) = wanted { Some(openspec.find_spec(id)?) } else { closest(&openspec) };
+    let Some((id, spec)) = found else {
+        view.warn("no spec has anything in common with the code; name one in `validate_against_spec`");
+        return Ok(Value::Null);
+    };
+    let checklist = spec.requirements.iter().map(|requirement| {
+        json!({"requirement": requirement.name, "statement": requirement.statement, "scenarios": requirement.scenarios})
+    });
+    Ok(json!({"id": id, "path": openspec.spec_path(&id), "checklist": checklist.collect::<Value>()}))
+}

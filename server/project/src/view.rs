@@ -1,0 +1,106 @@
+//! One call's look at the project. A source that cannot be read becomes a warning here, never an error.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Project;
+use super::config::{self, Config, Source};
+use super::files::{Entry, Files, Unread};
+
+const MAX_WARNINGS: usize = 25;
+
+pub(super) struct View<'a> {
+    pub project: &'a Project,
+    pub files: &'a Files,
+    pub config: Arc<Config>,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        let mut view = Self { project, files: &project.files, config: Arc::default(), warnings: RefCell::default() };
+        let (name, config) = match &project.config_file {
+            None => (config::DEFAULT_PATH.into(), view.load(config::DEFAULT_PATH, |text| Config::parse(&text))),
+            // The operator named this file, so it may lie anywhere.
+            Some(path) => {
+                let name = path.display().to_string();
+                let text = std::fs::read(path)
+                    .map_err(|error| error.to_string())
+                    .and_then(|bytes| pincite_read::text_of(&bytes));
+                let config = text.and_then(|text| Config::parse(&text)).map_err(Unread::Bad);
+                let config = view.keep(&name, config).map(Arc::new);
+                (name, config)
+            }
+        };
+        view.config = config.unwrap_or_default();
+        for key in view.config.unknown_keys() {
+            view.warn(format!("{name}: `{key}` is not a setting, so it was ignored"));
+        }
+        view
+    }
+
+    pub fn warn(&self, warning: impl Into<String>) {
+        let (warning, mut warnings) = (warning.into(), self.warnings.borrow_mut());
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    /// Whether a source is switched on and present. One that is on but absent is reported.
+    pub fn has(&self, source: Source, path: &str) -> bool {
+        if !self.config.is_on(source) {
+            return false;
+        }
+        let present = self.files.absolute(path).exists();
+        if !present {
+            self.warn(format!("no {}: {path} is missing", source.key()));
+        }
+        present
+    }
+
+    /// A parsed file, or `None` when it is absent or bad. Only a bad one is reported.
+    pub fn load<T: Any + Send + Sync>(
+        &self,
+        path: &str,
+        parse: impl FnOnce(String) -> Result<T, String>,
+    ) -> Option<Arc<T>> {
+        self.keep(path, self.files.load(path, parse))
+    }
+
+    pub fn text(&self, path: &str) -> Option<Arc<String>> {
+        self.load(path, Ok)
+    }
+
+    pub fn list(&self, folder: &str) -> Vec<Entry> {
+        self.keep(folder, self.files.list(folder)).unwrap_or_default()
+    }
+
+    pub fn walk(&self, folder: &str) -> Vec<String> {
+        self.keep(folder, self.files.walk(folder)).unwrap_or_default()
+    }
+
+    fn keep<T>(&self, path: &str, read: Result<T, Unread>) -> Option<T> {
+        if let Err(Unread::Bad(reason)) = &read {
+            self.warn(format!("{path} was left out: {reason}"));
+        }
+        read.ok()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.warnings.borrow().clone();
+        if warnings.len() > MAX_WARNINGS {
+            let more = warnings.split_off(MAX_WARNINGS).len();
+            warnings.push(format!("and {more} more"));
+        }
+        warnings
+    }
+
+    /// Completes an answer with the warnings gathered on the way.
+    pub fn answer(&self, mut answer: Value) -> Value {
+        answer["warnings"] = self.warnings().into();
+        answer
+    }
+}

@@ -1,0 +1,130 @@
+//! The settings that every command takes: a flag, else a variable, else a default.
+
+use std::path::PathBuf;
+
+use crate::process::expand_home;
+use crate::{Error, Result};
+
+const DEFAULT_COLLECTION: &str = "knowledge";
+const MAX_COLLECTION_CHARS: usize = 64;
+
+/// Where the collection is and who is asking. `None` or an empty text means the default.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Settings", about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Folder of the embedded store (default: the per-user data folder)
+    #[arg(long, env = "PINCITE_DATA", value_name = "DIR", global = true)]
+    pub data: Option<String>,
+    /// Collection to use (default: knowledge)
+    #[arg(long, env = "PINCITE_COLLECTION", value_name = "NAME", global = true)]
+    pub collection: Option<String>,
+    /// Use this Qdrant server, such as `http://localhost:6334`, instead of the embedded store. Several nodes of a
+    /// cluster go between commas. The key is read from `QDRANT_API_KEY`
+    #[arg(long, env = "QDRANT_URL", value_name = "URL", global = true, hide_env_values = true)]
+    pub qdrant_url: Option<String>,
+    /// Shards of a collection that is created in Qdrant (default: the server's)
+    #[arg(long, env = "PINCITE_QDRANT_SHARDS", value_name = "N", global = true, hide_short_help = true)]
+    pub qdrant_shards: Option<String>,
+    /// Copies of each shard of a collection that is created in Qdrant (default: the server's)
+    #[arg(long, env = "PINCITE_QDRANT_REPLICAS", value_name = "N", global = true, hide_short_help = true)]
+    pub qdrant_replicas: Option<String>,
+    /// How long Qdrant may take over a read; a write gets six times as long (default: 10)
+    #[arg(long, env = "PINCITE_QDRANT_TIMEOUT", value_name = "SECONDS", global = true, hide_short_help = true)]
+    pub qdrant_timeout: Option<String>,
+    /// Embedding model: a name that fastembed knows, or a folder (default: the collection's own)
+    #[arg(long, env = "PINCITE_MODEL", value_name = "NAME_OR_DIR", global = true)]
+    pub model: Option<String>,
+    /// Software project to index, code included, and to serve the project tools for
+    #[arg(long, env = "PINCITE_PROJECT", value_name = "DIR", global = true)]
+    pub project: Option<String>,
+    /// Act as this agent, and as no other
+    #[arg(long, env = "PINCITE_AGENT", value_name = "NAME", global = true)]
+    pub agent: Option<String>,
+    /// The agent's team
+    #[arg(long, env = "PINCITE_TEAM", value_name = "NAME", global = true)]
+    pub team: Option<String>,
+}
+
+#[doc(hidden)]
+impl Settings {
+    /// These settings with empty texts taken as absent, or the reason that they cannot be used.
+    pub fn checked(mut self) -> Result<Self> {
+        let Self {
+            data,
+            collection,
+            qdrant_url,
+            qdrant_shards,
+            qdrant_replicas,
+            qdrant_timeout,
+            model,
+            project,
+            agent,
+            team,
+        } = &mut self;
+        let qdrant = [qdrant_url, qdrant_shards, qdrant_replicas, qdrant_timeout];
+        for setting in [data, collection, model, project, agent, team].into_iter().chain(qdrant) {
+            *setting = setting.take().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        }
+        let name = self.collection_name();
+        let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        if name.len() > MAX_COLLECTION_CHARS
+            || !name.chars().all(allowed)
+            || name.starts_with('.')
+            || name.contains("__")
+        {
+            return Err(Error::invalid(format!(
+                "`{name}` cannot name a collection: use up to {MAX_COLLECTION_CHARS} letters, digits, `-`, `.` and \
+                 single `_`, with no `.` first"
+            )));
+        }
+        Ok(self)
+    }
+
+    pub fn collection_name(&self) -> &str {
+        self.collection.as_deref().unwrap_or(DEFAULT_COLLECTION)
+    }
+
+    pub fn qdrant_shards(&self) -> Result<Option<u32>> {
+        whole_number("--qdrant-shards", self.qdrant_shards.as_deref(), 256)
+    }
+
+    pub fn qdrant_replicas(&self) -> Result<Option<u32>> {
+        whole_number("--qdrant-replicas", self.qdrant_replicas.as_deref(), 16)
+    }
+
+    pub fn qdrant_timeout(&self) -> Result<Option<u32>> {
+        whole_number("--qdrant-timeout", self.qdrant_timeout.as_deref(), 600)
+    }
+
+    /// The absolute data folder, which may not exist yet.
+    pub fn data_dir(&self) -> Result<PathBuf> {
+        let dir = match &self.data {
+            Some(dir) => expand_home(dir.as_ref()),
+            None => dirs::data_local_dir()
+                .ok_or_else(|| Error::invalid("there is no home folder to keep data in; pass --data DIR"))?
+                .join("pincite"),
+        };
+        if dir.is_file() {
+            return Err(Error::invalid(format!("--data must be a folder, but {} is a file", dir.display())));
+        }
+        std::path::absolute(&dir).map_err(Error::io("find", &dir))
+    }
+
+    /// The project's canonical folder, if there is a project.
+    pub fn project_dir(&self) -> Result<Option<PathBuf>> {
+        let Some(given) = &self.project else { return Ok(None) };
+        match expand_home(given.as_ref()).canonicalize() {
+            Ok(dir) if dir.is_dir() => Ok(Some(dir)),
+            _ => Err(Error::invalid(format!("--project must be a folder that exists, and `{given}` is none"))),
+        }
+    }
+}
+
+fn whole_number(flag: &str, given: Option<&str>, max: u32) -> Result<Option<u32>> {
+    let parse = |text: &str| {
+        let number = text.parse().ok().filter(|number| (1..=max).contains(number));
+        number.ok_or_else(|| Error::invalid(format!("{flag} must be a whole number from 1 to {max}, not `{text}`")))
+    };
+    given.map(parse).transpose()
+}

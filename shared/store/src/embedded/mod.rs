@@ -1,0 +1,85 @@
+//! The embedded back end: a SQLite record of every point, and qdrant-edge shards as an index over it.
+//!
+//! ```text
+//! <data>/<collection>/record.sqlite   all that is stored
+//!                     shard/<space>/  derived, and rebuilt when it is missing or damaged
+//!                     run/            locks, and the address of the process that keeps the shards
+//! ```
+//!
+//! Every process writes to the record. One keeps the shards and answers the others over a local socket. A search
+//! takes the shard's candidates and scans the record for what the shard has not seen yet, so an answer never depends
+//! on the shard being there or being current.
+
+mod index;
+mod keeper;
+mod nearest;
+mod record;
+mod rows;
+mod session;
+mod shard;
+mod socket;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use index::Index;
+use record::{RECORD_FILE, Record};
+use session::Session;
+
+use super::{Backend, Work};
+use pincite_core::Result;
+
+pub(super) struct Embedded {
+    data: PathBuf,
+    record: Arc<Record>,
+    index: Index,
+}
+
+impl Embedded {
+    pub fn new(data: &Path, collection: &str) -> Self {
+        let dir = data.join(collection);
+        let record = Arc::new(Record::new(dir.join(RECORD_FILE)));
+        Self { data: data.to_owned(), index: Index::new(dir, record.clone()), record }
+    }
+}
+
+impl Backend for Embedded {
+    fn run(&self, writes: bool, work: Work<'_>) -> Result<()> {
+        self.record.transaction(writes, |connection| {
+            let session = Session::new(connection, &self.index);
+            work(&session)?;
+            session.finish()
+        })
+    }
+
+    fn describe(&self) -> String {
+        format!("embedded, in {}", self.data.display())
+    }
+
+    fn collections(&self) -> Result<Vec<String>> {
+        let folders = std::fs::read_dir(&self.data).into_iter().flatten().flatten();
+        let mut names: Vec<String> = folders
+            .filter(|folder| folder.path().join(RECORD_FILE).is_file())
+            .map(|folder| folder.file_name().to_string_lossy().into_owned())
+            .collect();
+        names.sort();
+        Ok(names)
+    }
+
+    fn backup(&self, file: &Path) -> Result<()> {
+        self.record.backup(file)
+    }
+
+    fn keep_index(&self) {
+        self.index.keep();
+    }
+
+    fn settle_index(&self) {
+        self.index.settle();
+    }
+
+    fn close(&self) {
+        self.index.close();
+        self.record.close();
+    }
+}

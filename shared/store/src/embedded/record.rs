@@ -1,0 +1,212 @@
+//! The SQLite file: its schema, connections and transactions.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+
+use crate::{FORMAT, newer_format};
+use pincite_core::lock::{FileLock, create_private_dir};
+use pincite_core::{Error, Result};
+
+pub(super) const RECORD_FILE: &str = "record.sqlite";
+
+/// "PINC", in the file's header.
+const APPLICATION_ID: i32 = 0x5049_4e43;
+const OPEN_FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
+const MAX_IDLE_CONNECTIONS: usize = 8;
+
+/// Rows never change: a point that is replaced gets a new `seq`, and its old one a tombstone. `clock` hands out the
+/// sequence numbers. A space's `epoch` is random, and tells its shard from one that was built over another record.
+/// `writes` has each write's last number with a random token, which tells it from one over a history since undone.
+/// Every point has the empty label, so that every filter can start from `labels`.
+const SCHEMA: &str = "
+    CREATE TABLE clock (seq INTEGER NOT NULL);
+    INSERT INTO clock VALUES (0);
+    CREATE TABLE writes (seq INTEGER PRIMARY KEY, token INTEGER NOT NULL);
+    CREATE TABLE spaces (
+        space INTEGER PRIMARY KEY, dimension INTEGER NOT NULL, epoch INTEGER NOT NULL, points INTEGER NOT NULL);
+    CREATE TABLE points (
+        seq INTEGER PRIMARY KEY, space INTEGER NOT NULL, id BLOB NOT NULL, ord INTEGER NOT NULL,
+        revision INTEGER NOT NULL, labels TEXT NOT NULL, dense BLOB NOT NULL, sparse BLOB NOT NULL,
+        payload TEXT NOT NULL);
+    CREATE UNIQUE INDEX points_by_id ON points (space, id);
+    CREATE INDEX points_by_seq ON points (space, seq);
+    CREATE TABLE labels (
+        space INTEGER, label TEXT, seq INTEGER, ord INTEGER NOT NULL, PRIMARY KEY (space, label, seq)) WITHOUT ROWID;
+    CREATE TABLE terms (space INTEGER, term INTEGER, points INTEGER NOT NULL, PRIMARY KEY (space, term)) WITHOUT ROWID;
+    CREATE TABLE tombstones (
+        space INTEGER, seq INTEGER, dead_seq INTEGER NOT NULL, PRIMARY KEY (space, seq)) WITHOUT ROWID;
+";
+
+pub(super) struct Record {
+    path: PathBuf,
+    /// Each with the identity of the file that it has open.
+    idle: Mutex<Vec<(Connection, u64)>>,
+}
+
+impl Record {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, idle: Mutex::default() }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.path.is_file()
+    }
+
+    /// Runs `work` in one transaction. Until something is written there is no file, and readers see an empty record.
+    pub fn transaction<T>(&self, writes: bool, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let (mut connection, file) = self.connection(writes)?;
+        let behaviour = if writes { TransactionBehavior::Immediate } else { TransactionBehavior::Deferred };
+        let transaction = connection.transaction_with_behavior(behaviour)?;
+        // Checked every time, since a later release may migrate the file while this process runs.
+        let format: u32 = transaction.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
+        if format > FORMAT {
+            return Err(newer_format(format));
+        }
+        let outcome = work(&transaction)?;
+        transaction.commit()?;
+        let mut idle = self.idle.lock();
+        if let Some(file) = file.filter(|_| idle.len() < MAX_IDLE_CONNECTIONS) {
+            idle.push((connection, file));
+        }
+        Ok(outcome)
+    }
+
+    /// Closes the idle connections. The last to close, in any process, folds the log into the file.
+    pub fn close(&self) {
+        self.idle.lock().clear();
+    }
+
+    pub fn backup(&self, file: &Path) -> Result<()> {
+        if !self.exists() {
+            return Err(Error::not_found(format!(
+                "there is nothing to back up: {} does not exist",
+                self.path.display()
+            )));
+        }
+        if file.exists() {
+            return Err(Error::conflict(format!("{} exists already; choose a new file", file.display())));
+        }
+        let failed = Error::io("write", file);
+        let file = std::path::absolute(file).map_err(&failed)?;
+        let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file)).map_err(&failed)?;
+        self.connection(false)?.0.execute("VACUUM INTO ?", [draft.path().to_string_lossy()])?;
+        draft.as_file().sync_all().map_err(&failed)?;
+        draft.persist_noclobber(&file).map(drop).map_err(|error| failed(error.error))
+    }
+
+    fn connection(&self, creates: bool) -> Result<(Connection, Option<u64>)> {
+        if creates && self.identity()?.is_none() {
+            self.create()?;
+        }
+        let Some(file) = self.identity()? else {
+            self.close();
+            let empty = Connection::open_in_memory()?;
+            empty.execute_batch(SCHEMA)?;
+            return Ok((empty, None));
+        };
+        // A connection to a file that was deleted or replaced would write where nobody reads.
+        let mut idle = self.idle.lock();
+        idle.retain(|(_, open)| *open == file);
+        let reused = idle.pop();
+        drop(idle);
+        if let Some((connection, _)) = reused {
+            return Ok((connection, Some(file)));
+        }
+        match self.open() {
+            Ok(connection) => Ok((self.checked(connection)?, Some(file))),
+            Err(error) if !creates && error.sqlite_error_code() == Some(ErrorCode::SystemIoFailure) => {
+                Ok((self.checked(self.open_alone()?)?, None))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn identity(&self) -> Result<Option<u64>> {
+        match std::fs::metadata(&self.path) {
+            #[cfg(unix)]
+            Ok(file) => Ok(Some(std::os::unix::fs::MetadataExt::ino(&file))),
+            // Elsewhere an open file cannot be replaced.
+            #[cfg(not(unix))]
+            Ok(_) => Ok(Some(0)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Error::store(Error::io("open", &self.path)(error).to_string())),
+        }
+    }
+
+    fn open(&self) -> rusqlite::Result<Connection> {
+        let mut connection = Connection::open_with_flags(&self.path, OPEN_FLAGS)?;
+        // SQLite's own handler backs off to 100 ms, and would let a busy writer starve the others.
+        connection.busy_handler(Some(|tries| {
+            std::thread::sleep(Duration::from_millis(2));
+            tries < 30_000
+        }))?;
+        connection.set_prepared_statement_cache_capacity(64);
+        if is_ours(&connection)? {
+            // A restored backup is not in WAL mode yet, and SQLite does not wait for the lock that the switch needs.
+            until_free(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
+        }
+        connection
+            .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 33554432")?;
+        Ok(connection)
+    }
+
+    /// For one read on a full disk, which has no room for the file through which connections share the log.
+    fn open_alone(&self) -> rusqlite::Result<Connection> {
+        until_free(|| {
+            let connection = Connection::open_with_flags(&self.path, OPEN_FLAGS)?;
+            // Such a connection never gives up a lock, so two that waited would wait for each other.
+            connection.busy_timeout(Duration::ZERO)?;
+            connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+            is_ours(&connection).map(|_| connection)
+        })
+    }
+
+    fn checked(&self, connection: Connection) -> Result<Connection> {
+        if is_ours(&connection)? {
+            return Ok(connection);
+        }
+        let path = self.path.display();
+        Err(Error::store(format!("{path} is not a pincite record; restore a backup over it, or move it away")))
+    }
+
+    /// Makes the file under another name first, so that nobody ever sees it without its schema.
+    fn create(&self) -> Result<()> {
+        let dir = self.path.parent().unwrap_or(&self.path);
+        create_private_dir(dir)?;
+        let _lock = FileLock::take(&dir.join("run/create.lock"))?;
+        if self.exists() {
+            return Ok(());
+        }
+        for leftover in ["new", "new-journal", "new-wal", "new-shm", "sqlite-wal", "sqlite-shm"] {
+            let _ = std::fs::remove_file(self.path.with_extension(leftover));
+        }
+        let draft = self.path.with_extension("new");
+        let connection = Connection::open(&draft)?;
+        connection.execute_batch(&format!(
+            "PRAGMA page_size = 16384; BEGIN; PRAGMA application_id = {APPLICATION_ID}; \
+             PRAGMA user_version = {FORMAT}; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL;"
+        ))?;
+        connection.close().map_err(|(_, error)| error)?;
+        std::fs::rename(&draft, &self.path).map_err(Error::io("create", &self.path))
+    }
+}
+
+fn is_ours(connection: &Connection) -> rusqlite::Result<bool> {
+    connection.query_row("PRAGMA application_id", [], |row| Ok(row.get::<_, i32>(0)? == APPLICATION_ID))
+}
+
+/// Repeats `attempt` for some seconds while it finds the file locked.
+fn until_free<T>(attempt: impl Fn() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    let deadline = Instant::now() + Duration::from_secs(10);
+    loop {
+        match attempt() {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(rand::random_range(1..10)));
+            }
+            outcome => return outcome,
+        }
+    }
+}

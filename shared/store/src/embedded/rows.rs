@@ -1,0 +1,142 @@
+//! Points, spaces and filters as the record writes them.
+
+use std::fmt::Write;
+
+use rusqlite::types::Value;
+use rusqlite::{Connection, OptionalExtension, Row};
+
+use crate::{Filter, Kind, Point, PointId, Space};
+use pincite_core::Result;
+use pincite_core::lexical::Sparse;
+
+/// The columns that [`point`] reads.
+pub(super) const COLUMNS: &str = "seq, id, ord, revision, labels, dense, sparse, payload";
+
+/// A space of chunks, as the record knows it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct SpaceRow {
+    pub key: i64,
+    pub dimension: usize,
+    pub epoch: i64,
+    pub points: usize,
+}
+
+pub(super) fn space_key(space: Space) -> i64 {
+    match space {
+        Space::Records => 0,
+        Space::Chunks { generation, kind } => {
+            i64::from(generation) * 10
+                + match kind {
+                    Kind::Documents => 1,
+                    Kind::Code => 2,
+                    Kind::Notes => 3,
+                }
+        }
+    }
+}
+
+fn space_row(row: &Row) -> rusqlite::Result<SpaceRow> {
+    let size = |column| row.get::<_, i64>(column).map(|value| value as usize);
+    Ok(SpaceRow { key: row.get(0)?, dimension: size(1)?, epoch: row.get(2)?, points: size(3)? })
+}
+
+pub(super) fn spaces(connection: &Connection) -> Result<Vec<SpaceRow>> {
+    let mut statement = connection.prepare_cached("SELECT space, dimension, epoch, points FROM spaces")?;
+    Ok(statement.query_map([], space_row)?.collect::<Result<_, _>>()?)
+}
+
+pub(super) fn space(connection: &Connection, key: i64) -> Result<Option<SpaceRow>> {
+    let sql = "SELECT space, dimension, epoch, points FROM spaces WHERE space = ?";
+    Ok(connection.prepare_cached(sql)?.query_row([key], space_row).optional()?)
+}
+
+/// The last sequence number that was handed out.
+pub(super) fn clock(connection: &Connection) -> Result<i64> {
+    Ok(connection.prepare_cached("SELECT seq FROM clock")?.query_row([], |row| row.get(0))?)
+}
+
+/// The token of the write that handed out `seq`, or `None` if the clock has not got that far.
+pub(super) fn token(connection: &Connection, seq: i64) -> Result<Option<i64>> {
+    let sql = "SELECT token FROM writes WHERE seq >= ? ORDER BY seq LIMIT 1";
+    Ok(connection.prepare_cached(sql)?.query_row([seq], |row| row.get(0)).optional()?)
+}
+
+/// How many of a space's `points` or `tombstones` are later than `seq`.
+pub(super) fn count_after(connection: &Connection, table: &str, space: i64, seq: i64) -> Result<usize> {
+    let sql = format!("SELECT count(*) FROM {table} WHERE space = ? AND seq > ?");
+    Ok(connection.prepare_cached(&sql)?.query_row([space, seq], |row| row.get::<_, i64>(0))? as usize)
+}
+
+pub(super) fn point(row: &Row, vectors: bool) -> rusqlite::Result<Point> {
+    let (mut dense, mut sparse) = (Vec::new(), Sparse::default());
+    if vectors {
+        read_dense(row.get_ref(5)?.as_blob()?, &mut dense);
+        read_sparse(row.get_ref(6)?.as_blob()?, &mut sparse);
+    }
+    Ok(Point {
+        id: PointId(u128::from_be_bytes(row.get(1)?)),
+        order: row.get(2)?,
+        revision: row.get(3)?,
+        labels: labels(row, 4)?,
+        dense,
+        sparse,
+        payload: row.get(7)?,
+    })
+}
+
+pub(super) fn labels(row: &Row, column: usize) -> rusqlite::Result<Vec<String>> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?)
+        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into()))
+}
+
+pub(super) fn labels_text(labels: &[String]) -> String {
+    serde_json::Value::from(labels).to_string()
+}
+
+pub(super) fn dense_bytes(dense: &[f32]) -> Vec<u8> {
+    dense.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
+
+pub(super) fn read_dense(bytes: &[u8], dense: &mut Vec<f32>) {
+    dense.clear();
+    dense.extend(bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value)));
+}
+
+pub(super) fn sparse_bytes(sparse: &Sparse) -> Vec<u8> {
+    sparse.0.iter().flat_map(|(term, weight)| [term.to_le_bytes(), weight.to_le_bytes()]).flatten().collect()
+}
+
+pub(super) fn read_sparse(bytes: &[u8], sparse: &mut Sparse) {
+    let pairs = bytes.as_chunks::<4>().0.as_chunks::<2>().0;
+    sparse.0.clear();
+    sparse.0.extend(pairs.iter().map(|[term, weight]| (u32::from_le_bytes(*term), f32::from_le_bytes(*weight))));
+}
+
+/// A query for the `seq` and `ord` of the points that match, and its parameters.
+pub(super) fn matching(space: Space, filter: &Filter) -> (String, Vec<Value>) {
+    let mut values = vec![Value::Integer(space_key(space)), Value::Integer(filter.min_order.unwrap_or(i64::MIN))];
+    let mut label_is = |labels: &[String]| {
+        // A short list is quickest as parameters, and a long one would pass the limit on their number.
+        if labels.len() > 8 {
+            values.push(Value::Text(labels_text(labels)));
+            return format!("label IN (SELECT value FROM json_each(?{}))", values.len());
+        }
+        let mut places = Vec::new();
+        for label in labels {
+            values.push(Value::Text(label.clone()));
+            places.push(format!("?{}", values.len()));
+        }
+        format!("label IN ({})", places.join(", "))
+    };
+    let everything = [String::new()];
+    let first = filter.all_of.first().map_or(&everything[..], Vec::as_slice);
+    let distinct = if first.len() > 1 { "DISTINCT" } else { "" };
+    let mut sql =
+        format!("SELECT {distinct} seq, ord FROM labels l WHERE space = ?1 AND ord >= ?2 AND {}", label_is(first));
+    let wanted = filter.all_of.iter().skip(1).map(|group| ("", group));
+    for (not, group) in wanted.chain((!filter.none_of.is_empty()).then_some(("NOT", &filter.none_of))) {
+        let label = label_is(group);
+        let _ = write!(sql, " AND {not} EXISTS (SELECT 1 FROM labels WHERE space = ?1 AND {label} AND seq = l.seq)");
+    }
+    (sql, values)
+}

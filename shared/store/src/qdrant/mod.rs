@@ -1,0 +1,70 @@
+//! The Qdrant server back end. The server holds everything, so jobs and servers share nothing else.
+//!
+//! ```text
+//! <name>__records   the stamp, roots, files, documents' texts and notes, without vectors
+//! <name>__g<N>      one generation's chunks, of every kind
+//! <name>            an alias of the present generation, for other clients
+//! ```
+
+mod layout;
+mod link;
+mod session;
+mod wire;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use layout::Layout;
+use link::Link;
+use session::Session;
+
+use super::{Backend, Work};
+use pincite_core::{Error, Result, Settings};
+
+const DEFAULT_TIMEOUT_SECONDS: u32 = 10;
+
+pub(super) struct Server {
+    layout: Layout,
+    is_recent_enough: AtomicBool,
+}
+
+impl Server {
+    pub fn new(urls: &str, settings: &Settings) -> Result<Self> {
+        let timeout = Duration::from_secs(settings.qdrant_timeout()?.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
+        let layout = Layout {
+            link: Link::new(urls, timeout)?,
+            name: settings.collection_name().into(),
+            shards: settings.qdrant_shards()?,
+            replicas: settings.qdrant_replicas()?,
+        };
+        Ok(Self { layout, is_recent_enough: AtomicBool::new(false) })
+    }
+}
+
+impl Backend for Server {
+    fn run(&self, writes: bool, work: Work<'_>) -> Result<()> {
+        if writes && !self.is_recent_enough.load(Ordering::Relaxed) {
+            self.layout.check_version()?;
+            self.is_recent_enough.store(true, Ordering::Relaxed);
+        }
+        work(&Session::new(&self.layout))
+    }
+
+    fn describe(&self) -> String {
+        self.layout.link.describe()
+    }
+
+    fn collections(&self) -> Result<Vec<String>> {
+        self.layout.names()
+    }
+
+    fn backup(&self, _file: &Path) -> Result<()> {
+        Err(Error::invalid(format!(
+            "`backup` copies the embedded store, and this collection is in {}. Take Qdrant's own snapshots of the \
+             collections `{}__*`, or save the notes with `pincite notes dump`",
+            self.describe(),
+            self.layout.name
+        )))
+    }
+}
