@@ -3,11 +3,12 @@
 use pincite_shared::catalog::{Root, path_label};
 use pincite_shared::store::{Filter, Kind};
 use pincite_shared::{Collection, Hit, Result, SearchRequest};
-use serde_json::{Value, json};
+use pincite_tool::IndexState;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::files;
+use super::paths;
 use super::view::View;
-use crate::IndexState;
 
 /// Below the usual threshold: a task is a description of work, and what it needs seldom answers it like a question.
 pub(super) const THRESHOLD: f32 = 0.65;
@@ -40,25 +41,61 @@ pub(super) struct Found {
     pub hit: Hit,
 }
 
-impl Found {
-    /// The citation, without the passage.
-    pub fn fields(&self) -> Value {
-        let Hit { title, similarity, source, start_line, end_line, symbol, stale, .. } = &self.hit;
-        let mut fields = json!({"title": title, "path": self.path, "source": source, "start_line": start_line,
-                                "end_line": end_line, "similarity": similarity});
-        if let Some(namespace) = symbol.as_ref().and_then(|symbol| symbol.namespace.as_deref()) {
-            fields["namespace"] = namespace.into();
-        }
-        if *stale {
-            fields["stale"] = true.into();
-        }
-        fields
-    }
+// Where a hit stands in its file, and how good it is.
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct Evidence {
+    title: String,
+    source: String,
+    start_line: usize,
+    end_line: usize,
+    similarity: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    namespace: Option<String>,
+    /// The file has changed since it was indexed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    stale: bool,
+}
 
-    pub fn with_content(&self) -> Value {
-        let mut fields = self.fields();
-        fields["content"] = self.hit.content.as_str().into();
-        fields
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ProjectIndex {
+    status: Readiness,
+    #[serde(flatten)]
+    indexed: Option<Indexed>,
+    /// Why it is unavailable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Readiness {
+    Ready,
+    Indexing,
+    NotIndexed,
+    Unavailable,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Indexed {
+    collection: String,
+    root: String,
+    model: String,
+    document_chunks: usize,
+    code_chunks: usize,
+}
+
+impl Found {
+    pub fn evidence(&self) -> Evidence {
+        let hit = &self.hit;
+        Evidence {
+            title: hit.title.clone(),
+            source: hit.source.clone(),
+            start_line: hit.start_line,
+            end_line: hit.end_line,
+            similarity: hit.similarity,
+            namespace: hit.symbol.as_ref().and_then(|symbol| symbol.namespace.clone()),
+            stale: hit.stale,
+        }
     }
 
     pub fn label(&self) -> String {
@@ -78,10 +115,10 @@ impl<'a> Index<'a> {
     pub fn new(view: &'a View<'a>) -> Self {
         let (collection, state) = (&*view.project.collection, (view.project.index_state)());
         let root = collection.store().read(Root::all).map(|roots| {
-            let around = roots.into_iter().filter(|root| view.files.root().starts_with(&root.path));
+            let around = roots.into_iter().filter(|root| view.folder.root().starts_with(&root.path));
             let root = around.max_by_key(|root| root.path.components().count())?;
-            let below = view.files.root().strip_prefix(&root.path).ok()?.to_string_lossy();
-            Some((files::tidy(&format!("{}/{below}", root.name)), root.complete && state != Some(IndexState::Indexing)))
+            let below = view.folder.root().strip_prefix(&root.path).ok()?.to_string_lossy();
+            Some((paths::tidy(&format!("{}/{below}", root.name)), root.complete && state != Some(IndexState::Indexing)))
         });
         let is_indexing = state == Some(IndexState::Indexing);
         match (&root, state) {
@@ -136,31 +173,36 @@ impl<'a> Index<'a> {
         })
     }
 
-    pub fn status(&self) -> Value {
-        let unfinished = if self.is_indexing { "indexing" } else { "not_indexed" };
-        let status = self.root.clone().and_then(|root| {
-            let Some((prefix, is_complete)) = root else { return Ok(json!({"status": unfinished})) };
-            self.collection.store().read(|points| {
-                let Some(stamp) = self.collection.stamp(points)? else { return Ok(json!({"status": unfinished})) };
-                let chunks = |kind| points.count(stamp.space(kind), &Filter::label(path_label(&prefix)));
-                Ok(json!({
-                    "status": if is_complete { "ready" } else { unfinished },
-                    "collection": self.collection.name(),
-                    "root": prefix,
-                    "model": stamp.model.name,
-                    "document_chunks": chunks(Kind::Documents)?,
-                    "code_chunks": chunks(Kind::Code)?,
-                }))
-            })
-        });
-        status.unwrap_or_else(|error| json!({"status": "unavailable", "error": error.to_string()}))
+    pub fn status(&self) -> ProjectIndex {
+        let (status, indexed, error) = match self.indexed() {
+            Err(error) => (Readiness::Unavailable, None, Some(error.to_string())),
+            Ok(indexed @ Some(_)) if self.is_complete() => (Readiness::Ready, indexed, None),
+            Ok(indexed) if self.is_indexing => (Readiness::Indexing, indexed, None),
+            Ok(indexed) => (Readiness::NotIndexed, indexed, None),
+        };
+        ProjectIndex { status, indexed, error }
+    }
+
+    fn indexed(&self) -> Result<Option<Indexed>> {
+        let Some((prefix, _)) = self.root.clone()? else { return Ok(None) };
+        self.collection.store().read(|points| {
+            let Some(stamp) = self.collection.stamp(points)? else { return Ok(None) };
+            let chunks = |kind| points.count(stamp.space(kind), &Filter::label(path_label(&prefix)));
+            Ok(Some(Indexed {
+                collection: self.collection.name().to_owned(),
+                root: prefix.clone(),
+                model: stamp.model.name.clone(),
+                document_chunks: chunks(Kind::Documents)?,
+                code_chunks: chunks(Kind::Code)?,
+            }))
+        })
     }
 }
 
 fn request(prefix: &str, search: &Search) -> SearchRequest {
     let mut request =
         SearchRequest::new(search.query.chars().take(pincite_shared::search::MAX_QUERY_CHARS).collect::<String>());
-    request.source_prefix = Some(files::join(prefix, search.below));
+    request.source_prefix = Some(paths::join(prefix, search.below));
     request.filters = search.namespaces.iter().map(|namespace| format!("namespace={namespace}")).collect();
     request.match_count = search.count;
     request.max_per_source = search.per_file;

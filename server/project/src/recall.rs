@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::budget::{Item, tokens};
+use super::budget::{Item, Quote, tokens};
 use super::index::{Found, Index, Search};
-use super::sources::intents::Intent;
+use super::sources::brain::Intent;
 use super::sources::memories::{self, Memories, Memory};
 use super::sources::personas::Persona;
 use super::view::View;
@@ -22,6 +23,17 @@ const NEARLY_AS_CLOSE: f64 = 0.75;
 /// The share of the query's vocabulary that a match by words alone needs: without the index, and beside it.
 const PLAUSIBLE_COVERAGE: f32 = 0.25;
 const RELEVANT_COVERAGE: f32 = 0.5;
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct RecalledMemory {
+    name: String,
+    /// Why it was chosen.
+    reason: String,
+    /// The size of the whole memory.
+    tokens: usize,
+    #[serde(flatten)]
+    quote: Quote,
+}
 
 pub(super) struct Recall<'a> {
     view: &'a View<'a>,
@@ -97,10 +109,11 @@ impl<'a> Recall<'a> {
         }
     }
 
-    pub fn items(&self, query: &Words) -> Vec<Item> {
+    pub fn items(&self, query: &Words) -> Vec<Item<RecalledMemory>> {
         let item = |(memory, reason): &(Arc<Memory>, String)| {
-            let fields = json!({"name": memory.name, "reason": reason, "tokens": tokens(memory.text().len())});
-            Item::passages(format!("memory {}", memory.name), fields, memory.passages.clone(), query)
+            let (name, reason, tokens) = (memory.name.clone(), reason.clone(), tokens(memory.text().len()));
+            let entry = move |quote| RecalledMemory { name: name.clone(), reason: reason.clone(), tokens, quote };
+            Item::passages(format!("memory {}", memory.name), memory.passages.clone(), query, entry)
                 .at_most(MAX_MEMORY_TOKENS)
         };
         self.chosen.iter().map(item).collect()

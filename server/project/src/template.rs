@@ -7,7 +7,8 @@ use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior};
 use pincite_shared::{Error, Result};
 use serde_json::{Map, Value};
 
-use super::files;
+use super::names::unknown_name;
+use super::paths;
 use super::view::View;
 
 pub(super) const FOLDER: &str = ".serena/templates";
@@ -39,7 +40,7 @@ impl Template {
         if wanted.contains(|c: char| c.is_whitespace() || "{;(=".contains(c)) {
             return Ok(Self { name: None, source: given.to_owned() });
         }
-        view.files.resolve(wanted)?;
+        view.folder.resolve(wanted)?;
         let own = view.walk(FOLDER);
         let names: Vec<_> = own.iter().map(|file| name_of(file)).chain(BUILT_IN.map(|(name, _)| name)).collect();
         let wanted = name_of(wanted);
@@ -48,9 +49,9 @@ impl Template {
         let index = position(wanted)
             .or_else(|| position(&format!("{wanted}.{}", extension?)))
             .or_else(|| names.iter().position(has_stem))
-            .ok_or_else(|| super::unknown_name("template", wanted, names.iter().copied()))?;
+            .ok_or_else(|| unknown_name("template", wanted, names.iter().copied()))?;
         let source = match own.get(index) {
-            Some(file) => view.text(&files::join(FOLDER, file)).map(|text| text.to_string()),
+            Some(file) => view.text(&paths::join(FOLDER, file)).map(|text| text.to_string()),
             None => Some(BUILT_IN[index - own.len()].1.to_owned()),
         };
         let source = source.ok_or_else(|| Error::unavailable(view.warnings().join("; ")))?;
@@ -69,12 +70,13 @@ impl Template {
         let refuse = |error: minijinja::Error| {
             let line = error.line().map(|line| format!(" at line {line}")).unwrap_or_default();
             let culprit = error.range().and_then(|range| self.source.get(range)).unwrap_or_default();
-            Error::invalid(match error.kind() {
+            let message = match error.kind() {
                 ErrorKind::UndefinedError => format!("the template needs `{culprit}`{line}; give it in `context`"),
                 ErrorKind::OutOfFuel => "the template runs for too long; shorten its loops".to_owned(),
                 ErrorKind::WriteFailure => format!("the template makes more than {MAX_OUTPUT_BYTES} bytes; split it"),
                 kind => format!("the template fails{line}: {kind}: {}", error.detail().unwrap_or(culprit)),
-            })
+            };
+            Error::invalid(message).caused_by(error)
         };
         let mut environment = Environment::new();
         let mut syntax = environment.syntax().to_builder();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::files;
+use super::paths;
 
 /// Walking further would take seconds, and a change's full paths are found without the tree.
 const MAX_FILES: usize = 200_000;
@@ -23,12 +23,12 @@ impl Tree {
         walk.filter_entry(|entry| entry.file_name() != "node_modules");
         let entries = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         let below =
-            |entry: ignore::DirEntry| Some(files::tidy(&entry.path().strip_prefix(root).ok()?.to_string_lossy()));
+            |entry: ignore::DirEntry| Some(paths::tidy(&entry.path().strip_prefix(root).ok()?.to_string_lossy()));
         let mut paths: Vec<_> = entries.filter_map(below).take(MAX_FILES).collect();
         paths.sort();
         let mut by_stem = HashMap::<_, Vec<_>>::new();
         for path in &paths {
-            by_stem.entry(files::stem(path).to_lowercase()).or_default().push(path.clone());
+            by_stem.entry(paths::stem(path).to_lowercase()).or_default().push(path.clone());
         }
         Self { by_stem, paths }
     }
@@ -41,11 +41,11 @@ impl Tree {
     pub fn named_like<'a>(&'a self, mention: &'a str) -> impl Iterator<Item = &'a str> {
         let (candidates, literal) = match mention.find(['*', '{']) {
             Some(wildcard) => (self.paths.as_slice(), &mention[..wildcard]),
-            None => (self.by_stem.get(&files::stem(mention).to_lowercase()).map_or(&[][..], Vec::as_slice), ""),
+            None => (self.by_stem.get(&paths::stem(mention).to_lowercase()).map_or(&[][..], Vec::as_slice), ""),
         };
         candidates
             .iter()
             .map(String::as_str)
-            .filter(move |path| path.contains(literal) && !files::has_extension(path, "meta"))
+            .filter(move |path| path.contains(literal) && !paths::has_extension(path, "meta"))
     }
 }

@@ -4,16 +4,16 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use super::Project;
 use super::config::{self, Config, Source};
-use super::files::{Entry, Files, Unread};
+use super::files::Files;
+use super::folder::{Entry, Folder, Unread};
+use super::project::Project;
 
 const MAX_WARNINGS: usize = 25;
 
 pub(super) struct View<'a> {
     pub project: &'a Project,
+    pub folder: &'a Folder,
     pub files: &'a Files,
     pub config: Arc<Config>,
     warnings: RefCell<Vec<String>>,
@@ -21,7 +21,9 @@ pub(super) struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new(project: &'a Project) -> Self {
-        let mut view = Self { project, files: &project.files, config: Arc::default(), warnings: RefCell::default() };
+        let files = &project.files;
+        let mut view =
+            Self { project, folder: &files.folder, files, config: Arc::default(), warnings: RefCell::default() };
         let (name, config) = match &project.config_file {
             None => (config::DEFAULT_PATH.into(), view.load(config::DEFAULT_PATH, |text| Config::parse(&text))),
             // The operator named this file, so it may lie anywhere.
@@ -54,7 +56,7 @@ impl<'a> View<'a> {
         if !self.config.is_on(source) {
             return false;
         }
-        let present = self.files.absolute(path).exists();
+        let present = self.folder.absolute(path).exists();
         if !present {
             self.warn(format!("no {}: {path} is missing", source.key()));
         }
@@ -75,11 +77,11 @@ impl<'a> View<'a> {
     }
 
     pub fn list(&self, folder: &str) -> Vec<Entry> {
-        self.keep(folder, self.files.list(folder)).unwrap_or_default()
+        self.keep(folder, self.folder.list(folder)).unwrap_or_default()
     }
 
     pub fn walk(&self, folder: &str) -> Vec<String> {
-        self.keep(folder, self.files.walk(folder)).unwrap_or_default()
+        self.keep(folder, self.folder.walk(folder)).unwrap_or_default()
     }
 
     fn keep<T>(&self, path: &str, read: Result<T, Unread>) -> Option<T> {
@@ -89,6 +91,7 @@ impl<'a> View<'a> {
         read.ok()
     }
 
+    /// Those gathered so far, so a reply takes them last.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.warnings.borrow().clone();
         if warnings.len() > MAX_WARNINGS {
@@ -96,11 +99,5 @@ impl<'a> View<'a> {
             warnings.push(format!("and {more} more"));
         }
         warnings
-    }
-
-    /// Completes an answer with the warnings gathered on the way.
-    pub fn answer(&self, mut answer: Value) -> Value {
-        answer["warnings"] = self.warnings().into();
-        answer
     }
 }

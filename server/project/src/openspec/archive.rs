@@ -1,47 +1,60 @@
 //! Archives a change: validate, merge every delta in memory, and only then write.
 
 use pincite_shared::{Error, Result};
+use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::change::Change;
 use super::delta::Delta;
 use super::merge::{Counts, Merge, Outcome};
+use super::root::OpenSpec;
 use super::spec::Spec;
 use super::transaction::Transaction;
-use super::{Change, OpenSpec};
-use crate::files::{self, Unread};
+use crate::folder::Unread;
+use crate::paths;
 
-#[derive(Serialize)]
-pub(crate) struct Report {
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ArchivedChange {
     id: String,
     /// Where the change now is, or would be.
     archived_to: String,
     dry_run: bool,
     specs: Vec<SpecUpdate>,
+    warnings: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct SpecUpdate {
     capability: String,
     path: String,
-    action: &'static str,
+    action: SpecAction,
     #[serde(flatten)]
     counts: Counts,
     #[serde(skip)]
     outcome: Outcome,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum SpecAction {
+    Created,
+    Updated,
+    Retired,
+    Unchanged,
+}
+
 /// The specs are written before the change moves. If the process dies between the two, a second run finishes.
-pub(crate) fn archive(openspec: &OpenSpec, id: &str, dry_run: bool) -> Result<Report> {
+pub(crate) fn archive(openspec: &OpenSpec, id: &str, dry_run: bool) -> Result<ArchivedChange> {
     let view = openspec.view;
-    let mut transaction = Transaction::begin(openspec);
+    let mut transaction = Transaction::begin(openspec)?;
     let change = openspec.find_change(id)?;
     check(&change)?;
 
     let today = chrono::Local::now().date_naive();
     let name = if change.date().is_some() { change.id.clone() } else { format!("{today}-{}", change.id) };
-    let archived_to = files::join(&openspec.archive_folder(), &name);
+    let archived_to = paths::join(&openspec.archive_folder(), &name);
     transaction.place(&archived_to)?;
-    if view.files.exists(&archived_to) {
+    if view.folder.exists(&archived_to) {
         return Err(Error::conflict(format!("{archived_to} already exists; rename it or the change")));
     }
 
@@ -71,7 +84,7 @@ pub(crate) fn archive(openspec: &OpenSpec, id: &str, dry_run: bool) -> Result<Re
         transaction.rename(&change.path, &archived_to)?;
         transaction.commit();
     }
-    Ok(Report { id: change.id, archived_to, dry_run, specs })
+    Ok(ArchivedChange { id: change.id, archived_to, dry_run, specs, warnings: view.warnings() })
 }
 
 fn check(change: &Change) -> Result<()> {
@@ -79,7 +92,7 @@ fn check(change: &Change) -> Result<()> {
     if let Some(inner) = change.wrapped_change() {
         return Err(Error::invalid(format!("`{id}` only wraps {inner}; move that directly below changes/")));
     }
-    if let Err(Unread::Bad(reason)) = view.files.walk(&change.file("specs")) {
+    if let Err(Unread::Bad(reason)) = view.folder.walk(&change.file("specs")) {
         return Err(Error::invalid(format!("cannot read the deltas of `{id}`: {reason}")));
     }
     let validity = change.validity();
@@ -101,8 +114,8 @@ fn plan(change: &Change, capability: String) -> Result<SpecUpdate> {
     let view = change.openspec.view;
     let refuse =
         |reason: String| Error::conflict(format!("cannot merge into `{capability}`, so nothing was changed: {reason}"));
-    // What will be written back is read afresh and strictly, so that no byte is silently replaced.
-    let read = |path: &str| match view.files.read(path) {
+    // What will be written back is read afresh and as it is. `text_of` would guess an encoding and drop stray marks.
+    let read = |path: &str| match view.folder.read(path) {
         Ok(bytes) => String::from_utf8(bytes).map(Some).map_err(|_| refuse(format!("{path} is not UTF-8; convert it"))),
         Err(Unread::Missing) => Ok(None),
         Err(Unread::Bad(reason)) => Err(refuse(format!("{path}: {reason}"))),
@@ -123,13 +136,13 @@ fn plan(change: &Change, capability: String) -> Result<SpecUpdate> {
         view.warn(format!("{capability}: {note}"));
     }
     let (action, outcome) = match (merged.outcome, stored) {
-        (Outcome::Write(text), None) => ("created", Outcome::Write(text)),
+        (Outcome::Write(text), None) => (SpecAction::Created, Outcome::Write(text)),
         (Outcome::Write(text), Some(stored)) if is_mostly_crlf(&stored) => {
-            ("updated", Outcome::Write(text.replace('\n', "\r\n")))
+            (SpecAction::Updated, Outcome::Write(text.replace('\n', "\r\n")))
         }
-        (outcome @ Outcome::Write(_), Some(_)) => ("updated", outcome),
-        (Outcome::Retire, _) => ("retired", Outcome::Retire),
-        (Outcome::Unchanged, _) => ("unchanged", Outcome::Unchanged),
+        (outcome @ Outcome::Write(_), Some(_)) => (SpecAction::Updated, outcome),
+        (Outcome::Retire, _) => (SpecAction::Retired, Outcome::Retire),
+        (Outcome::Unchanged, _) => (SpecAction::Unchanged, Outcome::Unchanged),
     };
     Ok(SpecUpdate { capability, path, action, counts: merged.counts, outcome })
 }

@@ -1,13 +1,16 @@
-//! One change folder, active or archived, and whether the official validator would accept it.
+//! The change folders, active or archived, and whether the official validator would accept one.
 
 use std::sync::Arc;
+
+use pincite_shared::{Error, Result};
 
 use super::delta::Delta;
 use super::merge::Merge;
 use super::metadata::{RETIRE_CAPABILITIES, SKIP_SPECS};
 use super::proposal::{Proposal, Tasks};
-use super::{OpenSpec, capabilities_among};
-use crate::files;
+use super::root::{OpenSpec, capabilities_among};
+use crate::names::unknown_name;
+use crate::paths;
 
 #[derive(Clone)]
 pub(crate) struct Change<'a> {
@@ -25,6 +28,52 @@ pub(crate) struct Validity {
     pub(super) touches_specs: bool,
 }
 
+impl<'a> OpenSpec<'a> {
+    pub fn changes(&self) -> Vec<Change<'a>> {
+        let mut changes = self.changes_in(&format!("{}/changes", self.folder));
+        changes.retain(|change| change.id != "archive");
+        changes
+    }
+
+    /// Newest first, then those without a date.
+    pub fn archives(&self) -> Vec<Change<'a>> {
+        let mut archives = self.changes_in(&self.archive_folder());
+        archives.sort_by(|a, b| b.date().cmp(&a.date()));
+        archives
+    }
+
+    fn changes_in(&self, folder: &str) -> Vec<Change<'a>> {
+        let entries = if self.is_present { self.view.list(folder) } else { Vec::new() };
+        let folders = entries.into_iter().filter(|entry| entry.is_folder);
+        folders
+            .map(|entry| Change { openspec: *self, path: format!("{folder}/{}", entry.name), id: entry.name })
+            .collect()
+    }
+
+    /// The active change that a caller names.
+    pub fn find_change(&self, id: &str) -> Result<Change<'a>> {
+        self.view.folder.resolve(id)?;
+        let changes = self.changes();
+        if let Some(change) = changes.iter().find(|change| change.id == id) {
+            return Ok(change.clone());
+        }
+        Err(match self.find_archive(id) {
+            Ok(archived) => {
+                Error::not_found(format!("`{id}` is no longer active: it is archived in {}", archived.path))
+            }
+            Err(_) => unknown_name("active change", id, changes.iter().map(|change| change.id.as_str())),
+        })
+    }
+
+    /// The archived change that a caller names, with or without its date.
+    pub fn find_archive(&self, id: &str) -> Result<Change<'a>> {
+        self.view.folder.resolve(id)?;
+        let archives = self.archives();
+        let found = archives.iter().find(|old| old.id == id).or_else(|| archives.iter().find(|old| old.name() == id));
+        found.cloned().ok_or_else(|| unknown_name("archived change", id, archives.iter().map(|a| a.id.as_str())))
+    }
+}
+
 impl Change<'_> {
     /// The date in front of an archived change's name.
     pub fn date(&self) -> Option<&str> {
@@ -38,7 +87,7 @@ impl Change<'_> {
     }
 
     pub fn file(&self, name: &str) -> String {
-        files::join(&self.path, name)
+        paths::join(&self.path, name)
     }
 
     pub fn proposal(&self) -> Option<Arc<Proposal>> {
@@ -92,7 +141,7 @@ impl Change<'_> {
     pub fn validity(&self) -> Validity {
         let spec_files = self.spec_files();
         let (mut errors, mut touches_specs, mut delta_count) = (Vec::new(), false, 0);
-        for file in spec_files.iter().filter(|file| files::has_extension(file, "md")) {
+        for file in spec_files.iter().filter(|file| paths::has_extension(file, "md")) {
             let delta = self.delta_at(&self.file(&format!("specs/{file}")));
             touches_specs |= file == "spec.md" || delta.as_ref().is_none_or(|delta| delta.has_sections);
             let found = match (file.strip_suffix("/spec.md"), delta) {
@@ -146,7 +195,7 @@ impl Change<'_> {
             return None;
         }
         let is_mark =
-            |file: &&String| matches!(files::file_name(file), "proposal.md" | "tasks.md" | "design.md" | "spec.md");
-        inside.iter().find(is_mark).map(|file| self.file(files::parent(file)))
+            |file: &&String| matches!(paths::file_name(file), "proposal.md" | "tasks.md" | "design.md" | "spec.md");
+        inside.iter().find(is_mark).map(|file| self.file(paths::parent(file)))
     }
 }

@@ -5,30 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::operation::Operation;
 use super::requirement::{self, Requirement};
 use super::spec::Spec;
 use crate::markdown::{self, Line};
-
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Operation {
-    Added,
-    Modified,
-    Removed,
-    Renamed,
-}
-
-impl Operation {
-    /// The operation that a level-two heading opens.
-    pub fn titled(title: &str) -> Option<Self> {
-        match title.to_lowercase().as_str() {
-            "added requirements" => Some(Self::Added),
-            "modified requirements" => Some(Self::Modified),
-            "removed requirements" => Some(Self::Removed),
-            "renamed requirements" => Some(Self::Renamed),
-            _ => None,
-        }
-    }
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Delta {

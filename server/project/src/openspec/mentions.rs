@@ -4,24 +4,26 @@ use std::sync::{Arc, LazyLock};
 
 use globset::{GlobBuilder, GlobMatcher};
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Change;
-use crate::files::{self, Files};
+use super::change::Change;
+use crate::folder::Folder;
 use crate::markdown;
+use crate::paths;
 
-/// How a mention means a file, surest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// How a mention means a file, surest first. `delta`: the file is a spec that the change has a delta for. `inside`: the
+/// change names something in the folder that was asked about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(rename = "MentionKind")]
 pub(crate) enum Kind {
-    /// The file is a spec, and the change has a delta for it.
     Delta,
     File,
     Suffix,
     Glob,
     Folder,
     Name,
-    /// The caller asked about a folder, and the change names something in it.
     Inside,
 }
 
@@ -55,7 +57,7 @@ pub(crate) struct Mentions {
 }
 
 /// The best evidence that a change touches a file.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Touch {
     pub id: String,
     title: String,
@@ -130,20 +132,20 @@ impl Change<'_> {
 
 /// The file or folder that a caller asks about.
 pub(crate) struct Target<'a> {
-    files: &'a Files,
+    folder: &'a Folder,
     path: &'a str,
     folded: String,
 }
 
 impl<'a> Target<'a> {
-    pub fn new(files: &'a Files, path: &'a str) -> Self {
-        Self { files, path, folded: path.to_lowercase() }
+    pub fn new(folder: &'a Folder, path: &'a str) -> Self {
+        Self { folder, path, folded: path.to_lowercase() }
     }
 
     /// Every folder has its `index.ts`. Among paths, that bare name means the one in a folder that they name.
     fn may_be_in(&self, line: &str) -> bool {
-        let is_common = matches!(files::stem(&self.folded), "index" | "mod" | "main" | "lib" | "__init__" | "types");
-        let folder = files::file_name(files::parent(&self.folded));
+        let is_common = matches!(paths::stem(&self.folded), "index" | "mod" | "main" | "lib" | "__init__" | "types");
+        let folder = paths::file_name(paths::parent(&self.folded));
         !is_common || !line.contains('/') || line.to_lowercase().contains(&format!("{folder}/"))
     }
 }
@@ -279,7 +281,7 @@ impl Mention {
 
     /// Whether it is a plain file path or file name, as opposed to a folder, a glob or a type.
     pub fn is_file(&self) -> bool {
-        self.glob.is_none() && !self.text.ends_with('/') && files::file_name(&self.text).contains('.')
+        self.glob.is_none() && !self.text.ends_with('/') && paths::file_name(&self.text).contains('.')
     }
 
     pub fn means(&self, target: &Target) -> Option<Kind> {
@@ -288,7 +290,7 @@ impl Mention {
         // Each way to read the path from one of its folders on, the whole path first.
         let tails = || std::iter::once(path).chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
         // `README.md` means the project's own, if it has one, and not every file of that name.
-        let is_anchored = || target.files.exists(self.text.split(['*', '{']).next().unwrap_or_default());
+        let is_anchored = || target.folder.exists(self.text.split(['*', '{']).next().unwrap_or_default());
 
         if let Some(glob) = &self.glob {
             // In prose, `*.md` describes a format and `src/**` an example, not files to be edited.
@@ -300,7 +302,7 @@ impl Mention {
                 return None;
             }
             if !mention.contains('/') {
-                return glob.is_match(files::file_name(path)).then_some(Kind::Glob);
+                return glob.is_match(paths::file_name(path)).then_some(Kind::Glob);
             }
             // People write `templates/*` for everything in the folder, at any depth.
             let fits =
@@ -309,7 +311,7 @@ impl Mention {
             return (fits(path) || tails().any(fits) && floats()).then_some(Kind::Glob);
         }
         if mention == path {
-            let is_word = !self.text.contains(['/', '.']) && target.files.is_folder(target.path);
+            let is_word = !self.text.contains(['/', '.']) && target.folder.is_folder(target.path);
             return (is_listed || !is_word).then_some(Kind::File);
         }
         if tails().any(|tail| tail == mention) && !self.text.ends_with('/') {
@@ -320,18 +322,18 @@ impl Mention {
         if self.place == Place::Example {
             return None;
         }
-        if self.text.contains('/') && tails().any(|tail| files::is_within(tail, mention)) {
-            let from_top = files::is_within(path, mention);
+        if self.text.contains('/') && tails().any(|tail| paths::is_within(tail, mention)) {
+            let from_top = paths::is_within(path, mention);
             // A lone `src/` or `commands/` says too little, unless the change lists it.
             let is_telling = is_listed || mention.contains('/') || from_top && self.place == Place::Tasks;
             return (is_telling && (from_top || !is_anchored())).then_some(Kind::Folder);
         }
         let type_name = self.text.split('.').next().unwrap_or_default();
-        if is_type_name(type_name) && type_name == files::stem(target.path) {
+        if is_type_name(type_name) && type_name == paths::stem(target.path) {
             // `Grid.Add` names a member of the type, while `Grid.prefab` is another file.
             let is_member = self.text.split('.').nth(1).is_none_or(|rest| rest.starts_with(char::is_uppercase));
             return is_member.then_some(Kind::Name);
         }
-        (path.is_empty() && mention.contains('/') || files::is_within(mention, path)).then_some(Kind::Inside)
+        (path.is_empty() && mention.contains('/') || paths::is_within(mention, path)).then_some(Kind::Inside)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! An edit that the spec already shows is passed over, so an interrupted archive can simply be run again.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::delta::Delta;
@@ -9,8 +10,8 @@ use super::requirement::{Requirement, look_alike};
 use super::spec::{self, Frame, Spec};
 use crate::markdown::{self, Line};
 
-/// The edits that changed something.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
+// The edits that changed something.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 pub(crate) struct Counts {
     pub added: usize,
     pub modified: usize,
@@ -76,7 +77,7 @@ impl Merge<'_> {
         let outcome = match merged.errors.as_slice() {
             [] if counts == Counts::default() => Outcome::Unchanged,
             [] => Outcome::Write(merged.text),
-            [only] if only == spec::NO_REQUIREMENTS => self.retire(spec, counts)?,
+            _ if merged.lacks_only_requirements => self.retire(spec, counts)?,
             [first, ..] => return Err(format!("the merged spec would be invalid: {first}")),
         };
         Ok(Merged { outcome, counts, notes })
@@ -87,7 +88,7 @@ impl Merge<'_> {
             Spec::parse(format!("# {} Specification\n\n## Purpose\n{purpose}\n\n## Requirements\n", self.capability))
         };
         let given = self.delta.purpose().filter(|purpose| !purpose.contains("<!--")).map(|purpose| with(&purpose));
-        given.filter(|spec| spec.errors == [spec::NO_REQUIREMENTS]).unwrap_or_else(|| {
+        given.filter(|spec| spec.lacks_only_requirements).unwrap_or_else(|| {
             notes.push("the delta has no usable `## Purpose`, so the new spec gets a placeholder".to_owned());
             with(&format!("TBD - created by archiving change {}. Update Purpose after archive.", self.change))
         })

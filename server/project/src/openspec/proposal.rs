@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::markdown;
@@ -38,11 +39,11 @@ impl Proposal {
 pub(crate) struct Tasks {
     /// Each unticked task, with the lines that continue it.
     pub open: Vec<String>,
-    pub progress: Progress,
+    pub progress: TaskProgress,
 }
 
-#[derive(Debug, Default, Clone, Copy, Serialize)]
-pub(crate) struct Progress {
+#[derive(Debug, Default, Clone, Copy, Serialize, JsonSchema)]
+pub(crate) struct TaskProgress {
     pub done: usize,
     pub total: usize,
 }

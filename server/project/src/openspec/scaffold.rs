@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use pincite_shared::{Error, Result};
 
-use super::OpenSpec;
 use super::metadata::DEFAULT_SCHEMA;
+use super::root::OpenSpec;
 use super::transaction::{self, Transaction};
 use crate::markdown;
 
@@ -47,7 +47,7 @@ impl Draft {
 
     /// Makes the change appear in one rename. Returns its folder and the files in it.
     pub fn write(&self, openspec: &OpenSpec, similar_changes: &[String]) -> Result<(String, Vec<String>)> {
-        let mut transaction = Transaction::begin(openspec);
+        let mut transaction = Transaction::begin(openspec)?;
         let known = openspec.capabilities();
         if let Some(bad) = self.capabilities.iter().find(|id| !known.contains(id) && !id.split('/').all(is_kebab_case))
         {
@@ -57,7 +57,7 @@ impl Draft {
             )));
         }
         let folder = format!("{}/changes/{}", openspec.folder, self.id);
-        if openspec.view.files.exists(&folder) {
+        if openspec.view.folder.exists(&folder) {
             return Err(Error::conflict(format!("{folder} already exists; edit it, or choose another id")));
         }
 

@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::delta::Operation;
+use super::operation::Operation;
 use super::requirement::{self, Requirement};
 use crate::markdown::{self, Line};
 use crate::words::Words;
 
-/// The one error that a spec may have and still be retired.
 pub(super) const NO_REQUIREMENTS: &str = "the Requirements section has no requirement";
 
 #[derive(Debug)]
@@ -23,6 +22,8 @@ pub(crate) struct Spec {
     pub errors: Vec<String>,
     /// Those errors that also make it unsafe to merge into.
     pub(super) structure_errors: Vec<String>,
+    /// Its one error is that it has no requirement, as with a spec that is new or is to be retired.
+    pub(super) lacks_only_requirements: bool,
     pub(super) frame: Frame,
     /// The numbers of the lines in the `## Requirements` section.
     listed_lines: Range<usize>,
@@ -61,11 +62,14 @@ impl Spec {
         errors.extend(requirements.iter().filter(|requirement| requirement.statement.is_empty()).map(|requirement| {
             format!("line {}: \"{}\" has no text under its heading", requirement.line, requirement.name)
         }));
+        let is_bare =
+            markdown::section(&lines, "Requirements").is_some_and(|body| markdown::subsections(body).is_empty());
         Self {
             title: markdown::title(&lines).map(str::to_owned),
             summary: markdown::summary(markdown::section(&lines, "Purpose").unwrap_or(&lines)),
             words: Words::of(&text),
             requirements,
+            lacks_only_requirements: is_bare && errors.len() == 1,
             errors,
             structure_errors,
             frame,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, Utc};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::intents::Intent;
-use super::{elements, members, parse_object, string, strings};
+use super::json::{elements, members, parse_object, string, strings};
 use crate::config::Source;
 use crate::markdown::shorten;
 use crate::view::View;
@@ -15,20 +15,32 @@ use crate::view::View;
 pub(crate) const PATH: &str = ".project-brain/core/state.json";
 const STALE_AFTER_SECONDS: i64 = 3600;
 
-#[derive(Debug, Serialize)]
+/// A kind of task, and what it needs.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Intent {
+    pub name: String,
+    pub keywords: Vec<String>,
+    pub memories: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub(crate) struct State {
     pub name: Option<String>,
     /// The rest of `projectInfo`, such as engine versions.
-    #[serde(skip_serializing_if = "Value::is_null")]
+    #[serde(default, skip_serializing_if = "Value::is_null")]
     info: Value,
     pub health: String,
     pub issues: Vec<Value>,
     pub health_warnings: Vec<Value>,
+    /// In the shape that the project's file gives them.
     systems: Value,
     pub current_task: Option<String>,
     pub recommended_memories: Vec<String>,
-    #[serde(skip_serializing_if = "Value::is_null")]
+    /// In the shape that the project's file gives them.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
     pub constraints: Value,
+    #[schemars(with = "Option<String>")]
     updated_at: Option<DateTime<Utc>>,
     #[serde(skip)]
     pub intents: Vec<Intent>,
@@ -82,7 +94,7 @@ impl State {
             let time = shorten(time, 60);
             view.warn(format!("{PATH}: {time} is not a time such as 2026-01-31T09:00:00Z, so its age is the file's"));
         }
-        let modified = || Some(view.files.absolute(PATH).metadata().ok()?.modified().ok()?.into());
+        let modified = || Some(view.folder.absolute(PATH).metadata().ok()?.modified().ok()?.into());
         let age = (Utc::now() - self.updated_at.or_else(modified)?).num_seconds().max(0);
         if age > STALE_AFTER_SECONDS {
             let age = match age / 3600 {

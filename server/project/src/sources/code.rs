@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{parse_object, string};
-use crate::files;
+use super::json::{parse_object, string};
+use crate::paths;
 use crate::view::View;
 
 /// A Unity assembly definition, which covers its folder and those below that have none of their own.
@@ -23,12 +23,12 @@ pub(crate) fn namespace_of(view: &View, path: &str) -> Option<String> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)/\*(?s:.*?)\*/|//.*|^[ \t]*(?:namespace|package)\s+([\w.\\]+)").expect("a valid pattern")
     });
-    let absolute = view.files.absolute(path);
+    let absolute = view.folder.absolute(path);
     if !absolute.is_file() {
         return None;
     }
     let namespace = view.load(path, |text| {
-        if ["cs", "java", "kt", "scala", "php"].iter().any(|extension| files::has_extension(path, extension)) {
+        if ["cs", "java", "kt", "scala", "php"].iter().any(|extension| paths::has_extension(path, extension)) {
             let mut declared = DECLARATION.captures_iter(&text).filter_map(|found| found.get(1));
             let Some(first) = declared.next() else { return Ok(Namespace(None)) };
             let (mut name, mut end) = (first.as_str().to_owned(), first.end());
@@ -50,10 +50,10 @@ pub(crate) fn namespace_of(view: &View, path: &str) -> Option<String> {
 
 /// The nearest assembly definition at or above the path.
 pub(crate) fn assembly_of(view: &View, path: &str) -> Option<AssemblyDefinition> {
-    let folders = std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| files::parent(path)));
-    folders.filter(|folder| view.files.is_folder(folder)).find_map(|folder| {
-        let entry = view.list(folder).into_iter().find(|entry| files::has_extension(&entry.name, "asmdef"))?;
-        let definition = view.load(&files::join(folder, &entry.name), |text| {
+    let folders = std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| paths::parent(path)));
+    folders.filter(|folder| view.folder.is_folder(folder)).find_map(|folder| {
+        let entry = view.list(folder).into_iter().find(|entry| paths::has_extension(&entry.name, "asmdef"))?;
+        let definition = view.load(&paths::join(folder, &entry.name), |text| {
             let json = parse_object(&text)?;
             let name = string(&json, &["name"]).ok_or("it has no `name`")?;
             Ok(AssemblyDefinition { name, root_namespace: string(&json, &["rootNamespace"]) })

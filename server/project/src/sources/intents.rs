@@ -1,20 +1,12 @@
 //! What kind of task a query is, going by the intents that the project itself defines.
 
-use super::brain::State;
-use super::fold;
+use super::brain::{Intent, State};
+use crate::names::fold;
 use crate::view::View;
 use crate::words::Words;
 
 /// A task seldom spans more, and each brings its memories.
 const MAX_INTENTS: usize = 2;
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Intent {
-    pub name: String,
-    pub keywords: Vec<String>,
-    pub memories: Vec<String>,
-    pub warnings: Vec<String>,
-}
 
 /// Project Brain's intents, extended by the settings.
 fn defined(view: &View, state: Option<&State>) -> Vec<Intent> {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::config::Source;
-use crate::files;
 use crate::markdown;
+use crate::paths;
 use crate::view::View;
 use crate::words::{Passages, Words};
 
@@ -27,7 +27,7 @@ impl Memory {
     fn parse(path: &str, file: &str, text: String) -> Self {
         let name = &file[..file.len() - ".md".len()];
         let about =
-            format!("{} {}\n", files::file_name(name), markdown::title(&markdown::lines(&text)).unwrap_or_default());
+            format!("{} {}\n", paths::file_name(name), markdown::title(&markdown::lines(&text)).unwrap_or_default());
         let words = Words::of(&(about.repeat(2) + &text));
         Self { name: name.to_owned(), path: path.to_owned(), words, passages: Arc::new(Passages::new(text)) }
     }
@@ -42,7 +42,7 @@ impl Memory {
 
     /// A table of contents, such as `_INDEX`. It uses the words of every other memory, so no search should find it.
     pub fn is_index(&self) -> bool {
-        files::file_name(&self.name).starts_with('_')
+        paths::file_name(&self.name).starts_with('_')
     }
 }
 
@@ -52,8 +52,8 @@ pub(crate) struct Memories(pub Vec<Arc<Memory>>);
 impl Memories {
     pub fn load(view: &View) -> Self {
         let names = if view.has(Source::Memories, FOLDER) { view.walk(FOLDER) } else { Vec::new() };
-        let memories = names.iter().filter(|file| files::has_extension(file, "md")).filter_map(|file| {
-            let path = files::join(FOLDER, file);
+        let memories = names.iter().filter(|file| paths::has_extension(file, "md")).filter_map(|file| {
+            let path = paths::join(FOLDER, file);
             view.load(&path, |text| Ok(Memory::parse(&path, file, text)))
         });
         let mut memories: Vec<_> = memories.collect();
@@ -74,7 +74,7 @@ impl Memories {
 
     /// What a reference means: one memory by its path or name, or else all that start so, as with `CRITICAL/001`.
     pub fn named(&self, reference: &str) -> Vec<Arc<Memory>> {
-        let reference = files::tidy(reference.trim()).to_lowercase();
+        let reference = paths::tidy(reference.trim()).to_lowercase();
         let reference = [FOLDER, "memories"]
             .iter()
             .find_map(|top| reference.strip_prefix(top)?.strip_prefix('/'))
@@ -82,11 +82,11 @@ impl Memories {
         let reference = reference.strip_suffix(".md").unwrap_or(reference).trim_end_matches(['*', '/']);
         let tests: [fn(&str, &str) -> bool; 5] = [
             |name, wanted| name == wanted,
-            |name, wanted| files::file_name(name) == wanted,
-            |name, wanted| files::is_within(name, wanted),
-            |name, wanted| name.starts_with(wanted) || files::file_name(name).starts_with(wanted),
+            |name, wanted| paths::file_name(name) == wanted,
+            |name, wanted| paths::is_within(name, wanted),
+            |name, wanted| name.starts_with(wanted) || paths::file_name(name).starts_with(wanted),
             |name, wanted| {
-                files::file_name(name).trim_start_matches(|c: char| c.is_ascii_digit() || c == '_') == wanted
+                paths::file_name(name).trim_start_matches(|c: char| c.is_ascii_digit() || c == '_') == wanted
             },
         ];
         let passing = |test: &fn(&str, &str) -> bool| -> Vec<_> {

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use pincite_shared::Result;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::code;
 use super::symbols::Symbols;
-use super::{code, fold, is_in_namespace};
 use crate::config::Source;
-use crate::files;
+use crate::names::{fold, is_in_namespace, unknown_name};
+use crate::paths;
 use crate::view::View;
 use crate::words::Passages;
 
@@ -56,11 +58,30 @@ pub(crate) struct Persona {
     folders: Vec<String>,
 }
 
+// All but a persona's text, as callers and templates see it.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct PersonaProfile {
+    id: String,
+    title: String,
+    path: String,
+    namespaces: Vec<String>,
+    assemblies: Vec<String>,
+    sync_component: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ChosenBy {
+    Module,
+    Namespace,
+    Assembly,
+    Folder,
+}
+
 /// A persona, and how it was chosen.
 pub(crate) struct Choice<'a> {
     pub persona: &'a Persona,
-    /// `module`, `namespace`, `assembly` or `folder`.
-    pub chosen_by: &'static str,
+    pub chosen_by: ChosenBy,
     pub matched: String,
 }
 
@@ -76,7 +97,7 @@ impl Personas {
         }
         let entries = view.list(FOLDER).into_iter().map(|entry| entry.name);
         let all = entries.filter(|name| name.ends_with(".llm.txt") && !name.starts_with('_')).filter_map(|name| {
-            let path = files::join(FOLDER, &name);
+            let path = paths::join(FOLDER, &name);
             Some(Persona::new(view.load(&path, |text| PersonaFile::parse(&text))?, path))
         });
         let mut personas = Self { all: all.collect(), symbols: Symbols::load(view) };
@@ -87,7 +108,7 @@ impl Personas {
     fn add_mappings(&mut self, view: &View) {
         let find = |all: &[Persona], name: &str| all.iter().position(|persona| persona.names.contains(&fold(name)));
         for entry in view.load(INDEX, |text| parse_index(&text)).iter().flat_map(|index| index.iter()) {
-            let name = files::file_name(&entry.persona);
+            let name = paths::file_name(&entry.persona);
             match find(&self.all, name.strip_suffix(".llm.txt").unwrap_or(name)) {
                 Some(index) => self.all[index].extend(&entry.namespaces, Claim::Declared, &entry.assemblies, &[]),
                 None => view.warn(format!("{INDEX} names the persona {}, which has no file", entry.persona)),
@@ -126,8 +147,8 @@ impl Personas {
             .or_else(|| self.all.iter().find(|persona| persona.assemblies.iter().any(|known| fold(known) == folded)))
             .or_else(|| self.by_namespace(name).map(|choice| choice.persona));
         let known = self.all.iter().map(|persona| persona.id.as_str());
-        let persona = persona.ok_or_else(|| crate::unknown_name("persona", name, known))?;
-        Ok(Choice { persona, chosen_by: "module", matched: name.to_owned() })
+        let persona = persona.ok_or_else(|| unknown_name("persona", name, known))?;
+        Ok(Choice { persona, chosen_by: ChosenBy::Module, matched: name.to_owned() })
     }
 
     /// By the file's namespace, then its assembly, then the module folder that it lies in. It need not exist yet.
@@ -145,14 +166,14 @@ impl Personas {
             self.all.iter().rev().flat_map(|persona| persona.namespaces.iter().map(move |claim| (persona, claim)));
         let (persona, (prefix, _)) = (claims.filter(|(_, (prefix, _))| is_in_namespace(namespace, prefix)))
             .max_by_key(|(_, (prefix, claim))| (prefix.len(), *claim))?;
-        Some(Choice { persona, chosen_by: "namespace", matched: prefix.clone() })
+        Some(Choice { persona, chosen_by: ChosenBy::Namespace, matched: prefix.clone() })
     }
 
     fn by_assembly(&self, view: &View, path: &str) -> Option<Choice<'_>> {
         let mapped = || self.symbols.assembly_at(path).map(|assembly| assembly.name.clone());
         let assembly = code::assembly_of(view, path).map(|definition| definition.name).or_else(mapped)?;
         let persona = self.all.iter().find(|persona| persona.assemblies.contains(&assembly))?;
-        Some(Choice { persona, chosen_by: "assembly", matched: assembly })
+        Some(Choice { persona, chosen_by: ChosenBy::Assembly, matched: assembly })
     }
 
     fn by_folder(&self, path: &str) -> Option<Choice<'_>> {
@@ -161,14 +182,14 @@ impl Personas {
             upwards().find_map(|folder| Some((self.all.iter().find(|persona| fits(persona, folder))?, folder)))
         };
         let (persona, folder) = innermost(&|persona, folder| persona.folders.iter().any(|own| own == folder))
-            .or_else(|| innermost(&|persona, folder| persona.names.contains(&fold(files::file_name(folder)))))?;
-        Some(Choice { persona, chosen_by: "folder", matched: folder.to_owned() })
+            .or_else(|| innermost(&|persona, folder| persona.names.contains(&fold(paths::file_name(folder)))))?;
+        Some(Choice { persona, chosen_by: ChosenBy::Folder, matched: folder.to_owned() })
     }
 }
 
 impl Persona {
     fn new(file: Arc<PersonaFile>, path: String) -> Self {
-        let file_stem = files::file_name(&path).trim_end_matches(".llm.txt");
+        let file_stem = paths::file_name(&path).trim_end_matches(".llm.txt");
         let id = file.slug.as_deref().unwrap_or(file_stem).to_owned();
         Self {
             names: vec![fold(&id), fold(file_stem), fold(&file.title)],
@@ -186,7 +207,7 @@ impl Persona {
     fn extend(&mut self, namespaces: &[String], claim: Claim, assemblies: &[String], folders: &[String]) {
         self.namespaces
             .extend(namespaces.iter().map(|namespace| (namespace.trim_end_matches(['.', '*']).to_owned(), claim)));
-        self.folders.extend(folders.iter().map(|folder| files::tidy(folder)));
+        self.folders.extend(folders.iter().map(|folder| paths::tidy(folder)));
         for assembly in assemblies {
             if !self.assemblies.contains(assembly) {
                 self.assemblies.push(assembly.clone());
@@ -210,16 +231,15 @@ impl Persona {
             .collect()
     }
 
-    /// Everything but its text.
-    pub fn fields(&self) -> Value {
-        json!({
-            "id": self.id,
-            "title": self.file.title,
-            "path": self.path,
-            "namespaces": self.namespaces(),
-            "assemblies": self.assemblies,
-            "sync_component": self.sync_component,
-        })
+    pub fn profile(&self) -> PersonaProfile {
+        PersonaProfile {
+            id: self.id.clone(),
+            title: self.file.title.clone(),
+            path: self.path.clone(),
+            namespaces: self.namespaces().into_iter().map(str::to_owned).collect(),
+            assemblies: self.assemblies.clone(),
+            sync_component: self.sync_component.clone(),
+        }
     }
 }
 

@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{elements, fold, members, parse_object, string, strings};
+use super::json::{elements, members, parse_object, string, strings};
 use crate::config::Source;
-use crate::files;
+use crate::names::fold;
+use crate::paths;
 use crate::view::View;
 
 pub(crate) const FOLDER: &str = ".serena/symbols";
 const SUMMARY: &str = ".serena/personas/_summary.json";
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Assembly {
     pub name: String,
     pub category: Option<String>,
@@ -23,7 +25,7 @@ pub(crate) struct Assembly {
     pub key_types: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub(crate) struct Module {
     pub id: String,
     pub name: Option<String>,
@@ -36,11 +38,10 @@ pub(crate) struct Module {
     pub slug: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Folder {
     pub path: String,
     pub purpose: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub important_files: Vec<String>,
 }
 
@@ -65,7 +66,7 @@ impl Symbols {
         let mut symbols = Self::default();
         if view.config.is_on(Source::Symbols) {
             for entry in view.list(FOLDER) {
-                let path = files::join(FOLDER, &entry.name);
+                let path = paths::join(FOLDER, &entry.name);
                 match entry.name.as_str() {
                     "assemblies.json" => {
                         symbols.assemblies = view.load(&path, |text| assemblies(&text)).unwrap_or_default();
@@ -142,14 +143,14 @@ impl Module {
 }
 
 fn innermost<'a, T>(items: &'a [T], path: &str, folder_of: impl Fn(&T) -> Option<&str>) -> Option<&'a T> {
-    let around = items.iter().filter(|item| folder_of(item).is_some_and(|folder| files::is_within(path, folder)));
+    let around = items.iter().filter(|item| folder_of(item).is_some_and(|folder| paths::is_within(path, folder)));
     around.max_by_key(|item| folder_of(item).map(str::len))
 }
 
 /// The folder in an entry's `path`, which sometimes names the `.asmdef` file in it.
 fn folder_of(entry: &Value) -> Option<String> {
-    let path = files::tidy(&string(entry, &["path"])?);
-    Some(if files::has_extension(&path, "asmdef") { files::parent(&path).to_owned() } else { path })
+    let path = paths::tidy(&string(entry, &["path"])?);
+    Some(if paths::has_extension(&path, "asmdef") { paths::parent(&path).to_owned() } else { path })
 }
 
 fn assemblies(text: &str) -> Result<Vec<Assembly>, String> {
@@ -200,7 +201,7 @@ fn modules(text: &str) -> Result<Vec<Module>, String> {
 fn folders(text: &str) -> Result<Vec<Folder>, String> {
     fn descend(above: &str, map: &Value, found: &mut Vec<Folder>) {
         for (key, value) in members(map).filter(|(key, _)| key.ends_with('/')) {
-            let path = files::join(above, &files::tidy(key));
+            let path = paths::join(above, &paths::tidy(key));
             let described = || string(value, &["description", "_description", "purpose", "_purpose"]);
             let purpose = value.as_str().map(str::to_owned).or_else(described);
             found.push(Folder { path: path.clone(), purpose, important_files: Vec::new() });

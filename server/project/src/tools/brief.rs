@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 
 use pincite_shared::Result;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::context::{persona_item, rules_item};
-use crate::budget::{Budget, Contents, Item, Section};
-use crate::files;
-use crate::index::{Index, Search};
+use super::parts::{QuotedFile, QuotedPersona, persona_item, rules_item};
+use crate::budget::{Accounting, Budget, Item, Quote, Section};
+use crate::index::{Evidence, Found, Index, Search};
 use crate::openspec::mentions::{Place, Target};
-use crate::openspec::{Change, OpenSpec};
-use crate::recall::Recall;
+use crate::openspec::{Change, OpenSpec, TaskProgress};
+use crate::paths;
+use crate::recall::{Recall, RecalledMemory};
 use crate::sources::brain::State;
 use crate::sources::intents;
 use crate::sources::memories::Memories;
@@ -26,7 +27,63 @@ const MAX_FILE_TOKENS: usize = 800;
 const MAX_FILE_BYTES: u64 = 500_000;
 const MAX_PERSONAS: usize = 3;
 
-pub(super) fn implement(view: &View, id: &str, budget: Budget) -> Result<Value> {
+#[derive(Default, Serialize, JsonSchema)]
+pub(super) struct ChangeBrief {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<ChangeHeader>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open_tasks: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    critical_rules: Option<QuotedFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deltas: Option<Vec<QuotedDelta>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposal: Option<QuotedFile>,
+    /// The files that the change names, or search hits if none of them exists yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<Vec<ChangeCode>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memories: Option<Vec<RecalledMemory>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    personas: Option<Vec<QuotedPersona>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    design: Option<QuotedFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conventions: Option<QuotedFile>,
+    #[serde(flatten)]
+    accounting: Accounting,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ChangeHeader {
+    id: String,
+    title: String,
+    path: String,
+    tasks: TaskProgress,
+    valid: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct QuotedDelta {
+    capability: String,
+    path: String,
+    #[serde(flatten)]
+    quote: Quote,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ChangeCode {
+    path: String,
+    /// Absent from a search hit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exists: Option<bool>,
+    #[serde(flatten)]
+    evidence: Option<Evidence>,
+    #[serde(flatten)]
+    quote: Option<Quote>,
+}
+
+pub(super) fn implement(view: &View, id: &str, budget: Budget) -> Result<ChangeBrief> {
     let openspec = OpenSpec::of(view);
     let change = openspec.find_change(id)?;
     let (proposal, tasks) = (change.proposal(), change.tasks());
@@ -48,43 +105,51 @@ pub(super) fn implement(view: &View, id: &str, budget: Budget) -> Result<Value> 
         recall.add_persona(choice.persona);
     }
     let mut code: Vec<_> = paths.iter().map(|path| code_item(view, &tree, path, &words)).collect();
-    if !paths.iter().any(|path| view.files.absolute(path).is_file()) {
+    if !paths.iter().any(|path| view.folder.absolute(path).is_file()) {
         let [related] = index.search([Some(Search::code(&query, 3))]);
-        code.extend(related.into_iter().map(|found| Item::text(found.label(), found.fields(), found.hit.content)));
+        code.extend(related.into_iter().map(hit_item));
     }
 
     let validity = change.validity();
     for error in validity.errors.iter().take(3) {
         view.warn(format!("the change is not valid: {error}"));
     }
-    let header = json!({"id": change.id, "title": change.title(), "path": change.path, "tasks": tasks.progress,
-                        "valid": validity.errors.is_empty()});
+    let header = ChangeHeader {
+        id: change.id.clone(),
+        title: change.title(),
+        path: change.path.clone(),
+        tasks: tasks.progress,
+        valid: validity.errors.is_empty(),
+    };
     let open_tasks = tasks
         .open
         .iter()
-        .map(|task| Item::whole(format!("task {}", task.split(' ').next().unwrap_or_default()), task.as_str().into()));
+        .map(|task| Item::whole(format!("task {}", task.split(' ').next().unwrap_or_default()), task.clone()));
     let deltas = change.deltas().into_iter().map(|(capability, delta)| {
-        let fields = json!({"capability": capability, "path": change.delta_path(&capability)});
-        Item::text(format!("delta {capability}"), fields, delta.text.clone())
+        let (label, path) = (format!("delta {capability}"), change.delta_path(&capability));
+        let entry = move |quote| QuotedDelta { capability: capability.clone(), path: path.clone(), quote };
+        Item::text(label, delta.text.clone(), entry)
     });
     let document = |name: &str| {
         let path = change.file(name);
-        view.text(&path).map(|text| Item::text(name, json!({"path": path}), text.to_string()))
+        view.text(&path).map(|text| file_item(name, path, text.to_string()))
     };
-    let conventions = openspec.conventions().map(|(path, text)| Item::text("conventions", json!({"path": path}), text));
+    let conventions = openspec.conventions().map(|(path, text)| file_item("conventions", path, text));
+    let mut reply = ChangeBrief::default();
     let sections = vec![
-        Section::single("change", 4, Some(Item::whole("change", header))),
-        Section::list("open_tasks", 16, open_tasks),
-        Section::single("critical_rules", 12, rules_item(view, &words)),
-        Section::list("deltas", 20, deltas),
-        Section::single("proposal", 8, document("proposal.md")),
-        Section::list("code", 14, code),
-        Section::list("memories", 12, recall.items(&words)),
-        Section::list("personas", 6, choices.iter().map(|choice| persona_item(choice, &words))),
-        Section::single("design", 5, document("design.md")),
-        Section::single("conventions", 3, conventions),
+        Section::single("change", &mut reply.change, 4, Some(Item::whole("change", header))),
+        Section::list("open_tasks", &mut reply.open_tasks, 16, open_tasks),
+        Section::single("critical_rules", &mut reply.critical_rules, 12, rules_item(view, &words)),
+        Section::list("deltas", &mut reply.deltas, 20, deltas),
+        Section::single("proposal", &mut reply.proposal, 8, document("proposal.md")),
+        Section::list("code", &mut reply.code, 14, code),
+        Section::list("memories", &mut reply.memories, 12, recall.items(&words)),
+        Section::list("personas", &mut reply.personas, 6, choices.iter().map(|choice| persona_item(choice, &words))),
+        Section::single("design", &mut reply.design, 5, document("design.md")),
+        Section::single("conventions", &mut reply.conventions, 3, conventions),
     ];
-    Ok(budget.fill(Contents { sections, warnings: view.warnings(), instead_of_tokens: None }))
+    reply.accounting = budget.fill(sections, view.warnings(), None);
+    Ok(reply)
 }
 
 /// The files that the change names, those under Impact first, and the folders that it lists there.
@@ -96,14 +161,14 @@ fn named_paths(view: &View, tree: &Tree, change: &Change) -> Vec<String> {
     let mut paths: Vec<String> = Vec::new();
     let mut tried = HashSet::new();
     for mention in mentions.into_iter().filter(|mention| tried.insert(&mention.text)) {
-        let Ok(path) = view.files.resolve(&mention.text) else { continue };
+        let Ok(path) = view.folder.resolve(&mention.text) else { continue };
         let is_listed = mention.place == Place::Impact;
-        let found = if view.files.exists(&path) {
-            let is_wanted = !view.files.is_folder(&path) || is_listed && mention.text.contains('/');
+        let found = if view.folder.exists(&path) {
+            let is_wanted = !view.folder.is_folder(&path) || is_listed && mention.text.contains('/');
             is_wanted.then_some(path).into_iter().collect()
         } else {
             let meant =
-                tree.named_like(&mention.text).filter(|file| mention.means(&Target::new(view.files, file)).is_some());
+                tree.named_like(&mention.text).filter(|file| mention.means(&Target::new(view.folder, file)).is_some());
             match meant.take(MAX_NAMED_FILES).map(str::to_owned).collect::<Vec<_>>() {
                 // A full path under Impact that is not there is a file to be written.
                 meant if meant.is_empty() && is_listed && mention.is_file() && path.contains('/') => vec![path],
@@ -113,7 +178,7 @@ fn named_paths(view: &View, tree: &Tree, change: &Change) -> Vec<String> {
             }
         };
         for path in found {
-            if !files::is_within(&path, openspec_folder) && !paths.contains(&path) {
+            if !paths::is_within(&path, openspec_folder) && !paths.contains(&path) {
                 paths.push(path);
             }
         }
@@ -124,14 +189,28 @@ fn named_paths(view: &View, tree: &Tree, change: &Change) -> Vec<String> {
     paths
 }
 
-fn code_item(view: &View, tree: &Tree, path: &str, query: &Words) -> Item {
-    let size = view.files.absolute(path).metadata().ok().filter(std::fs::Metadata::is_file).map(|file| file.len());
-    let fields = json!({"path": path, "exists": view.files.exists(path)});
+fn code_item(view: &View, tree: &Tree, path: &str, query: &Words) -> Item<ChangeCode> {
+    let size = view.folder.absolute(path).metadata().ok().filter(std::fs::Metadata::is_file).map(|file| file.len());
+    let (named, exists) = (path.to_owned(), Some(view.folder.exists(path)));
+    let entry = move |quote| ChangeCode { path: named.clone(), exists, evidence: None, quote };
     // What the project keeps out of version control may be a secret, so it is named but never quoted.
     let is_quotable = size.is_some_and(|bytes| bytes <= MAX_FILE_BYTES) && tree.has(path);
     let text = is_quotable.then(|| view.files.load(path, |text| Ok(Passages::new(text))).ok()).flatten();
     match text {
-        Some(passages) => Item::passages(path, fields, passages, query).at_most(MAX_FILE_TOKENS),
-        None => Item::whole(path, fields),
+        Some(passages) => {
+            Item::passages(path, passages, query, move |quote| entry(Some(quote))).at_most(MAX_FILE_TOKENS)
+        }
+        None => Item::whole(path, entry(None)),
     }
+}
+
+fn hit_item(found: Found) -> Item<ChangeCode> {
+    let (label, evidence, path) = (found.label(), Some(found.evidence()), found.path);
+    let entry =
+        move |quote| ChangeCode { path: path.clone(), exists: None, evidence: evidence.clone(), quote: Some(quote) };
+    Item::text(label, found.hit.content, entry)
+}
+
+fn file_item(label: &str, path: String, text: String) -> Item<QuotedFile> {
+    Item::text(label, text, move |quote| QuotedFile { path: path.clone(), quote })
 }

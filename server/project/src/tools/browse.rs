@@ -1,18 +1,24 @@
 //! `browse_openspec`: lists of specs and changes, or one of them whole.
 
-use pincite_shared::Result;
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-use crate::files;
+use pincite_shared::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::parts::Nullable;
 use crate::index::{Found, Index, Search};
-use crate::openspec::{Change, OpenSpec, Spec};
+use crate::openspec::{Change, OpenSpec, Spec, TaskProgress};
+use crate::paths;
 use crate::view::View;
 use crate::words::Words;
 
 const PAGE: usize = 100;
 const MAX_SIMILAR: usize = 5;
+const MAX_LISTED_ERRORS: usize = 3;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Shelf {
     Proposals,
     Specs,
@@ -28,14 +34,74 @@ impl Shelf {
     }
 }
 
-pub(super) fn list(view: &View, shelf: Shelf, filter: Option<&str>, offset: usize) -> Result<Value> {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct OpenSpecItems {
+    #[serde(rename = "type")]
+    shelf: Shelf,
+    #[serde(flatten)]
+    page: Option<Page>,
+    /// The one that `id` names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    item: Option<Entry>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Page {
+    total: usize,
+    items: Vec<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_offset: Option<usize>,
+}
+
+/// A proposal, or a spec or an archived change in the same form. Each has the fields that apply to it.
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(rename = "Proposal")]
+pub(super) struct Entry {
+    pub id: String,
+    title: String,
+    path: String,
+    /// When it was archived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<Nullable<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<Nullable<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    requirement_count: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tasks: Option<TaskProgress>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    capabilities: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    valid: Option<bool>,
+    /// Why it is not valid. A list gives the first three.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    errors: Option<Vec<String>>,
+    /// Why its deltas do not fit the specs as they are now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    merge_errors: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    requirements: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<String>,
+    /// The text of each Markdown file, by its path in the change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    documents: Option<BTreeMap<String, String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    similarity: Option<f64>,
+    /// The file and line that a search found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matched: Option<String>,
+}
+
+pub(super) fn list(view: &View, shelf: Shelf, filter: Option<&str>, offset: usize) -> Result<OpenSpecItems> {
     let openspec = OpenSpec::of(view);
     let passes = |id: &str, text: &str| {
         let Some(filter) = filter else { return true };
         let text = format!("{id} {text}").to_lowercase();
         filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
     };
-    let items: Vec<Value> = match (shelf, filter) {
+    let items: Vec<Entry> = match (shelf, filter) {
         (Shelf::Specs, _) => (openspec.capabilities().iter())
             .filter_map(|id| {
                 openspec.spec(id).filter(|spec| passes(id, &spec.text)).map(|spec| spec_entry(&openspec, id, &spec))
@@ -53,29 +119,32 @@ pub(super) fn list(view: &View, shelf: Shelf, filter: Option<&str>, offset: usiz
         }
     };
     let total = items.len();
-    let mut answer = json!({"type": shelf.name(), "total": total});
-    answer["items"] = items.into_iter().skip(offset).take(PAGE).collect();
-    if total.saturating_sub(offset) > PAGE {
-        answer["next_offset"] = (offset + PAGE).into();
-    }
-    Ok(view.answer(answer))
+    let page = Page {
+        total,
+        items: items.into_iter().skip(offset).take(PAGE).collect(),
+        next_offset: (total.saturating_sub(offset) > PAGE).then(|| offset + PAGE),
+    };
+    Ok(OpenSpecItems { shelf, page: Some(page), item: None, warnings: view.warnings() })
 }
 
 /// With no shelf named, the first that has the id.
-pub(super) fn show(view: &View, shelf: Option<Shelf>, id: &str) -> Result<Value> {
+pub(super) fn show(view: &View, shelf: Option<Shelf>, id: &str) -> Result<OpenSpecItems> {
     let openspec = OpenSpec::of(view);
     let on = |shelf| {
         let item = match shelf {
             Shelf::Specs => openspec.find_spec(id).map(|(id, spec)| whole_spec(&openspec, &id, &spec)),
             Shelf::Proposals => openspec.find_change(id).map(|change| {
-                let mut entry = proposal_entry(&change);
-                entry["errors"] = change.validity().errors.into();
-                entry["merge_errors"] = change.merge_errors().into();
+                let listed = proposal_entry(&change);
+                let entry = Entry {
+                    errors: Some(change.validity().errors),
+                    merge_errors: Some(change.merge_errors()),
+                    ..listed
+                };
                 with_documents(view, &change, entry)
             }),
             Shelf::Archives => openspec.find_archive(id).map(|old| with_documents(view, &old, archive_entry(&old))),
         };
-        item.map(|item| view.answer(json!({"type": shelf.name(), "item": item})))
+        item.map(|item| OpenSpecItems { shelf, page: None, item: Some(item), warnings: view.warnings() })
     };
     match shelf {
         Some(shelf) => on(shelf),
@@ -83,56 +152,60 @@ pub(super) fn show(view: &View, shelf: Option<Shelf>, id: &str) -> Result<Value>
     }
 }
 
-fn with_validity(mut entry: Value, errors: &[String]) -> Value {
-    entry["valid"] = errors.is_empty().into();
-    if !errors.is_empty() {
-        entry["errors"] = json!(errors[..errors.len().min(3)]);
-    }
-    entry
+fn with_validity(entry: Entry, errors: &[String]) -> Entry {
+    let first = (!errors.is_empty()).then(|| errors.iter().take(MAX_LISTED_ERRORS).cloned().collect());
+    Entry { valid: Some(errors.is_empty()), errors: first, ..entry }
 }
 
-fn spec_entry(openspec: &OpenSpec, id: &str, spec: &Spec) -> Value {
-    let entry = json!({
-        "id": id,
-        "title": spec.title.as_deref().unwrap_or(id),
-        "path": openspec.spec_path(id),
-        "summary": spec.summary,
-        "requirement_count": spec.requirements.len(),
-    });
+fn spec_entry(openspec: &OpenSpec, id: &str, spec: &Spec) -> Entry {
+    let entry = Entry {
+        id: id.to_owned(),
+        title: spec.title.as_deref().unwrap_or(id).to_owned(),
+        path: openspec.spec_path(id),
+        summary: Some(Some(spec.summary.clone())),
+        requirement_count: Some(spec.requirements.len()),
+        ..Entry::default()
+    };
     with_validity(entry, &spec.errors)
 }
 
-fn whole_spec(openspec: &OpenSpec, id: &str, spec: &Spec) -> Value {
-    let mut entry = spec_entry(openspec, id, spec);
-    entry["errors"] = json!(spec.errors);
-    entry["requirements"] = spec.requirements.iter().map(|requirement| requirement.name.as_str()).collect();
-    entry["content"] = spec.text.as_str().into();
-    entry
+fn whole_spec(openspec: &OpenSpec, id: &str, spec: &Spec) -> Entry {
+    Entry {
+        errors: Some(spec.errors.clone()),
+        requirements: Some(spec.requirements.iter().map(|requirement| requirement.name.clone()).collect()),
+        content: Some(spec.text.clone()),
+        ..spec_entry(openspec, id, spec)
+    }
 }
 
-fn archive_entry(change: &Change) -> Value {
-    json!({"id": change.id, "title": change.title(), "path": change.path, "date": change.date(), "tasks": change.tasks().progress})
+fn change_entry(change: &Change) -> Entry {
+    Entry {
+        id: change.id.clone(),
+        title: change.title(),
+        path: change.path.clone(),
+        tasks: Some(change.tasks().progress),
+        ..Entry::default()
+    }
 }
 
-fn proposal_entry(change: &Change) -> Value {
-    let entry = json!({
-        "id": change.id,
-        "title": change.title(),
-        "path": change.path,
-        "summary": change.proposal().as_ref().map(|proposal| &proposal.summary),
-        "tasks": change.tasks().progress,
-        "capabilities": change.capabilities(),
-    });
+fn archive_entry(change: &Change) -> Entry {
+    Entry { date: Some(change.date().map(str::to_owned)), ..change_entry(change) }
+}
+
+fn proposal_entry(change: &Change) -> Entry {
+    let common = change_entry(change);
+    let entry = Entry { summary: Some(summary_of(change)), capabilities: Some(change.capabilities()), ..common };
     with_validity(entry, &change.validity().errors)
 }
 
-fn with_documents(view: &View, change: &Change, mut entry: Value) -> Value {
-    let names = view.walk(&change.path).into_iter().filter(|name| files::has_extension(name, "md"));
-    entry["documents"] = names
-        .filter_map(|name| Some((view.text(&change.file(&name))?, name)))
-        .map(|(text, name)| (name, text.to_string()))
-        .collect();
-    entry
+fn summary_of(change: &Change) -> Option<String> {
+    change.proposal().map(|proposal| proposal.summary.clone())
+}
+
+fn with_documents(view: &View, change: &Change, entry: Entry) -> Entry {
+    let names = view.walk(&change.path).into_iter().filter(|name| paths::has_extension(name, "md"));
+    let texts = names.filter_map(|name| Some((view.text(&change.file(&name))?, name)));
+    Entry { documents: Some(texts.map(|(text, name)| (name, text.to_string())).collect()), ..entry }
 }
 
 /// The search whose hits [`similar_changes`] takes. A change has several files, so it asks for several times as many.
@@ -141,7 +214,7 @@ pub(super) fn archive_search<'a>(query: &'a str, folder: &'a str) -> Search<'a> 
 }
 
 /// The archived changes most like the query. While the index cannot tell, the words of their proposals do.
-pub(super) fn similar_changes(openspec: &OpenSpec, index: &Index, hits: &[Found], query: &str) -> Vec<Value> {
+pub(super) fn similar_changes(openspec: &OpenSpec, index: &Index, hits: &[Found], query: &str) -> Vec<Entry> {
     let archives = openspec.archives();
     let mut similar: Vec<(&Change, Option<&Found>)> = Vec::new();
     let mut add = |change, found| {
@@ -151,7 +224,7 @@ pub(super) fn similar_changes(openspec: &OpenSpec, index: &Index, hits: &[Found]
         }
     };
     for found in hits {
-        if let Some(change) = archives.iter().find(|change| files::is_within(&found.path, &change.path)) {
+        if let Some(change) = archives.iter().find(|change| paths::is_within(&found.path, &change.path)) {
             add(change, Some(found));
         }
     }
@@ -163,14 +236,11 @@ pub(super) fn similar_changes(openspec: &OpenSpec, index: &Index, hits: &[Found]
             }
         }
     }
-    let entry = |(change, found): (&Change, Option<&Found>)| {
-        let mut entry = archive_entry(change);
-        entry["summary"] = json!(change.proposal().as_ref().map(|proposal| &proposal.summary));
-        if let Some(found) = found {
-            entry["similarity"] = found.hit.similarity.into();
-            entry["matched"] = found.label().into();
-        }
-        entry
+    let entry = |(change, found): (&Change, Option<&Found>)| Entry {
+        summary: Some(summary_of(change)),
+        similarity: found.map(|found| found.hit.similarity),
+        matched: found.map(Found::label),
+        ..archive_entry(change)
     };
     similar.into_iter().take(MAX_SIMILAR).map(entry).collect()
 }

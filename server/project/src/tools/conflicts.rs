@@ -1,26 +1,33 @@
 //! `check_proposal_conflicts`: the active changes that touch a file.
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::openspec::OpenSpec;
 use crate::openspec::mentions::{Target, Touch};
 use crate::view::View;
 
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ProposalConflicts {
+    file_path: String,
+    /// Surest first.
+    conflicts: Vec<Touch>,
+    conflict_count: usize,
+    /// The changes that name the file only to say that they leave it alone.
+    ruled_out: Vec<Touch>,
+    warnings: Vec<String>,
+}
+
 /// Surest first.
 pub(super) fn touching(view: &View, openspec: &OpenSpec, path: &str) -> Vec<Touch> {
-    let target = Target::new(view.files, path);
+    let target = Target::new(view.folder, path);
     let mut touches: Vec<_> = openspec.changes().iter().filter_map(|change| change.touch(&target)).collect();
     touches.sort_by_key(Touch::doubt);
     touches
 }
 
-pub(super) fn check(view: &View, path: &str) -> Value {
+pub(super) fn check(view: &View, file_path: String) -> ProposalConflicts {
     let (ruled_out, conflicts): (Vec<_>, Vec<_>) =
-        touching(view, &OpenSpec::of(view), path).into_iter().partition(Touch::is_ruled_out);
-    view.answer(json!({
-        "file_path": path,
-        "conflicts": conflicts,
-        "conflict_count": conflicts.len(),
-        "ruled_out": ruled_out,
-    }))
+        touching(view, &OpenSpec::of(view), &file_path).into_iter().partition(Touch::is_ruled_out);
+    ProposalConflicts { file_path, conflict_count: conflicts.len(), conflicts, ruled_out, warnings: view.warnings() }
 }

@@ -1,20 +1,24 @@
 //! `search_with_context`: hits from the project, with all that an agent must know beside them.
 
 use pincite_shared::Result;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::conflicts;
-use crate::budget::{Budget, Contents, Item, Section, tokens};
+use super::parts::{ProjectHit, QuotedFile, QuotedPersona, persona_item, rules_item};
+use crate::budget::{Accounting, Budget, Item, Section, tokens};
 use crate::config::Source;
-use crate::files;
 use crate::index::{Found, Index, Search};
+use crate::names::is_in_namespace;
 use crate::openspec::OpenSpec;
-use crate::recall::Recall;
-use crate::sources::brain::State;
-use crate::sources::intents::{self, Intent};
+use crate::openspec::mentions::Touch;
+use crate::paths;
+use crate::recall::{Recall, RecalledMemory};
+use crate::sources::brain::{Intent, State};
+use crate::sources::intents;
 use crate::sources::memories::{self, Memories};
-use crate::sources::personas::{Choice, Personas};
-use crate::sources::{self, is_in_namespace};
+use crate::sources::personas::Personas;
 use crate::view::View;
 use crate::words::Words;
 
@@ -23,7 +27,6 @@ const MAX_RESULTS: usize = 5;
 const DOCUMENT_CANDIDATES: usize = 25;
 /// What a hit from the persona's namespaces gains on the others, in `similarity`. The figure shown stays as it was.
 const PERSONA_LIFT: f64 = 0.15;
-const MAX_PERSONA_TOKENS: usize = 1200;
 const MAX_STATE_ENTRIES: usize = 5;
 
 pub(super) struct Request<'a> {
@@ -34,7 +37,44 @@ pub(super) struct Request<'a> {
     pub budget: Budget,
 }
 
-pub(super) fn search(view: &View, request: &Request) -> Result<Value> {
+#[derive(Default, Serialize, JsonSchema)]
+pub(super) struct TaskContext {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    critical_rules: Option<QuotedFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    project_state: Option<StateInBrief>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    intents: Option<Vec<DetectedIntent>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memories: Option<Vec<RecalledMemory>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    persona: Option<QuotedPersona>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conflicts: Option<Vec<Touch>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    results: Option<Vec<ProjectHit>>,
+    #[serde(flatten)]
+    accounting: Accounting,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct StateInBrief {
+    health: String,
+    issues: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    current_task: Option<String>,
+    /// In the shape that the project's file gives them.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    constraints: Value,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DetectedIntent {
+    name: String,
+    warnings: Vec<String>,
+}
+
+pub(super) fn search(view: &View, request: &Request) -> Result<TaskContext> {
     let (query, file_path) = (request.query, request.file_path.as_deref());
     let index = Index::new(view);
     let personas =
@@ -55,10 +95,11 @@ pub(super) fn search(view: &View, request: &Request) -> Result<Value> {
         recall.search(query),
     ])?;
     let documents = documents.into_iter().filter(|found| is_result(view, &found.path, request.use_context)).collect();
-    let results = Section::list("results", 15, merge([code, persona_code, documents], &namespaces));
+    let mut reply = TaskContext::default();
+    let results = Section::list("results", &mut reply.results, 15, merge([code, persona_code, documents], &namespaces));
     if !request.use_context {
-        let contents = Contents { sections: vec![results], warnings: view.warnings(), instead_of_tokens: None };
-        return Ok(request.budget.fill(contents));
+        reply.accounting = request.budget.fill(vec![results], view.warnings(), None);
+        return Ok(reply);
     }
 
     let words = Words::of(query);
@@ -73,27 +114,24 @@ pub(super) fn search(view: &View, request: &Request) -> Result<Value> {
         recall.add_named(&state.recommended_memories, "the current task");
     }
     let touches = file_path.map(|path| conflicts::touching(view, &OpenSpec::of(view), path)).unwrap_or_default();
-    let conflicts = touches.iter().filter(|touch| !touch.is_ruled_out());
+    let conflicts = touches.into_iter().filter(|touch| !touch.is_ruled_out());
+    let conflicts = conflicts.map(|touch| Item::whole(format!("conflict {}", touch.id), touch));
     let sections = vec![
-        Section::single("critical_rules", 45, rules_item(view, &words)),
-        Section::single("project_state", 5, state.map(|state| state_item(view, &state))),
-        Section::list("intents", 3, intents.iter().map(intent_item)),
-        Section::list("memories", 17, recall.items(&words)),
-        Section::single("persona", 7, choice.map(|choice| persona_item(&choice, &words))),
-        Section::list(
-            "conflicts",
-            8,
-            conflicts.map(|touch| Item::whole(format!("conflict {}", touch.id), json!(touch))),
-        ),
+        Section::single("critical_rules", &mut reply.critical_rules, 45, rules_item(view, &words)),
+        Section::single("project_state", &mut reply.project_state, 5, state.map(|state| state_item(view, &state))),
+        Section::list("intents", &mut reply.intents, 3, intents.into_iter().map(intent_item)),
+        Section::list("memories", &mut reply.memories, 17, recall.items(&words)),
+        Section::single("persona", &mut reply.persona, 7, choice.map(|choice| persona_item(&choice, &words))),
+        Section::list("conflicts", &mut reply.conflicts, 8, conflicts),
         results,
     ];
-    let instead_of_tokens = Some(tokens(memories.bytes()));
-    Ok(request.budget.fill(Contents { sections, warnings: view.warnings(), instead_of_tokens }))
+    reply.accounting = request.budget.fill(sections, view.warnings(), Some(tokens(memories.bytes())));
+    Ok(reply)
 }
 
 /// The tools' own files are context, not results. Without context, a memory is as good a hit as any document.
 fn is_result(view: &View, path: &str, use_context: bool) -> bool {
-    if files::is_within(path, memories::FOLDER) {
+    if paths::is_within(path, memories::FOLDER) {
         return !use_context && view.config.is_on(Source::Memories);
     }
     match path.split('/').next() {
@@ -104,7 +142,7 @@ fn is_result(view: &View, path: &str, use_context: bool) -> bool {
 }
 
 /// Interleaves ranked lists by similarity, keeping the order within each, and lifts the persona's code.
-fn merge(lists: [Vec<Found>; 3], namespaces: &[&str]) -> Vec<Item> {
+fn merge(lists: [Vec<Found>; 3], namespaces: &[&str]) -> Vec<Item<ProjectHit>> {
     let mut scored = Vec::new();
     for list in lists {
         let mut ceiling = 1.0_f64;
@@ -118,14 +156,7 @@ fn merge(lists: [Vec<Found>; 3], namespaces: &[&str]) -> Vec<Item> {
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut seen = std::collections::HashSet::new();
     scored.retain(|(_, _, found)| seen.insert(found.label()));
-    let item = |(_, is_lifted, found): (f64, bool, Found)| {
-        let mut fields = found.fields();
-        if is_lifted {
-            fields["lifted"] = true.into();
-        }
-        Item::text(format!("result {}", found.label()), fields, found.hit.content)
-    };
-    scored.into_iter().take(MAX_RESULTS).map(item).collect()
+    scored.into_iter().take(MAX_RESULTS).map(|(_, is_lifted, found)| ProjectHit::item(found, is_lifted)).collect()
 }
 
 /// Project Brain recommends memories for its current task, which need not be what the query is about.
@@ -133,30 +164,18 @@ fn is_about_current_task(state: &State, query: &Words) -> bool {
     state.current_task.as_ref().is_none_or(|task| Words::of(task).share_in(query) >= 0.25)
 }
 
-pub(super) fn rules_item(view: &View, query: &Words) -> Option<Item> {
-    let rules = sources::critical_rules(view)?;
-    Some(Item::passages("critical_rules", json!({"path": sources::RULES_PATH}), rules, query))
+fn intent_item(Intent { name, warnings, .. }: Intent) -> Item<DetectedIntent> {
+    Item::whole(format!("intent {name}"), DetectedIntent { name, warnings })
 }
 
-pub(super) fn persona_item(choice: &Choice, query: &Words) -> Item {
-    let Choice { persona, chosen_by, matched } = choice;
-    let fields = json!({"id": persona.id, "chosen_by": chosen_by, "matched": matched});
-    Item::passages(format!("persona {}", persona.id), fields, persona.passages(), query).at_most(MAX_PERSONA_TOKENS)
-}
-
-fn intent_item(intent: &Intent) -> Item {
-    Item::whole(format!("intent {}", intent.name), json!({"name": intent.name, "warnings": intent.warnings}))
-}
-
-/// The state in brief. `get_project_state` has the rest.
-fn state_item(view: &View, state: &State) -> Item {
-    let first = |entries: &[Value]| entries.iter().take(MAX_STATE_ENTRIES).cloned().collect::<Value>();
+/// `get_project_state` has the rest.
+fn state_item(view: &View, state: &State) -> Item<StateInBrief> {
     state.age_seconds(view);
-    let mut fields = json!({"health": state.health, "issues": first(&state.issues)});
-    for (key, value) in [("current_task", json!(state.current_task)), ("constraints", state.constraints.clone())] {
-        if !value.is_null() {
-            fields[key] = value;
-        }
-    }
-    Item::whole("project_state", fields)
+    let brief = StateInBrief {
+        health: state.health.clone(),
+        issues: state.issues.iter().take(MAX_STATE_ENTRIES).cloned().collect(),
+        current_task: state.current_task.clone(),
+        constraints: state.constraints.clone(),
+    };
+    Item::whole("project_state", brief)
 }

@@ -1,14 +1,18 @@
 //! `generate_code`: renders a template, checks that it parses, and gathers what the result must comply with.
 
 use pincite_shared::{Error, Result};
-use serde_json::{Map, Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
 
+use super::parts::ProjectHit;
 use crate::budget::{self, BYTES_PER_TOKEN};
-use crate::files;
-use crate::index::{Found, Index, Search};
+use crate::index::{Index, Search};
+use crate::names::fold;
 use crate::openspec::OpenSpec;
-use crate::sources::personas::{Choice, Personas};
-use crate::sources::{self, code};
+use crate::paths;
+use crate::sources::personas::{Choice, ChosenBy, Personas};
+use crate::sources::{code, rules};
 use crate::template::Template;
 use crate::view::View;
 use crate::words::{Passages, Words};
@@ -32,12 +36,54 @@ pub(super) struct Request<'a> {
     pub spec: SpecChoice<'a>,
 }
 
-pub(super) fn generate(view: &View, request: Request) -> Result<Value> {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct GeneratedCode {
+    code: String,
+    /// Null for one that was given as text.
+    template: Option<String>,
+    syntax: SyntaxCheck,
+    rules: Vec<String>,
+    persona: Option<PersonaAdvice>,
+    similar_code: Vec<ProjectHit>,
+    spec: Option<SpecChecklist>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SyntaxCheck {
+    language: Option<String>,
+    /// Null for a language that cannot be checked.
+    parses: Option<bool>,
+    error: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PersonaAdvice {
+    id: String,
+    chosen_by: ChosenBy,
+    content: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SpecChecklist {
+    id: String,
+    path: String,
+    checklist: Vec<ChecklistItem>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ChecklistItem {
+    requirement: String,
+    statement: String,
+    scenarios: Vec<String>,
+}
+
+pub(super) fn generate(view: &View, request: Request) -> Result<GeneratedCode> {
     let mut variables = request.context;
     let given = |keys: &[&str]| keys.iter().find_map(|key| variables.get(*key)?.as_str()).map(str::to_owned);
-    let path = given(&["file_path", "filePath"]).map(|path| view.files.resolve(&path)).transpose()?;
+    let path = given(&["file_path", "filePath"]).map(|path| view.folder.resolve(&path)).transpose()?;
     let (module, namespace, language) = (given(&["persona", "module"]), given(&["namespace"]), given(&["language"]));
-    let extension = path.as_deref().and_then(|path| files::file_name(path).rsplit_once('.')).map(|(_, last)| last);
+    let extension = path.as_deref().and_then(|path| paths::file_name(path).rsplit_once('.')).map(|(_, last)| last);
     let template = Template::find(view, request.template, extension.or(language.as_deref().map(extension_of)))?;
     let language = language.as_deref().or(template.extension()).or(extension);
 
@@ -57,18 +103,19 @@ pub(super) fn generate(view: &View, request: Request) -> Result<Value> {
     let [similar] = Index::new(view).search([Some(Search::code(&about, MAX_SIMILAR))]);
     let persona = choice.map(|Choice { persona, chosen_by, .. }| {
         let content = budget::start_of(&persona.passages().text, MAX_PERSONA_TOKENS * BYTES_PER_TOKEN).to_owned();
-        json!({"id": persona.id, "chosen_by": chosen_by, "content": content})
+        PersonaAdvice { id: persona.id.clone(), chosen_by, content }
     });
     let syntax = syntax(view, language, &code);
-    Ok(view.answer(json!({
-        "code": code,
-        "template": template.name,
-        "syntax": syntax,
-        "rules": sources::critical_rules(view).map(|rules| rules_for(view, &rules, &words)).unwrap_or_default(),
-        "persona": persona,
-        "similar_code": similar.iter().map(Found::with_content).collect::<Value>(),
-        "spec": checklist,
-    })))
+    Ok(GeneratedCode {
+        code,
+        template: template.name,
+        syntax,
+        rules: rules::load(view).map(|rules| rules_for(view, &rules, &words)).unwrap_or_default(),
+        persona,
+        similar_code: similar.into_iter().map(ProjectHit::whole).collect(),
+        spec: checklist,
+        warnings: view.warnings(),
+    })
 }
 
 fn extension_of(language: &str) -> &str {
@@ -90,7 +137,7 @@ fn add_defaults(view: &View, variables: &mut Map<String, Value>, path: Option<&s
         .or_else(|| Some((*persona?.namespaces().first()?).to_owned()))
         .or_else(|| definition.as_ref()?.root_namespace.clone());
     let defaults = [
-        ("name", path.map(|path| files::stem(path).to_owned())),
+        ("name", path.map(|path| paths::stem(path).to_owned())),
         ("namespace", namespace),
         ("assembly", definition.map(|definition| definition.name).or_else(|| persona?.assemblies.first().cloned())),
         ("sync_component", persona.and_then(|persona| persona.sync_component.clone())),
@@ -101,12 +148,12 @@ fn add_defaults(view: &View, variables: &mut Map<String, Value>, path: Option<&s
         }
     }
     if let Some(persona) = persona {
-        variables.insert("persona".to_owned(), persona.fields());
+        variables.insert("persona".to_owned(), serde_json::to_value(persona.profile()).expect("a profile is JSON"));
     }
 }
 
 /// With no language given, the code is sound if it is sound in any that we can parse.
-fn syntax(view: &View, language: Option<&str>, code: &str) -> Value {
+fn syntax(view: &View, language: Option<&str>, code: &str) -> SyntaxCheck {
     let parses = |language| pincite_read::parses(language, code);
     let language = language.or_else(|| LANGUAGES.into_iter().find(|language| parses(language) == Some(Ok(()))));
     let verdict = match language {
@@ -120,7 +167,11 @@ fn syntax(view: &View, language: Option<&str>, code: &str) -> Value {
         Some(Err(error)) => view.warn(format!("the code does not parse: {error}")),
         None => view.warn(format!("the syntax was not checked: the languages are {}", LANGUAGES.join(", "))),
     }
-    json!({"language": language, "parses": verdict.as_ref().map(Result::is_ok), "error": verdict.and_then(Result::err)})
+    SyntaxCheck {
+        language: language.map(str::to_owned),
+        parses: verdict.as_ref().map(Result::is_ok),
+        error: verdict.and_then(Result::err),
+    }
 }
 
 /// All the critical rules apply. Those that share words with the code come first.
@@ -130,35 +181,36 @@ fn rules_for(view: &View, rules: &Passages, code: &Words) -> Vec<String> {
     let fitting = ranked.iter().filter(|rule| room.checked_sub(rule.len()).inspect(|left| room = *left).is_some());
     let listed: Vec<_> = fitting.map(|rule| rules.text[rule.clone()].trim().to_owned()).collect();
     if listed.len() < ranked.len() {
-        view.warn(format!("{} more rules are in {}", ranked.len() - listed.len(), sources::RULES_PATH));
+        view.warn(format!("{} more rules are in {}", ranked.len() - listed.len(), rules::PATH));
     }
     listed
 }
 
 /// The requirements of the spec, for the caller to check the code against. Nothing here judges whether it meets them.
-fn checklist(view: &View, wanted: SpecChoice, choice: Option<&Choice>, code: &Words) -> Result<Value> {
+fn checklist(view: &View, wanted: SpecChoice, choice: Option<&Choice>, code: &Words) -> Result<Option<SpecChecklist>> {
     let closest = |openspec: &OpenSpec| {
         let mut specs: Vec<_> =
             openspec.capabilities().into_iter().filter_map(|id| Some((openspec.spec(&id)?, id))).collect();
-        let is_personas = |id: &str| {
-            choice.is_some_and(|choice| sources::fold(files::file_name(id)) == sources::fold(&choice.persona.id))
-        };
+        let is_personas =
+            |id: &str| choice.is_some_and(|choice| fold(paths::file_name(id)) == fold(&choice.persona.id));
         let index = (specs.iter().position(|(_, id)| is_personas(id)))
             .or_else(|| code.rank(specs.iter().map(|(spec, _)| &spec.words)).first().map(|fit| fit.index))?;
         let (spec, id) = specs.swap_remove(index);
         Some((id, spec))
     };
     let openspec = match wanted {
-        SpecChoice::None => return Ok(Value::Null),
+        SpecChoice::None => return Ok(None),
         _ => OpenSpec::of(view),
     };
     let found = if let SpecChoice::Named(id) = wanted { Some(openspec.find_spec(id)?) } else { closest(&openspec) };
     let Some((id, spec)) = found else {
         view.warn("no spec has anything in common with the code; name one in `validate_against_spec`");
-        return Ok(Value::Null);
+        return Ok(None);
     };
-    let checklist = spec.requirements.iter().map(|requirement| {
-        json!({"requirement": requirement.name, "statement": requirement.statement, "scenarios": requirement.scenarios})
+    let checklist = spec.requirements.iter().map(|requirement| ChecklistItem {
+        requirement: requirement.name.clone(),
+        statement: requirement.statement.clone(),
+        scenarios: requirement.scenarios.clone(),
     });
-    Ok(json!({"id": id, "path": openspec.spec_path(&id), "checklist": checklist.collect::<Value>()}))
+    Ok(Some(SpecChecklist { path: openspec.spec_path(&id), id, checklist: checklist.collect() }))
 }

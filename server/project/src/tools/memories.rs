@@ -3,13 +3,63 @@
 use std::sync::Arc;
 
 use pincite_shared::{Error, Result};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::budget::{self, Budget, json_len, tokens};
-use crate::sources::fold;
+use crate::names::{fold, unknown_name};
 use crate::sources::memories::{Memories, Memory};
-use crate::unknown_name;
 use crate::view::View;
+
+/// A list of the tiers, or with `tier` or `file` a page of text.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct MemoryTiers {
+    #[serde(flatten)]
+    listing: Option<Listing>,
+    #[serde(flatten)]
+    page: Option<Page>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Listing {
+    tiers: Vec<Tier>,
+    memory_count: usize,
+    total_tokens: usize,
+    /// Not every name fits the budget.
+    truncated: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Tier {
+    #[serde(rename = "tier")]
+    name: String,
+    memory_count: usize,
+    tokens: usize,
+    memories: Vec<MemorySize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MemorySize {
+    name: String,
+    bytes: usize,
+    tokens: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Page {
+    memories: Vec<MemoryText>,
+    /// The `offset` to read on from, or null at the end.
+    next_offset: Option<usize>,
+    tokens_used: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MemoryText {
+    name: String,
+    content: String,
+    truncated: bool,
+}
 
 pub(super) fn load(
     view: &View,
@@ -17,9 +67,9 @@ pub(super) fn load(
     file: Option<&str>,
     offset: usize,
     budget: Budget,
-) -> Result<Value> {
+) -> Result<MemoryTiers> {
     for name in [tier, file].into_iter().flatten() {
-        view.files.resolve(name)?;
+        view.folder.resolve(name)?;
     }
     let mut memories = Memories::load(view);
     if let Some(wanted) = tier {
@@ -29,7 +79,7 @@ pub(super) fn load(
         memories = Memories(members.to_vec());
     }
     match file {
-        Some(wanted) => match memories.named(&view.files.resolve(wanted)?).as_slice() {
+        Some(wanted) => match memories.named(&view.folder.resolve(wanted)?).as_slice() {
             [] => Err(unknown_name("memory", wanted, memories.0.iter().map(|memory| memory.name.as_str()))),
             named => read(view, named, offset, budget),
         },
@@ -39,55 +89,59 @@ pub(super) fn load(
 }
 
 /// Every tier with its size, and the names of as many memories as fit.
-fn list(view: &View, memories: &Memories, budget: Budget) -> Value {
-    let mut answer = json!({"tiers": [], "memory_count": memories.0.len(), "total_tokens": tokens(memories.bytes())});
-    answer["warnings"] = budget::fit_list(view.warnings(), budget.bytes() / 4);
-    answer["truncated"] = false.into();
-    let mut room = budget.bytes().saturating_sub(json_len(&answer));
-    let mut is_whole = true;
-    let mut fits = |value: &Value| {
-        let left = room.checked_sub(json_len(value) + 1).filter(|_| is_whole);
-        (room, is_whole) = (left.unwrap_or(0), left.is_some());
-        is_whole
+fn list(view: &View, memories: &Memories, budget: Budget) -> MemoryTiers {
+    let warnings = budget::fit_list(view.warnings(), budget.bytes() / 4);
+    let reply = |tiers, truncated| {
+        let listing =
+            Listing { tiers, memory_count: memories.0.len(), total_tokens: tokens(memories.bytes()), truncated };
+        MemoryTiers { listing: Some(listing), page: None, warnings: warnings.clone() }
+    };
+    // `None` from the first entry that does not fit.
+    let mut room = Some(budget.bytes().saturating_sub(json_len(&reply(Vec::new(), false))));
+    let mut fits = |bytes: usize| {
+        room = room.and_then(|room| room.checked_sub(bytes + 1));
+        room.is_some()
     };
     let tiers = memories.tiers().map(|(name, members)| {
         let bytes = members.iter().map(|memory| memory.text().len()).sum();
-        json!({"tier": name, "memory_count": members.len(), "tokens": tokens(bytes), "memories": []})
+        Tier { name: name.to_owned(), memory_count: members.len(), tokens: tokens(bytes), memories: Vec::new() }
     });
-    let mut tiers: Vec<_> = tiers.take_while(&mut fits).collect();
+    let mut tiers: Vec<_> = tiers.take_while(|tier| fits(json_len(tier))).collect();
     for (tier, (_, members)) in tiers.iter_mut().zip(memories.tiers()) {
-        let entries = members.iter().map(
-            |memory| json!({"name": memory.name, "bytes": memory.text().len(), "tokens": tokens(memory.text().len())}),
-        );
-        tier["memories"] = entries.take_while(&mut fits).collect();
+        let sizes = members.iter().map(|memory| {
+            let bytes = memory.text().len();
+            MemorySize { name: memory.name.clone(), bytes, tokens: tokens(bytes) }
+        });
+        tier.memories = sizes.take_while(|size| fits(json_len(size))).collect();
     }
-    answer["tiers"] = tiers.into();
-    answer["truncated"] = (!is_whole).into();
-    answer
+    reply(tiers, room.is_none())
 }
 
 /// `offset` counts bytes through the memories as if they were one text, so one number pages through a whole tier.
-fn read(view: &View, memories: &[Arc<Memory>], offset: usize, budget: Budget) -> Result<Value> {
+fn read(view: &View, memories: &[Arc<Memory>], offset: usize, budget: Budget) -> Result<MemoryTiers> {
     let total: usize = memories.iter().map(|memory| memory.text().len()).sum();
     if offset > total {
         return Err(Error::invalid(format!("`offset` is past the end, which is at {total}")));
     }
-    let mut answer = json!({"memories": [], "next_offset": total.max(9999), "tokens_used": budget::MAX_TOKENS});
-    answer["warnings"] = budget::fit_list(view.warnings(), budget.bytes() / 8);
-    let mut room = budget.bytes().saturating_sub(json_len(&answer));
+    let warnings = budget::fit_list(view.warnings(), budget.bytes() / 8);
+    let reply = |page| MemoryTiers { listing: None, page: Some(page), warnings: warnings.clone() };
+    // The widest that these figures can be, until they are known.
+    let empty = Page { memories: Vec::new(), next_offset: Some(total.max(9999)), tokens_used: budget::MAX_TOKENS };
+    let (page_bytes, reply_bytes) = (json_len(&empty), json_len(&reply(empty)));
+    let mut room = budget.bytes().saturating_sub(reply_bytes);
     let (mut entries, mut next_offset, mut start) = (Vec::new(), None, 0);
     for memory in memories {
         let (text, skipped) = (memory.text(), offset.saturating_sub(start));
         if skipped == 0 && start >= offset || skipped < text.len() {
             let from = text.floor_char_boundary(skipped);
-            let mut entry = json!({"name": memory.name, "content": "", "truncated": false});
+            let mut entry = MemoryText { name: memory.name.clone(), content: String::new(), truncated: false };
             let part = room.checked_sub(json_len(&entry) + 1).map(|left| budget::start_of(&text[from..], left));
             let Some(part) = part.filter(|part| !part.is_empty() || text.is_empty()) else {
                 next_offset = Some(start + from);
                 break;
             };
-            entry["content"] = part.into();
-            entry["truncated"] = (part.len() < text.len()).into();
+            entry.content.push_str(part);
+            entry.truncated = part.len() < text.len();
             room -= json_len(&entry) + 1;
             entries.push(entry);
             if from + part.len() < text.len() {
@@ -100,8 +154,7 @@ fn read(view: &View, memories: &[Arc<Memory>], offset: usize, budget: Budget) ->
     if entries.is_empty() && next_offset.is_some() {
         return Err(Error::invalid("not even the memory's name fits that `token_budget`; raise it"));
     }
-    answer["memories"] = entries.into();
-    answer["next_offset"] = json!(next_offset);
-    budget::settle(&mut answer, None);
-    Ok(answer)
+    let mut page = Page { memories: entries, next_offset, tokens_used: budget::MAX_TOKENS };
+    budget::settle(&mut page, reply_bytes - page_bytes, |page, used| page.tokens_used = used);
+    Ok(reply(page))
 }

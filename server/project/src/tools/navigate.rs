@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use pincite_shared::Result;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use crate::files;
-use crate::sources::symbols::{Assembly, Module, Symbols};
-use crate::sources::{code, fold};
-use crate::unknown_name;
+use super::parts::Nullable;
+use crate::names::{fold, unknown_name};
+use crate::paths;
+use crate::sources::code;
+use crate::sources::symbols::{Assembly, Folder, Module, Symbols};
 use crate::view::View;
 
 const MAX_LISTED: usize = 100;
@@ -27,34 +29,119 @@ const OFF_LIMITS: [&str; 11] = [
     "vendored",
 ];
 
-pub(super) fn navigate(view: &View, assembly: Option<&str>, module: Option<&str>, path: Option<&str>) -> Result<Value> {
-    let symbols = Symbols::expect(view);
-    let mut answer = json!({});
-    if let Some(name) = assembly {
-        answer["assemblies"] = assemblies(view, &symbols, name)?;
-    }
-    if let Some(name) = module {
-        answer["module"] = match symbols.module(name) {
-            Some(module) => describe_module(view, &symbols, module),
-            None if symbols.modules.is_empty() => Value::Null,
-            None => return Err(unknown_name("module", name, symbols.modules.iter().map(|module| module.id.as_str()))),
-        };
-    }
-    if let Some(path) = path {
-        answer["folder"] = describe_path(view, &symbols, path);
-    }
-    if assembly.or(module).or(path).is_none() {
-        let brief = |assembly: &Assembly| json!({"name": assembly.name, "namespaces": assembly.namespaces.iter().take(3).collect::<Vec<_>>()});
-        answer["assemblies"] = listed(view, "assemblies", symbols.assemblies.iter(), brief);
-        answer["modules"] = listed(view, "modules", symbols.modules.iter(), |module| json!(module.id));
-        let described = symbols.folders.iter().filter(|folder| folder.purpose.is_some());
-        answer["folders"] =
-            listed(view, "folders", described, |folder| json!({"path": folder.path, "purpose": folder.purpose}));
-    }
-    Ok(view.answer(answer))
+/// What was asked for, or with no arguments an overview.
+#[derive(Default, Serialize, JsonSchema)]
+pub(super) struct SymbolMap {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assemblies: Option<Vec<MappedAssembly>>,
+    /// Null when the project maps no modules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    module: Option<Nullable<MappedModule>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    folder: Option<MappedPath>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    modules: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    folders: Option<Vec<MappedFolder>>,
+    warnings: Vec<String>,
 }
 
-fn listed<T>(view: &View, what: &str, mut items: impl Iterator<Item = T>, describe: impl Fn(T) -> Value) -> Value {
+/// An overview gives only the name and the first namespaces.
+#[derive(Serialize, JsonSchema)]
+struct MappedAssembly {
+    name: String,
+    namespaces: Vec<String>,
+    #[serde(flatten)]
+    details: Option<AssemblyDetails>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct AssemblyDetails {
+    category: Option<String>,
+    path: Option<String>,
+    dependencies: Vec<String>,
+    key_types: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MappedModule {
+    #[serde(flatten)]
+    module: Module,
+    /// Direct and indirect.
+    all_dependencies: Vec<String>,
+    dependents: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MappedPath {
+    path: String,
+    exists: bool,
+    purpose: Option<String>,
+    /// The folder that `purpose` is of: this one or the nearest above it.
+    described_at: Option<String>,
+    important_files: Vec<String>,
+    subfolders: Vec<MappedFolder>,
+    assembly: Option<String>,
+    namespace: Option<String>,
+    module: Option<String>,
+    /// Null when the project has no map to tell by.
+    new_file_belongs: Option<bool>,
+    reason: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MappedFolder {
+    path: String,
+    purpose: Option<String>,
+}
+
+impl MappedFolder {
+    fn of(folder: &Folder) -> Self {
+        Self { path: folder.path.clone(), purpose: folder.purpose.clone() }
+    }
+}
+
+pub(super) fn navigate(
+    view: &View,
+    assembly: Option<&str>,
+    module: Option<&str>,
+    path: Option<&str>,
+) -> Result<SymbolMap> {
+    let symbols = Symbols::expect(view);
+    if assembly.or(module).or(path).is_none() {
+        return Ok(overview(view, &symbols));
+    }
+    let named_module = |name: &str| match symbols.module(name) {
+        Some(module) => Ok(Some(describe_module(view, &symbols, module))),
+        None if symbols.modules.is_empty() => Ok(None),
+        None => Err(unknown_name("module", name, symbols.modules.iter().map(|module| module.id.as_str()))),
+    };
+    Ok(SymbolMap {
+        assemblies: assembly.map(|name| assemblies(view, &symbols, name)).transpose()?,
+        module: module.map(named_module).transpose()?,
+        folder: path.map(|path| describe_path(view, &symbols, path)),
+        warnings: view.warnings(),
+        ..SymbolMap::default()
+    })
+}
+
+fn overview(view: &View, symbols: &Symbols) -> SymbolMap {
+    let brief = |assembly: &Assembly| MappedAssembly {
+        name: assembly.name.clone(),
+        namespaces: assembly.namespaces.iter().take(3).cloned().collect(),
+        details: None,
+    };
+    let described = symbols.folders.iter().filter(|folder| folder.purpose.is_some());
+    SymbolMap {
+        assemblies: Some(listed(view, "assemblies", symbols.assemblies.iter(), brief)),
+        modules: Some(listed(view, "modules", symbols.modules.iter(), |module| module.id.clone())),
+        folders: Some(listed(view, "folders", described, MappedFolder::of)),
+        warnings: view.warnings(),
+        ..SymbolMap::default()
+    }
+}
+
+fn listed<T, U>(view: &View, what: &str, mut items: impl Iterator<Item = T>, describe: impl Fn(T) -> U) -> Vec<U> {
     let shown = items.by_ref().take(MAX_LISTED).map(describe).collect();
     if let more @ 1.. = items.count() {
         view.warn(format!("{more} more {what} were not listed; ask for one by name"));
@@ -63,7 +150,7 @@ fn listed<T>(view: &View, what: &str, mut items: impl Iterator<Item = T>, descri
 }
 
 /// The assembly of that name, or else all whose name, category or a namespace contains it.
-fn assemblies(view: &View, symbols: &Symbols, name: &str) -> Result<Value> {
+fn assemblies(view: &View, symbols: &Symbols, name: &str) -> Result<Vec<MappedAssembly>> {
     let wanted = fold(name);
     let mut found: Vec<_> = symbols.assemblies.iter().filter(|assembly| fold(&assembly.name) == wanted).collect();
     if found.is_empty() {
@@ -77,11 +164,12 @@ fn assemblies(view: &View, symbols: &Symbols, name: &str) -> Result<Value> {
     }
     Ok(listed(view, "assemblies", found.into_iter(), |assembly| {
         check_path(view, &assembly.name, assembly.path.as_deref());
-        json!(assembly)
+        let Assembly { name, category, path, namespaces, dependencies, key_types } = assembly.clone();
+        MappedAssembly { name, namespaces, details: Some(AssemblyDetails { category, path, dependencies, key_types }) }
     }))
 }
 
-fn describe_module(view: &View, symbols: &Symbols, module: &Module) -> Value {
+fn describe_module(view: &View, symbols: &Symbols, module: &Module) -> MappedModule {
     check_path(view, &module.id, module.path.as_deref());
     let mut needed = BTreeSet::new();
     let mut pending: Vec<_> = module.dependencies.iter().collect();
@@ -95,19 +183,20 @@ fn describe_module(view: &View, symbols: &Symbols, module: &Module) -> Value {
     let names: Vec<_> = module.names().chain(module.assembly.as_deref()).map(fold).collect();
     let dependents =
         symbols.modules.iter().filter(|other| other.dependencies.iter().any(|name| names.contains(&fold(name))));
-    let mut fields = json!(module);
-    fields["all_dependencies"] = json!(needed);
-    fields["dependents"] = dependents.map(|dependent| dependent.id.as_str()).collect();
-    fields
+    MappedModule {
+        module: module.clone(),
+        all_dependencies: needed.into_iter().cloned().collect(),
+        dependents: dependents.map(|dependent| dependent.id.clone()).collect(),
+    }
 }
 
 fn check_path(view: &View, owner: &str, path: Option<&str>) {
-    if let Some(path) = path.filter(|path| !view.files.resolve(path).is_ok_and(|path| view.files.exists(&path))) {
+    if let Some(path) = path.filter(|path| !view.folder.resolve(path).is_ok_and(|path| view.folder.exists(&path))) {
         view.warn(format!("the map puts {owner} in {path}, which does not exist, so it may be out of date"));
     }
 }
 
-fn describe_path(view: &View, symbols: &Symbols, path: &str) -> Value {
+fn describe_path(view: &View, symbols: &Symbols, path: &str) -> MappedPath {
     let folder = symbols.folder_at(path);
     let definition = code::assembly_of(view, path);
     let mapped = match &definition {
@@ -118,26 +207,26 @@ fn describe_path(view: &View, symbols: &Symbols, path: &str) -> Value {
     let namespace = code::namespace_of(view, path)
         .or_else(|| definition.as_ref()?.root_namespace.clone())
         .or_else(|| mapped?.namespaces.first().cloned());
-    let subfolders = symbols.folders.iter().filter(|inner| files::parent(&inner.path) == path);
+    let subfolders = symbols.folders.iter().filter(|inner| paths::parent(&inner.path) == path);
     let (belongs, reason) = belonging(symbols, path, assembly);
-    json!({
-        "path": path,
-        "exists": view.files.exists(path),
-        "purpose": folder.map(|folder| &folder.purpose),
-        "described_at": folder.map(|folder| &folder.path),
-        "important_files": folder.map_or(&[][..], |folder| &folder.important_files),
-        "subfolders": listed(view, "subfolders", subfolders, |inner| json!({"path": inner.path, "purpose": inner.purpose})),
-        "assembly": assembly,
-        "namespace": namespace,
-        "module": symbols.module_at(path).or_else(|| symbols.module(assembly?)).map(|module| &module.id),
-        "new_file_belongs": belongs,
-        "reason": reason,
-    })
+    MappedPath {
+        path: path.to_owned(),
+        exists: view.folder.exists(path),
+        purpose: folder.and_then(|folder| folder.purpose.clone()),
+        described_at: folder.map(|folder| folder.path.clone()),
+        important_files: folder.map(|folder| folder.important_files.clone()).unwrap_or_default(),
+        subfolders: listed(view, "subfolders", subfolders, MappedFolder::of),
+        assembly: assembly.cloned(),
+        namespace,
+        module: symbols.module_at(path).or_else(|| symbols.module(assembly?)).map(|module| module.id.clone()),
+        new_file_belongs: belongs,
+        reason,
+    }
 }
 
 /// Whether a new file belongs at the path, as far as the maps can tell, and why.
 fn belonging(symbols: &Symbols, path: &str, assembly: Option<&String>) -> (Option<bool>, String) {
-    let around = symbols.folders.iter().filter(|folder| files::is_within(path, &folder.path));
+    let around = symbols.folders.iter().filter(|folder| paths::is_within(path, &folder.path));
     let described: Vec<_> = around.filter_map(|folder| Some((&folder.path, folder.purpose.as_ref()?))).collect();
     let closed =
         described.iter().find(|(_, purpose)| OFF_LIMITS.iter().any(|words| purpose.to_lowercase().contains(words)));

@@ -1,13 +1,37 @@
 //! `get_persona`: the persona for a module or a file.
 
 use pincite_shared::Result;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::budget::{self, BYTES_PER_TOKEN, MAX_TOKENS};
-use crate::sources::personas::Personas;
+use crate::sources::personas::{ChosenBy, PersonaProfile, Personas};
 use crate::view::View;
 
-pub(super) fn get(view: &View, module: Option<&str>, file_path: Option<&str>) -> Result<Value> {
+#[derive(Default, Serialize, JsonSchema)]
+pub(super) struct PersonaChoice {
+    persona: Option<Persona>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chosen_by: Option<ChosenBy>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matched: Option<String>,
+    /// Why none was chosen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'static str>,
+    /// Every persona's id, when none was chosen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    available: Option<Vec<String>>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Persona {
+    #[serde(flatten)]
+    profile: PersonaProfile,
+    content: String,
+}
+
+pub(super) fn get(view: &View, module: Option<&str>, file_path: Option<&str>) -> Result<PersonaChoice> {
     let personas = Personas::load(view);
     let choice = match module {
         Some(module) if !personas.all.is_empty() => Some(personas.named(module)?),
@@ -19,14 +43,23 @@ pub(super) fn get(view: &View, module: Option<&str>, file_path: Option<&str>) ->
             Some(_) => "No persona covers that file's namespace, assembly or folder.",
             None => "Give `module` or `file_path` to get one of these.",
         };
-        let available: Vec<_> = personas.all.iter().map(|persona| &persona.id).collect();
-        return Ok(view.answer(json!({"persona": null, "message": message, "available": available})));
+        return Ok(PersonaChoice {
+            message: Some(message),
+            available: Some(personas.all.iter().map(|persona| persona.id.clone()).collect()),
+            warnings: view.warnings(),
+            ..PersonaChoice::default()
+        });
     };
-    let (mut persona, passages) = (choice.persona.fields(), choice.persona.passages());
+    let passages = choice.persona.passages();
     let content = budget::start_of(&passages.text, MAX_TOKENS * BYTES_PER_TOKEN);
     if content.len() < passages.text.len() {
         view.warn(format!("the persona was cut at {MAX_TOKENS} tokens; the rest is in {}", choice.persona.path));
     }
-    persona["content"] = content.into();
-    Ok(view.answer(json!({"persona": persona, "chosen_by": choice.chosen_by, "matched": choice.matched})))
+    Ok(PersonaChoice {
+        persona: Some(Persona { profile: choice.persona.profile(), content: content.to_owned() }),
+        chosen_by: Some(choice.chosen_by),
+        matched: Some(choice.matched),
+        warnings: view.warnings(),
+        ..PersonaChoice::default()
+    })
 }

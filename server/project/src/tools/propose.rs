@@ -1,19 +1,49 @@
 //! `create_proposal`: scaffolds a change, and points to what its author should read first.
 
 use pincite_shared::Result;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::{browse, conflicts};
-use crate::index::{Found, Index, Search};
+use super::browse::{self, Entry};
+use super::conflicts;
+use crate::index::{Evidence, Index, Search};
 use crate::markdown::shorten;
 use crate::openspec::OpenSpec;
+use crate::openspec::mentions::Touch;
 use crate::openspec::scaffold::Draft;
 use crate::view::View;
 
 const MAX_RELATED: usize = 5;
 const MAX_CONVENTION_BYTES: usize = 4000;
 
-pub(super) fn create(view: &View, draft: &Draft) -> Result<Value> {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct CreatedProposal {
+    id: String,
+    path: String,
+    files: Vec<String>,
+    next_step: &'static str,
+    similar_changes: Vec<Entry>,
+    related_code: Vec<RelatedCode>,
+    /// The active changes that touch the same paths.
+    conflicts: Vec<Touch>,
+    conventions: Option<Conventions>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RelatedCode {
+    path: String,
+    #[serde(flatten)]
+    evidence: Evidence,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Conventions {
+    path: String,
+    content: String,
+}
+
+pub(super) fn create(view: &View, draft: &Draft) -> Result<CreatedProposal> {
     draft.check()?;
     let (openspec, index) = (OpenSpec::of(view), Index::new(view));
     let query = format!("{}. {} {}", draft.id.replace('-', " "), draft.why, draft.what_changes.join(" "));
@@ -29,24 +59,25 @@ pub(super) fn create(view: &View, draft: &Draft) -> Result<Value> {
     let mut seen = std::collections::HashSet::new();
     overlaps.retain(|touch| !touch.is_ruled_out() && seen.insert(touch.id.clone()));
 
-    let similar_ids: Vec<_> = similar.iter().filter_map(|change| change["id"].as_str()).map(str::to_owned).collect();
+    let similar_ids: Vec<_> = similar.iter().map(|change| change.id.clone()).collect();
     let (path, files) = draft.write(&openspec, &similar_ids)?;
     let next_step = if draft.capabilities.is_empty() {
         "Add a delta in specs/<capability>/spec.md, or put `skip_specs: true` in .openspec.yaml if no behaviour changes."
     } else {
         "Write the requirements in each spec.md. Until then the change is not valid."
     };
-    let conventions = openspec
-        .conventions()
-        .map(|(path, text)| json!({"path": path, "content": shorten(&text, MAX_CONVENTION_BYTES)}));
-    Ok(view.answer(json!({
-        "id": draft.id,
-        "path": path,
-        "files": files,
-        "next_step": next_step,
-        "similar_changes": similar,
-        "related_code": code.iter().map(Found::fields).collect::<Value>(),
-        "conflicts": overlaps,
-        "conventions": conventions,
-    })))
+    let conventions =
+        openspec.conventions().map(|(path, text)| Conventions { path, content: shorten(&text, MAX_CONVENTION_BYTES) });
+    let related = code.into_iter().map(|found| RelatedCode { evidence: found.evidence(), path: found.path });
+    Ok(CreatedProposal {
+        id: draft.id.clone(),
+        path,
+        files,
+        next_step,
+        similar_changes: similar,
+        related_code: related.collect(),
+        conflicts: overlaps,
+        conventions,
+        warnings: view.warnings(),
+    })
 }

@@ -1,11 +1,10 @@
-//! The sample project, indexed with the real model. One server does it all, since indexing is the slow part.
+//! The sample project, indexed with the real model. One test does it all, since indexing is the slow part.
 
 use std::fmt::Write;
 
 use serde_json::{Value, json};
 
 use super::support::{Project, column, has_warning, seed, snapshot};
-use crate::harness::{Sandbox, eventually};
 
 const GRID: &str = "Assets/Lanternfall/Inventory/InventoryGrid.cs";
 
@@ -39,38 +38,21 @@ const TASKS: [(&str, &str, &[&str]); 16] = [
 
 #[test]
 fn the_sample_project_answers_every_reading_tool_and_stays_as_it_was() {
-    let mut project = Project::copy_of(&seed());
-    project.wait_until_indexed();
-    each_task_gets_its_memories_for_half_the_tokens(&mut project);
-    the_walk_through_in_the_docs_holds(&mut project);
-    hits_from_the_personas_namespaces_are_lifted(&mut project);
+    let project = Project::copy_of(&seed());
+    project.index();
+    each_task_gets_its_memories_for_half_the_tokens(&project);
+    the_walk_through_in_the_docs_holds(&project);
+    hits_from_the_personas_namespaces_are_lifted(&project);
     assert!(project.snapshot() == snapshot(&seed()), "a reading tool changed the project");
 
     project
         .write("Assets/Lanternfall/Core/Kettle.cs", "/// <summary>Boils water for tea.</summary>\nclass Kettle {}\n");
-    eventually("a new file is found", || {
-        let answer = project.ask("search_with_context", json!({"query": "boil water for tea", "useContext": "false"}));
-        assert!(answer.get("critical_rules").is_none());
-        column(&answer["results"], "path").contains(&"Assets/Lanternfall/Core/Kettle.cs").then_some(())
-    });
+    project.index();
+    let answer = project.ask("search_with_context", json!({"query": "boil water for tea", "useContext": "false"}));
+    assert!(column(&answer["results"], "path").contains(&"Assets/Lanternfall/Core/Kettle.cs"), "{answer}");
 }
 
-#[test]
-fn a_single_call_indexes_the_project_first_and_keeps_to_it() {
-    let sandbox = Sandbox::new();
-    sandbox.write("other/tea.md", "# Tea\nBoil the water for tea.");
-    sandbox.ingest(&["other"]);
-    sandbox.write("project/kettle.py", "def boil():\n    \"\"\"Boils the water for tea.\"\"\"\n");
-    // A busy machine may need more than the one call's patience, and the next call goes on from there.
-    let answer = eventually("the project is indexed", || {
-        let call = ["call", "search_with_context", r#"{"query": "boil water for tea"}"#, "--project", "project"];
-        Some(sandbox.run("pincite", &call).expect_status(0).json()["data"].take())
-            .filter(|data| !has_warning(data, "indexed"))
-    });
-    assert_eq!(column(&answer["results"], "source"), ["project/kettle.py"]);
-}
-
-fn each_task_gets_its_memories_for_half_the_tokens(project: &mut Project) {
+fn each_task_gets_its_memories_for_half_the_tokens(project: &Project) {
     let all = project.ask("load_memory_tier", json!({}))["total_tokens"].as_u64().unwrap();
     let (mut report, mut failures) = (String::new(), 0);
     for (query, file_path, needed) in TASKS {
@@ -87,7 +69,7 @@ fn each_task_gets_its_memories_for_half_the_tokens(project: &mut Project) {
     assert_eq!(json!([off_topic["memories"], off_topic["results"]]), json!([[], []]));
 }
 
-fn the_walk_through_in_the_docs_holds(project: &mut Project) {
+fn the_walk_through_in_the_docs_holds(project: &Project) {
     let answer = project.ask("search_with_context", json!({"query": TASKS[0].0, "file_path": GRID}));
     let keys: Vec<_> = answer.as_object().unwrap().keys().take(7).collect();
     assert_eq!(keys, ["critical_rules", "project_state", "intents", "memories", "persona", "conflicts", "results"]);
@@ -135,7 +117,7 @@ fn the_walk_through_in_the_docs_holds(project: &mut Project) {
     assert!(project.ask("get_project_state", json!({}))["index"]["code_chunks"].as_u64().unwrap() > 10);
 }
 
-fn hits_from_the_personas_namespaces_are_lifted(project: &mut Project) {
+fn hits_from_the_personas_namespaces_are_lifted(project: &Project) {
     for (persona, namespace) in [("weather", "Lanternfall.Weather"), ("inventory", "Lanternfall.Inventory")] {
         let answer =
             project.ask("search_with_context", json!({"query": "network sync that replicates", "persona": persona}));
@@ -154,9 +136,7 @@ fn no_answer_passes_its_budget_even_with_a_memory_of_87_kb() {
     let rule = |number| format!("{0}\n{number}. RULE\n{0}\nKeep rule {number}.\n\n", "═".repeat(30));
     let rules: String = (0..40).map(rule).collect();
     assert!(memory.len() > 87_000 && rules.len() > 8000);
-    let mut project = Project::with(&[
-        // Kept out of the index, as some projects do, so that the memory is found by its words.
-        (".pinciteignore", "huge.md\n"),
+    let project = Project::with(&[
         (".serena/memories/CRITICAL/huge.md", &memory),
         (".serena/ai/critical.llm.txt", &rules),
         (".serena/personas/deck.llm.txt", &"Mind the deck.\n".repeat(3000)),

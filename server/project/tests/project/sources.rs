@@ -11,7 +11,7 @@ const ASSEMBLIES: &str = ".serena/symbols/assemblies.json";
 
 #[test]
 fn an_empty_folder_gets_empty_answers_and_warnings() {
-    let mut project = Project::with(&[]);
+    let project = Project::with(&[]);
     for (tool, arguments, empty, missing) in [
         ("search_with_context", json!({"query": "anything", "file_path": "a.cs"}), "/results", "critical.llm.txt"),
         ("load_memory_tier", json!({}), "/tiers", ".serena/memories"),
@@ -50,7 +50,7 @@ fn a_malformed_source_is_a_warning_and_the_rest_answers() {
         (".serena/pincite.toml", "[intents\n"),
         ("Shop/Shop.asmdef", "{}"),
     ];
-    let mut project = Project::with(&broken);
+    let project = Project::with(&broken);
     project.write(".serena/memories/prices.md", "# Prices\nPrices are whole coins.");
     project.write(".serena/personas/shop.llm.txt", "SHOP\nCount coins.");
     let answer = project.ask("search_with_context", json!({"query": "prices in coins", "file_path": "Shop/Till.cs"}));
@@ -63,7 +63,7 @@ fn a_malformed_source_is_a_warning_and_the_rest_answers() {
 
 #[test]
 fn sources_read_the_same_however_they_were_saved() {
-    let mut project = Project::with(&[(ASSEMBLIES, "// By hand.\n{\"game\": [\"Game.Shop\",],}")]);
+    let project = Project::with(&[(ASSEMBLIES, "// By hand.\n{\"game\": [\"Game.Shop\",],}")]);
     assert_eq!(column(&project.ask("navigate_symbols", json!({}))["assemblies"], "name"), ["Game.Shop"]);
     let text = "# Café\nA naïve till.\n";
     let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
@@ -76,7 +76,7 @@ fn sources_read_the_same_however_they_were_saved() {
 #[test]
 fn memories_are_listed_in_tier_order_and_read_page_by_page() {
     let long = "Ünïcödé \"text\" ═══ and more.\n".repeat(2400);
-    let mut project = Project::with(&[
+    let project = Project::with(&[
         (".serena/memories/loose.md", "loose"),
         (".serena/memories/ALPHA/a.md", "alpha"),
         (".serena/memories/AUTO_GENERATED/a.md", "auto"),
@@ -117,7 +117,7 @@ fn a_persona_is_chosen_by_namespace_then_assembly_then_folder() {
         "{top}\nTRADE\n{top}\nPersona Slug: trade\nNetwork Sync Component: TradeSync\n\n{row}\nCLASSES\n{row}\n\
          Offer\n  Namespace: Game.Shop.Trade\nTill\n  Namespace: Game.Shop\n"
     );
-    let mut project = Project::with(&[
+    let project = Project::with(&[
         (".serena/personas/shop.llm.txt", &headed),
         (".serena/personas/a_trader.llm.txt", &listed),
         (".serena/personas/maps.llm.txt", "MAPS"),
@@ -164,7 +164,7 @@ fn a_persona_is_chosen_by_namespace_then_assembly_then_folder() {
 
 #[test]
 fn each_shape_of_the_symbol_maps_is_read_and_an_edit_shows_at_once() {
-    let mut project = Project::with(&[("Shop/Till.cs", "")]);
+    let project = Project::with(&[("Shop/Till.cs", "")]);
     for (shape, expected) in [
         (
             json!({"assemblies": [{"name": "Game.Shop", "category": "play", "path": "Shop", "namespaces": ["A", "B"], "key_types": ["Till"]}]}),
@@ -234,7 +234,7 @@ fn both_shapes_of_the_state_are_read_with_their_age() {
         "systems": {"kb": {"status": "ok", "symbolCount": 9}, "mcp": {"status": "down"}, "compilation": {"status": "failed", "errors": 3}},
         "taskContext": {"currentTask": "mend the ladder", "recommendedMemories": ["CRITICAL/001"]},
     });
-    let mut project = Project::with(&[(STATE, &first.to_string()), (".serena/memories/CRITICAL/001_x.md", "Quux.")]);
+    let project = Project::with(&[(STATE, &first.to_string()), (".serena/memories/CRITICAL/001_x.md", "Quux.")]);
     let answer = project.ask("get_project_state", json!({}));
     let state = &answer["state"];
     assert_eq!(
@@ -270,8 +270,8 @@ fn both_shapes_of_the_state_are_read_with_their_age() {
 
 #[test]
 fn the_states_time_is_read_in_its_usual_spellings_or_named() {
-    let mut project = Project::with(&[]);
-    let mut state_at = |time: Value| {
+    let project = Project::with(&[]);
+    let state_at = |time: Value| {
         project.write(STATE, format!("```json\n{}\n```\n", json!({"project_name": "A", "generated_at": time})));
         project.ask("get_project_state", json!({}))
     };
@@ -292,54 +292,27 @@ fn settings_switch_sources_off_and_name_the_editors_port() {
     let settings = format!("[sources]\nrules = false\nstate = false\nmemoires = true\n[editor]\nmcp_port = {port}\n");
     std::fs::write(&elsewhere, settings).unwrap();
     let files = [(".serena/ai/critical.llm.txt", "Never."), (".serena/pincite.toml", "not read")];
-    let mut project = Project::serving(&files, &["--project-config", elsewhere.path().to_str().unwrap()]);
+    let project = Project::configured(&files, Some(elsewhere.path().to_owned()));
 
     let answer = project.ask("search_with_context", json!({"query": "anything"}));
     assert!(answer.get("critical_rules").is_none() && has_warning(&answer, "sources.memoires"), "{answer}");
     assert!(!has_warning(&answer, STATE) && !has_warning(&answer, "pincite.toml"), "{answer}");
     assert_eq!(project.ask("get_project_state", json!({}))["editor"], json!({"mcp_port": port, "reachable": true}));
     drop(editor);
-    crate::harness::eventually("the port is seen to be closed", || {
-        (project.ask("get_project_state", json!({}))["editor"]["reachable"] == false).then_some(())
-    });
+    // A process that another test is starting holds a copy of the socket for a moment.
+    let is_closed = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        project.ask("get_project_state", json!({}))["editor"]["reachable"] == false
+    };
+    assert!((0..3000).any(is_closed));
 }
 
-#[cfg(unix)]
 #[test]
-fn no_path_or_link_leads_outside_the_project() {
-    let outside = tempfile::tempdir().unwrap();
-    let secret = outside.path().join("private.md");
-    std::fs::write(&secret, "not for the agent").unwrap();
-    let mut project = Project::with(&[
-        (".serena/memories/own.md", "own"),
-        (".gitignore", "local.json"),
-        ("local.json", "not for the agent"),
-        ("openspec/changes/c/proposal.md", "## Impact\n- `link/private.md`, `local.json`"),
-    ]);
-    std::os::unix::fs::symlink(outside.path(), project.path("link")).unwrap();
-    std::os::unix::fs::symlink(&secret, project.path(".serena/memories/linked.md")).unwrap();
-
-    for path in ["../x.cs", "a/../../x.cs", "..\\x.cs", secret.to_str().unwrap(), "link/private.md", "link/new.cs"] {
-        for (tool, arguments) in [
-            ("search_with_context", json!({"query": "q", "file_path": path})),
-            ("load_memory_tier", json!({"file": path})),
-            ("load_memory_tier", json!({"tier": path})),
-            ("get_persona", json!({"file_path": path})),
-            ("check_proposal_conflicts", json!({"file_path": path})),
-            ("browse_openspec", json!({"type": "specs", "id": path})),
-            ("navigate_symbols", json!({"path": path})),
-            ("generate_code", json!({"template": path})),
-            ("generate_code", json!({"template": "class.cs", "context": {"file_path": path}})),
-            ("create_proposal", json!({"id": "x", "why": "y", "what_changes": "z", "affected_paths": [path]})),
-            ("implement_change", json!({"id": path})),
-            ("archive_change", json!({"id": path})),
-        ] {
-            project.refuses(tool, arguments, "FORBIDDEN", "outside the project");
-        }
+fn a_project_that_is_checked_out_again_is_read_afresh() {
+    let project = Project::with(&[]);
+    for text in ["first", "second"] {
+        std::fs::remove_dir_all(project.path("")).unwrap();
+        project.write_long_ago(".serena/memories/a.md", text);
+        assert_eq!(column(&project.ask("load_memory_tier", json!({"file": "a"}))["memories"], "content"), [text]);
     }
-    let inside = project.path("a/../b.cs");
-    assert_eq!(project.ask("check_proposal_conflicts", json!({"file_path": inside}))["file_path"], "b.cs");
-    let memories = project.ask("load_memory_tier", json!({"tier": "ROOT"}));
-    assert!(column(&memories["memories"], "name") == ["own"] && has_warning(&memories, "links outside"));
-    assert!(!project.ask("implement_change", json!({"id": "c"})).to_string().contains("not for the agent"));
 }

@@ -6,7 +6,7 @@ use super::support::{Project, has_warning};
 
 #[test]
 fn a_template_is_rendered_and_its_syntax_checked() {
-    let mut project =
+    let project =
         Project::with(&[(".serena/templates/flag.cs.j2", "class A { bool b = {{ on }}; string s = \"{{ s }}\"; }\n")]);
     let answer =
         project.ask("generate_code", json!({"template": "flag", "context": r#"{"on": true, "s": "<{{ x }}>"}"#}));
@@ -32,7 +32,7 @@ fn a_template_is_rendered_and_its_syntax_checked() {
 
 #[test]
 fn a_bad_template_is_refused_with_its_cause() {
-    let mut project = Project::with(&[("notes.txt", "text")]);
+    let project = Project::with(&[("notes.txt", "text")]);
     for (template, code, cause) in [
         ("class {{ name }} {}", "INVALID_INPUT", "`name`"),
         ("a\n{% if %}", "INVALID_INPUT", "line 2"),

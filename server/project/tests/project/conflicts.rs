@@ -25,7 +25,7 @@ Each `*.md` file under `lib/` is slow, see https://example.com/web/page.ts.
 
 #[test]
 fn conflicts_are_found_by_file_folder_suffix_name_and_glob() {
-    let mut project = Project::with(&[
+    let project = Project::with(&[
         ("README.md", ""),
         (".openspec/changes/speed-up/proposal.md", PROPOSAL),
         (".openspec/changes/speed-up/tasks.md", "- [ ] 1.1 Edit `tools/gen.py`"),

@@ -1,0 +1,51 @@
+//! Reads and bounds the arguments that the project tools have in common.
+
+use std::collections::HashSet;
+
+use pincite_shared::{Error, Result};
+use pincite_tool::Args;
+
+use crate::budget::Budget;
+use crate::view::View;
+
+/// The longest name or id, and the longest prose, that any argument may be.
+const MAX_NAME_BYTES: usize = 2000;
+const MAX_PROSE_BYTES: usize = 20_000;
+
+pub(super) fn name(args: &Args, param: &str) -> Result<Option<String>> {
+    let text = args.text(param)?.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+    within(param, text.as_deref().unwrap_or_default(), MAX_NAME_BYTES).map(|()| text)
+}
+
+pub(super) fn path(args: &Args, view: &View, param: &str) -> Result<Option<String>> {
+    name(args, param)?.map(|path| view.folder.resolve(&path)).transpose()
+}
+
+pub(super) fn prose(args: &Args, param: &str) -> Result<String> {
+    let text = args.required_text(param)?;
+    within(param, &text, MAX_PROSE_BYTES).map(|()| text)
+}
+
+/// The distinct lines of a list's items, since a lone string is often a Markdown list.
+pub(super) fn lines(args: &Args, param: &str) -> Result<Vec<String>> {
+    let items = args.list(param)?.unwrap_or_default();
+    within(param, &items.concat(), MAX_PROSE_BYTES)?;
+    let mut seen = HashSet::new();
+    let lines = items.iter().flat_map(|item| item.lines()).map(str::trim);
+    Ok(lines.filter(|line| !line.is_empty() && seen.insert(*line)).map(str::to_owned).collect())
+}
+
+pub(super) fn budget(args: &Args) -> Result<Budget> {
+    Budget::new(args.number("token_budget")?)
+}
+
+pub(super) fn offset(args: &Args) -> Result<usize> {
+    usize::try_from(args.integer("offset")?.unwrap_or(0)).map_err(|_| Error::invalid("`offset` cannot be negative"))
+}
+
+fn within(param: &str, text: &str, max_bytes: usize) -> Result<()> {
+    if text.len() > max_bytes {
+        return Err(Error::invalid(format!("`{param}` is longer than {max_bytes} bytes; shorten it")));
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! The project tools, called directly, with the real store and model.
+
+mod conflicts;
+mod generate;
+#[cfg(unix)]
+mod links;
+mod official;
+mod openspec;
+mod replies;
+mod sample;
+mod schema;
+mod sources;
+mod support;
