@@ -4,9 +4,9 @@ use pincite_shared::catalog::field_label;
 use pincite_shared::hash::hex_digest;
 use pincite_shared::store::Filter;
 use pincite_shared::{Error, Result};
-
-use super::note::{Note, check_length};
 use pincite_tool::Call;
+
+use crate::note::{Note, check_length};
 
 const DEFAULT_AGENT: &str = "agent";
 const SYSTEM: &str = "system";
@@ -15,7 +15,7 @@ const MAX_AGENT_CHARS: usize = 200;
 const FOR_EVERYONE: &str = "note-for-everyone";
 
 /// The agent that a call acts as.
-pub(super) struct Viewer {
+pub(crate) struct Viewer {
     pub agent: String,
     pub team: Option<String>,
 }
@@ -53,7 +53,7 @@ impl Viewer {
 }
 
 /// The labels that a note's record and its passages share. An archived note has none, so no viewer's filter finds it.
-pub(super) fn labels(note: &Note) -> Vec<String> {
+pub(crate) fn labels(note: &Note) -> Vec<String> {
     if note.archived {
         return Vec::new();
     }
@@ -76,22 +76,22 @@ fn for_agent(agent: &str) -> String {
     format!("note-for-agent={}", hex_digest(&[agent]))
 }
 
-pub(super) fn task_label(task_code: &str) -> String {
+pub(crate) fn task_label(task_code: &str) -> String {
     field_label("note-task", task_code)
 }
 
-pub(super) fn type_label(knowledge_type: &str) -> String {
+pub(crate) fn type_label(knowledge_type: &str) -> String {
     field_label("note-type", knowledge_type)
 }
 
-pub(super) fn author_label(agent: &str) -> String {
+pub(crate) fn author_label(agent: &str) -> String {
     field_label("note-author", agent)
 }
 
-pub(super) fn visibility_label(visibility: &str) -> String {
+pub(crate) fn visibility_label(visibility: &str) -> String {
     field_label("note-visibility", visibility)
 }
 
-pub(super) fn tag_label(tag: &str) -> String {
+pub(crate) fn tag_label(tag: &str) -> String {
     field_label("note-tag", tag)
 }

@@ -13,15 +13,15 @@ use pincite_shared::store::{Filter, Kind, Listing, Point, PointId};
 use pincite_shared::{Collection, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::access;
-use super::note::Note;
+use crate::access;
+use crate::note::Note;
 
 /// On the first passage of each note.
-pub(super) const LEAD: &str = "note-lead";
+pub(crate) const LEAD: &str = "note-lead";
 
 /// A passage's payload. It holds none of the note's text.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Passage {
+pub(crate) struct Passage {
     pub note: i64,
     pub version: String,
     /// Its place in the body.
@@ -31,13 +31,13 @@ pub(super) struct Passage {
 }
 
 /// One version's passages, with vectors that suit one generation.
-pub(super) struct Passages {
+pub(crate) struct Passages {
     pub generation: u32,
     pub points: Vec<Point>,
 }
 
 /// The collection's model, loaded.
-pub(super) struct Model {
+pub(crate) struct Model {
     pub stamp: Stamp,
     pub embedder: Arc<Embedder>,
 }
@@ -78,7 +78,7 @@ impl Model {
 }
 
 /// A note's passages, or why the model cannot make them now. What `earlier_version` had too is not embedded again.
-pub(super) fn passages(collection: &Collection, note: &Note, earlier_version: Option<&Note>) -> Result<Passages> {
+pub(crate) fn passages(collection: &Collection, note: &Note, earlier_version: Option<&Note>) -> Result<Passages> {
     let model = Model::of(collection)?;
     let mut known = HashMap::new();
     if let Some(version) = earlier_version {
@@ -91,12 +91,12 @@ pub(super) fn passages(collection: &Collection, note: &Note, earlier_version: Op
 }
 
 /// The keywords of a whole note, which need no model.
-pub(super) fn keywords(note: &Note) -> Sparse {
+pub(crate) fn keywords(note: &Note) -> Sparse {
     Sparse::of_passage(&format!("{}\n{}", heading(note), note.body))
 }
 
 /// Matches the passages of one version of a note.
-pub(super) fn of_version(note: &Note) -> Filter {
+pub(crate) fn of_version(note: &Note) -> Filter {
     Filter::label(version_label(note))
 }
 

@@ -9,38 +9,20 @@ mod access;
 mod index;
 mod note;
 mod reader;
+mod record;
 mod refill;
+mod reply;
 mod search;
 mod similar;
 mod snippet;
 mod sources;
+mod state;
 mod time;
 mod tools;
 mod transfer;
 mod writer;
 
-use std::sync::Arc;
-
-use pincite_shared::Collection;
-use refill::Refiller;
+pub use state::Notes;
 pub use time::Time;
 pub use tools::tools;
 pub use transfer::{EventQuery, dump, events, restore};
-
-/// What the notes' tools share.
-pub struct Notes {
-    collection: Arc<Collection>,
-    read_only: bool,
-    refiller: Refiller,
-}
-
-impl Notes {
-    pub fn new(collection: Arc<Collection>, read_only: bool) -> Arc<Self> {
-        Arc::new(Self { collection, read_only, refiller: Refiller::default() })
-    }
-
-    /// Starts a server's background work.
-    pub fn start(self: &Arc<Self>) {
-        Refiller::start(self);
-    }
-}

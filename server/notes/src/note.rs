@@ -5,15 +5,14 @@ use pincite_shared::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Time;
-use super::sources::Citation;
+use crate::sources::Citation;
+use crate::time::Time;
 
 /// The first is the default.
-pub(super) const TYPES: [&str; 9] =
+pub(crate) const TYPES: [&str; 9] =
     ["note", "decision", "question", "answer", "handoff", "step_output", "blocker", "resolution", "artifact"];
-pub(super) const VISIBILITIES: [&str; 3] = ["public", "team", "private"];
+pub(crate) const VISIBILITIES: [&str; 3] = ["public", "team", "private"];
 
-pub(super) const MAX_SOURCES: usize = 20;
 const MAX_TASK_CHARS: usize = 200;
 const MAX_TITLE_CHARS: usize = 200;
 const MAX_BODY_CHARS: usize = 50_000;
@@ -28,7 +27,7 @@ const MAX_ARTIFACTS_DEPTH: usize = 16;
 const EXACT_INTEGERS: i64 = 1 << 53;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Note {
+pub(crate) struct Note {
     pub id: i64,
     pub task_code: String,
     pub author_agent_name: String,
@@ -53,7 +52,7 @@ pub(super) struct Note {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Action {
+pub(crate) enum Action {
     #[serde(rename = "knowledge_created")]
     Created,
     #[serde(rename = "knowledge_updated")]
@@ -66,19 +65,19 @@ pub(super) enum Action {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Event {
     /// Random, so that a writer can tell afterwards whether its write is the one that landed.
-    pub(super) id: String,
+    pub(crate) id: String,
     #[serde(rename = "event")]
-    pub(super) action: Action,
-    pub(super) time: Time,
-    pub(super) actor: String,
-    pub(super) task_code: String,
-    pub(super) knowledge_id: i64,
-    pub(super) knowledge_type: String,
-    pub(super) visibility: String,
-    pub(super) tags: Vec<String>,
+    pub(crate) action: Action,
+    pub(crate) time: Time,
+    pub(crate) actor: String,
+    pub(crate) task_code: String,
+    pub(crate) knowledge_id: i64,
+    pub(crate) knowledge_type: String,
+    pub(crate) visibility: String,
+    pub(crate) tags: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) reason: Option<String>,
-    pub(super) correlation_id: String,
+    pub(crate) reason: Option<String>,
+    pub(crate) correlation_id: String,
 }
 
 impl Note {
@@ -148,14 +147,14 @@ impl Note {
     }
 
     /// Those of its tags that `other` has too, in any letter case.
-    pub fn shared_tags(&self, other: &Self) -> Vec<&str> {
+    pub fn shared_tags(&self, other: &Self) -> Vec<String> {
         let theirs: Vec<String> = other.tags.iter().map(|tag| tag.to_lowercase()).collect();
-        self.tags.iter().map(String::as_str).filter(|tag| theirs.contains(&tag.to_lowercase())).collect()
+        self.tags.iter().filter(|tag| theirs.contains(&tag.to_lowercase())).cloned().collect()
     }
 }
 
 /// Refuses a text that is blank or too long.
-pub(super) fn check_length(what: &str, text: &str, max_chars: usize) -> Result<()> {
+pub(crate) fn check_length(what: &str, text: &str, max_chars: usize) -> Result<()> {
     match if text.trim().is_empty() { 0 } else { text.chars().count() } {
         chars if (1..=max_chars).contains(&chars) => Ok(()),
         chars => Err(Error::invalid(format!("{what} must have 1 to {max_chars} characters, not {chars}"))),

@@ -6,14 +6,14 @@ use std::ops::Range;
 use pincite_shared::catalog::Stamp;
 use pincite_shared::store::{Filter, Listing, Point, Points, Space};
 use pincite_shared::{Collection, Error, Result};
-use serde_json::{Value, json};
 
-use super::access::Viewer;
-use super::note::Note;
-use super::sources::Library;
-use super::writer::record_id;
+use crate::access::Viewer;
+use crate::note::Note;
+use crate::record::record_id;
+use crate::reply;
+use crate::sources::Library;
 
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub points: &'a dyn Points,
     pub viewer: &'a Viewer,
     /// `None` if the collection does not exist.
@@ -75,7 +75,7 @@ impl Reader<'_> {
     }
 
     /// The notes as tools return them: with their sources checked, and with no trace of a hidden parent.
-    pub fn show<'n>(&self, notes: impl IntoIterator<Item = &'n Note>) -> Result<Vec<Value>> {
+    pub fn show<'n>(&self, notes: impl IntoIterator<Item = &'n Note>) -> Result<Vec<reply::Note>> {
         let notes: Vec<&Note> = notes.into_iter().collect();
         let mut visible: HashSet<_> = notes.iter().map(|note| record_id(note.id)).collect();
         let parents = notes.iter().filter_map(|note| note.parent_knowledge_id);
@@ -84,47 +84,30 @@ impl Reader<'_> {
         let mut library = Library::new(self.points, self.stamp.as_ref());
         library.look_up(notes.iter().flat_map(|note| &note.sources))?;
         let show = |note: &Note| {
-            let changed = library.changed(&note.sources)?;
-            let mut shown = json!({
-                "id": note.id,
-                "task_code": note.task_code,
-                "author_agent_name": note.author_agent_name,
-                "created_at": note.created_at,
-                "updated_at": note.updated_at,
-                "knowledge_type": note.knowledge_type,
-                "title": note.title,
-                "body": note.body,
-                "tags": note.tags,
-                "visibility": note.visibility,
-                "parent_knowledge_id": note.parent_knowledge_id.filter(|id| visible.contains(&record_id(*id))),
-                "confidence_score": note.confidence_score,
-                "artifacts": note.artifacts,
-                "sources": note.sources.iter().map(ToString::to_string).collect::<Vec<_>>(),
-                "needs_review": !changed.is_empty(),
-            });
-            if !changed.is_empty() {
-                shown["changed_sources"] = changed.into();
-            }
-            Ok(shown)
+            let changed_sources = library.changed(&note.sources)?;
+            Ok(reply::Note {
+                id: note.id,
+                task_code: note.task_code.clone(),
+                author_agent_name: note.author_agent_name.clone(),
+                created_at: note.created_at.into(),
+                updated_at: note.updated_at.into(),
+                knowledge_type: note.knowledge_type.clone(),
+                title: note.title.clone(),
+                body: note.body.clone(),
+                tags: note.tags.clone(),
+                visibility: note.visibility.clone(),
+                parent_knowledge_id: note.parent_knowledge_id.filter(|id| visible.contains(&record_id(*id))),
+                confidence_score: note.confidence_score,
+                artifacts: note.artifacts.clone(),
+                sources: note.sources.iter().map(ToString::to_string).collect(),
+                needs_review: !changed_sources.is_empty(),
+                changed_sources,
+            })
         };
         notes.into_iter().map(show).collect()
     }
 
-    pub fn show_one(&self, note: &Note) -> Result<Value> {
-        Ok(self.show([note])?.pop().unwrap_or_default())
+    pub fn show_one(&self, note: &Note) -> Result<reply::Note> {
+        Ok(self.show([note])?.remove(0))
     }
-}
-
-/// Enough of a note to choose it by.
-pub(super) fn brief(note: &Note) -> Value {
-    json!({
-        "id": note.id,
-        "task_code": note.task_code,
-        "author_agent_name": note.author_agent_name,
-        "created_at": note.created_at,
-        "knowledge_type": note.knowledge_type,
-        "title": note.title,
-        "tags": note.tags,
-        "visibility": note.visibility,
-    })
 }

@@ -4,85 +4,32 @@
 //! a write. Nothing depends on a refill being done: a search reads the keywords of waiting notes from their records.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::mpsc::{SyncSender, sync_channel};
-use std::sync::{Arc, OnceLock};
 
 use pincite_shared::catalog::Stamp;
-use pincite_shared::lock::FileLock;
 use pincite_shared::process::cores;
 use pincite_shared::store::{Filter, Kind, Listing, Point, Points, Space, Swap};
 use pincite_shared::{Collection, Result};
 
-use super::index::{self, LEAD, Model, Passage};
-use super::note::Note;
-use super::writer::{LIVE, indexed_label, record, record_id};
-use crate::Notes;
+use crate::index::{self, LEAD, Model, Passage};
+use crate::note::Note;
+use crate::record::{LIVE, indexed_label, record, record_id, waiting};
 
-/// Notes in one write. A server's search does not wait for more than this many.
+/// Notes in one write.
 const BATCH_NOTES: usize = 32;
 
 /// Notes that are listed at once, since a listing looks at every record.
 const LISTED_NOTES: usize = 512;
 
-/// A server's thread for long refills.
-#[derive(Default)]
-pub struct Refiller(OnceLock<SyncSender<()>>);
-
-impl Refiller {
-    /// Starts the thread. It catches up once, and then sleeps until a call finds many notes waiting.
-    pub fn start(notes: &Arc<Notes>) {
-        let (wake, wakings) = sync_channel(1);
-        let _ = notes.refiller.0.set(wake);
-        let notes = notes.clone();
-        std::thread::spawn(move || {
-            // A store that fails is reported by the first call.
-            let _ = catch_up(&notes);
-            for () in wakings {
-                // One of this machine's servers is enough.
-                let lock = FileLock::try_take(&notes.collection.lock_file("notes"));
-                if !matches!(lock, Ok(None))
-                    && let Err(error) = refill(&notes.collection, &mut |_| {})
-                {
-                    tracing::debug!("notes still wait for their passages: {error}");
-                }
-            }
-        });
-    }
-}
-
-/// Matches the records of the notes that have no passages in this generation.
-pub(super) fn waiting(filter: Filter, stamp: &Stamp) -> Filter {
-    filter.without(indexed_label(stamp.generation))
-}
-
-/// Refills as far as a call should wait for it, and says whether any note may still be waiting.
-pub(super) fn catch_up(notes: &Notes) -> Result<bool> {
-    let store = notes.collection.store();
-    let (count, has_gaps) = store.read(|points| {
-        let Some(stamp) = Stamp::read(points)? else { return Ok((0, false)) };
-        let marked = points.count(Space::Records, &Filter::label(indexed_label(stamp.generation)))?;
-        let has_gaps = points.count(stamp.space(Kind::Notes), &Filter::label(LEAD))? < marked;
-        Ok((points.count(Space::Records, &waiting(Filter::label(LIVE), &stamp))?, has_gaps))
-    })?;
-    if notes.read_only || (count == 0 && !has_gaps) {
-        return Ok(count > 0);
-    }
-    let mend = || {
-        let count = count + if has_gaps { store.write(unmark_gaps)? } else { 0 };
-        if let Some(wake) = notes.refiller.0.get().filter(|_| count > BATCH_NOTES) {
-            let _ = wake.try_send(());
-            return Ok(());
-        }
-        refill(&notes.collection, &mut |_| {})
-    };
-    if let Err(error) = mend() {
-        tracing::debug!("notes still wait for their passages: {error}");
-    }
-    Ok(true)
+/// How many notes wait, and whether any that do not have lost their passages.
+pub(crate) fn arrears(points: &dyn Points) -> Result<(usize, bool)> {
+    let Some(stamp) = Stamp::read(points)? else { return Ok((0, false)) };
+    let marked = points.count(Space::Records, &Filter::label(indexed_label(stamp.generation)))?;
+    let has_gaps = points.count(stamp.space(Kind::Notes), &Filter::label(LEAD))? < marked;
+    Ok((points.count(Space::Records, &waiting(Filter::label(LIVE), &stamp))?, has_gaps))
 }
 
 /// Makes the notes whose passages were deleted from outside wait again, and counts them.
-fn unmark_gaps(points: &dyn Points) -> Result<usize> {
+pub(crate) fn unmark_gaps(points: &dyn Points) -> Result<usize> {
     let (stamp, all) = (Stamp::require(points)?, Listing::default());
     let marked = points.list(Space::Records, &Filter::label(indexed_label(stamp.generation)), &all)?;
     let leads = points.list(stamp.space(Kind::Notes), &Filter::label(LEAD), &all)?;
@@ -99,7 +46,7 @@ fn unmark_gaps(points: &dyn Points) -> Result<usize> {
 }
 
 /// Embeds every waiting note, newest first, and tells `progress` how many are done. A kill loses one batch's work.
-pub(super) fn refill(collection: &Collection, progress: &mut dyn FnMut(usize)) -> Result<()> {
+pub(crate) fn refill(collection: &Collection, progress: &mut dyn FnMut(usize)) -> Result<()> {
     let mut done = 0;
     loop {
         let model = Model::of(collection)?;

@@ -10,15 +10,15 @@ use pincite_shared::catalog::Stamp;
 use pincite_shared::lexical::{QueryTerms, Sparse, idf};
 use pincite_shared::store::{Filter, Kind, Probe, dot};
 use pincite_shared::{Error, Result};
-use serde_json::{Value, json};
 
-use super::access::Viewer;
-use super::index::{self, Model, Passage};
-use super::note::Note;
-use super::reader::Reader;
-use super::refill;
-use super::snippet::snippet;
-use crate::Notes;
+use crate::access::Viewer;
+use crate::index::{self, Model, Passage};
+use crate::note::Note;
+use crate::reader::Reader;
+use crate::record;
+use crate::reply::{self, NoteAnswer, NoteHit, rounded};
+use crate::snippet::snippet;
+use crate::state::Notes;
 
 /// The fewest passages that each index contributes.
 const DEPTH: usize = 50;
@@ -60,11 +60,11 @@ struct Query<'a> {
 }
 
 /// The data of `search_knowledge_objects`.
-pub(super) fn search(notes: &Notes, viewer: &Viewer, text: &str, filter: &Filter, limit: usize) -> Result<Value> {
+pub(crate) fn search(notes: &Notes, viewer: &Viewer, text: &str, filter: &Filter, limit: usize) -> Result<NoteAnswer> {
     let collection = &*notes.collection;
     for _ in 0..3 {
         let Some(stamp) = collection.store().read(Stamp::read)? else { return Ok(answer(Vec::new(), None)) };
-        let any_waiting = refill::catch_up(notes)?;
+        let any_waiting = notes.catch_up()?;
         let vector = Model::of(collection).and_then(|model| Ok((model.embedder.embed_query(text)?, model.stamp)));
         let (vector, stamp, fault) = match vector {
             Ok((vector, stamp)) => (vector, stamp, None),
@@ -72,7 +72,7 @@ pub(super) fn search(notes: &Notes, viewer: &Viewer, text: &str, filter: &Filter
         };
         let query = Query { terms: QueryTerms::parse(text).all, vector, filter, limit };
         let found = Reader::run(collection, viewer, |reader| {
-            let waiting = if any_waiting { reader.all(refill::waiting(filter.clone(), &stamp))? } else { Vec::new() };
+            let waiting = if any_waiting { reader.all(record::waiting(filter.clone(), &stamp))? } else { Vec::new() };
             let fault = fault.or_else(|| {
                 let count = waiting.len();
                 (count > 0).then(|| format!("Some notes ({count}) are not embedded yet, so only keywords find them."))
@@ -88,17 +88,10 @@ pub(super) fn search(notes: &Notes, viewer: &Viewer, text: &str, filter: &Filter
     Err(Error::store("the collection was rebuilt again and again during the search; try again"))
 }
 
-fn answer(results: Vec<Value>, fault: Option<String>) -> Value {
-    let count = results.len();
-    let mut data = json!({"results": [], "result_count": count});
-    data["results"] = results.into();
-    if let Some(fault) = fault {
-        data["degraded"] = true.into();
-        data["message"] = fault.into();
-    } else if count == 0 {
-        data["message"] = "No note that you can see matches. Try other words, or fewer filters.".into();
-    }
-    data
+fn answer(results: Vec<NoteHit>, fault: Option<String>) -> NoteAnswer {
+    let nothing =
+        results.is_empty().then(|| "No note that you can see matches. Try other words, or fewer filters.".into());
+    NoteAnswer { result_count: results.len(), results, degraded: fault.is_some(), message: fault.or(nothing) }
 }
 
 impl Evidence {
@@ -124,7 +117,7 @@ impl Query<'_> {
         self.terms.iter().map(|term| sparse.weight(*term)).collect()
     }
 
-    fn results(&self, reader: &Reader, stamp: &Stamp, waiting: Vec<Note>) -> Result<Vec<Value>> {
+    fn results(&self, reader: &Reader, stamp: &Stamp, waiting: Vec<Note>) -> Result<Vec<NoteHit>> {
         let visible = reader.viewer.restrict(self.filter.clone());
         let total = reader.points.count(stamp.space(Kind::Notes), &visible)? + waiting.len();
         let mut pool = self.gather(reader, stamp, visible)?;
@@ -138,16 +131,15 @@ impl Query<'_> {
         }
         let ranked = self.rank(&pool, total);
         let shown = reader.show(ranked.iter().map(|(_, note, _)| *note))?;
-        let result = |((score, note, evidence), knowledge): (&(f32, &Note, &Evidence), Value)| {
+        let result = |((score, note, evidence), knowledge): (&(f32, &Note, &Evidence), reply::Note)| {
             let fields = [("title", &note.title), ("body", &note.body), ("tags", &note.tags.join("\n"))];
             let has_term = |text: &str| self.weights(&Sparse::of_passage(text)).iter().any(|weight| *weight > 0.0);
-            let matched: Vec<&str> = fields.iter().filter(|(_, text)| has_term(text)).map(|(name, _)| *name).collect();
-            json!({
-                "knowledge": knowledge,
-                "relevance_score": rounded(*score),
-                "snippet": snippet(&note.body, evidence.bytes.clone(), &self.terms),
-                "matched_fields": matched,
-            })
+            NoteHit {
+                knowledge,
+                relevance_score: rounded(*score),
+                snippet: snippet(&note.body, evidence.bytes.clone(), &self.terms),
+                matched_fields: fields.iter().filter(|(_, text)| has_term(text)).map(|(name, _)| *name).collect(),
+            }
         };
         Ok(ranked.iter().zip(shown).map(result).collect())
     }
@@ -212,9 +204,4 @@ impl Query<'_> {
         ranked.truncate(self.limit);
         ranked
     }
-}
-
-/// A score in thousandths.
-pub(super) fn rounded(score: f32) -> f64 {
-    (f64::from(score) * 1000.0).round() / 1000.0
 }

@@ -6,11 +6,11 @@ use pincite_shared::Result;
 use pincite_shared::lexical::Sparse;
 use pincite_shared::store::{Filter, Kind, Listing, Point, Probe, dot};
 
-use super::access::{tag_label, task_label};
-use super::index::{self, LEAD, Passage, Passages};
-use super::note::Note;
-use super::reader::Reader;
-use super::refill;
+use crate::access::{tag_label, task_label};
+use crate::index::{self, LEAD, Passage, Passages};
+use crate::note::Note;
+use crate::reader::Reader;
+use crate::record::waiting;
 
 const DUPLICATE_COSINE: f32 = 0.9;
 const RELATED_COSINE: f32 = 0.45;
@@ -22,20 +22,20 @@ const NEWEST_COMPARED: usize = 100;
 /// What having all of a note's tags adds to a cosine, in ranking related notes.
 const TAGS_WEIGHT: f32 = 0.4;
 
-pub(super) struct Resemblance {
+pub(crate) struct Resemblance {
     pub note: Note,
     /// Present if it is close in meaning.
     pub cosine: Option<f32>,
 }
 
 /// The notes that say nearly what a new one says, closest first. Where either has no vector, words are compared.
-pub(super) fn duplicates(reader: &Reader, note: &Note, passages: Option<&Passages>) -> Result<Vec<(Note, f32)>> {
+pub(crate) fn duplicates(reader: &Reader, note: &Note, passages: Option<&Passages>) -> Result<Vec<(Note, f32)>> {
     let Some(stamp) = &reader.stamp else { return Ok(Vec::new()) };
     let mut unmeasured = Filter::label(task_label(&note.task_code));
     let mut found = Vec::new();
     if let Some(passages) = passages.filter(|passages| passages.generation == stamp.generation) {
         found = closest(reader, passages.points[0].dense.clone(), DUPLICATE_COSINE, MAX_DUPLICATES + 1)?;
-        unmeasured = refill::waiting(unmeasured, stamp);
+        unmeasured = waiting(unmeasured, stamp);
     }
     let words = index::keywords(note);
     for other in reader.page(unmeasured, 0..NEWEST_COMPARED)? {
@@ -51,7 +51,7 @@ pub(super) fn duplicates(reader: &Reader, note: &Note, passages: Option<&Passage
 }
 
 /// At least `count` notes like this one if there are as many, best first, and whether meaning could be compared.
-pub(super) fn alike(reader: &Reader, note: &Note, count: usize) -> Result<(Vec<Resemblance>, bool)> {
+pub(crate) fn alike(reader: &Reader, note: &Note, count: usize) -> Result<(Vec<Resemblance>, bool)> {
     let Some(stamp) = &reader.stamp else { return Ok((Vec::new(), false)) };
     let listing = Listing { page: None, vectors: true };
     let own = reader.points.list(stamp.space(Kind::Notes), &index::of_version(note), &listing)?;

@@ -14,7 +14,7 @@ const LEAD_CHARS: usize = 60;
 const PIECE_CHARS: usize = 40;
 
 /// The part of `body[passage]` with the most of `terms`, or its start, on one line. `…` marks what is left out.
-pub(super) fn snippet(body: &str, passage: Range<usize>, terms: &[u32]) -> String {
+pub(crate) fn snippet(body: &str, passage: Range<usize>, terms: &[u32]) -> String {
     let passage = if body.get(passage.clone()).is_some() { passage } else { 0..body.len() };
     let text: Vec<char> = body[passage.clone()].split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
     let hits = hits(&text, terms);

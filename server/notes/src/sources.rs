@@ -14,7 +14,7 @@ use pincite_shared::store::{Filter, Kind, Points, Probe, Space};
 use pincite_shared::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::note::MAX_SOURCES;
+const MAX_SOURCES: usize = 20;
 
 /// Shorter lines turn up in other documents by chance, so they are not followed there. A whole document always is.
 const MIN_FOLLOWED_BYTES: usize = 60;
@@ -29,7 +29,7 @@ const PRIME: u64 = 0x0000_0100_0000_01b3;
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Citation {
+pub(crate) struct Citation {
     source: String,
     /// The first and last line as they were cited, or `None` for the whole document.
     lines: Option<(usize, usize)>,
@@ -69,7 +69,7 @@ impl Citation {
 }
 
 /// The stored documents, each read at most once in a call.
-pub(super) struct Library<'a> {
+pub(crate) struct Library<'a> {
     points: &'a dyn Points,
     stamp: Option<&'a Stamp>,
     digests: HashMap<String, String>,

@@ -9,10 +9,11 @@ use pincite_shared::store::{Filter, Kind, Point, Points, Space, Swap};
 use pincite_shared::{Collection, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::access::task_label;
-use super::note::{Event, Note};
-use super::writer::{self, ANY, record, record_id};
-use super::{Time, index, refill};
+use crate::access::task_label;
+use crate::note::{Event, Note};
+use crate::record::{ANY, record, record_id};
+use crate::time::Time;
+use crate::{index, refill, writer};
 
 /// The version of a dump's lines.
 const DUMP_FORMAT: u32 = 1;

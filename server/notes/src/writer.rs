@@ -1,4 +1,4 @@
-//! A note's record, and the writes that replace it.
+//! The writes that replace a note's record.
 //!
 //! A writer stores the new version's passages, swaps the record, and then deletes the version that it replaced. A kill
 //! in between leaves passages that belong to no note's present version, and readers drop those.
@@ -6,55 +6,25 @@
 use std::time::Duration;
 
 use pincite_shared::catalog::Stamp;
-use pincite_shared::store::{Kind, Point, PointId, Points};
+use pincite_shared::store::{Kind, Points};
 use pincite_shared::{Collection, Error, Result};
 
-use super::access::{self, Viewer};
-use super::index::{self, Passages};
-use super::note::{Action, Note};
-use super::reader::Reader;
-
-/// On the record of every note.
-pub(super) const ANY: &str = "#note";
-
-/// On the record of every note that is not archived.
-pub(super) const LIVE: &str = "#note-live";
+use crate::access::Viewer;
+use crate::index::{self, Passages};
+use crate::note::{Action, Note};
+use crate::reader::Reader;
+use crate::record::{record, record_id};
 
 const MAX_ATTEMPTS: u64 = 40;
 
-pub(super) fn record_id(id: i64) -> PointId {
-    PointId::of(&["note", &id.to_string()])
-}
-
-/// On the records of a note's children.
-pub(super) fn parent_label(id: i64) -> String {
-    format!("#note-parent={id}")
-}
-
-/// On the records of the notes whose passages this generation holds.
-pub(super) fn indexed_label(generation: u32) -> String {
-    format!("#note-indexed={generation}")
-}
-
-pub(super) fn record(note: &Note, indexed_in: Option<u32>) -> Point {
-    let mut labels = access::labels(note);
-    labels.push(ANY.into());
-    if !note.archived {
-        labels.push(LIVE.into());
-        labels.extend(note.parent_knowledge_id.map(parent_label));
-        labels.extend(indexed_in.map(indexed_label));
-    }
-    Point { labels, order: note.created_at.0, ..Point::new(record_id(note.id), note) }
-}
-
 /// The stamp, after creating the collection if there was none. A note is saved whatever model `--model` names.
-pub(super) fn stamp_or_create(collection: &Collection) -> Result<Stamp> {
+pub(crate) fn stamp_or_create(collection: &Collection) -> Result<Stamp> {
     let stamp = collection.store().read(Stamp::read)?;
     stamp.map_or_else(|| collection.store().write(|points| collection.stamp_or_create(points)), Ok)
 }
 
 /// Stores a note that has no events yet, under an id that is free. It gives the passages too, or why there are none.
-pub(super) fn create(collection: &Collection, draft: &Note) -> Result<(Note, Result<Passages>)> {
+pub(crate) fn create(collection: &Collection, draft: &Note) -> Result<(Note, Result<Passages>)> {
     stamp_or_create(collection)?;
     for _ in 0..MAX_ATTEMPTS {
         let mut note = Note { id: Note::mint_id(), ..draft.clone() };
@@ -68,7 +38,7 @@ pub(super) fn create(collection: &Collection, draft: &Note) -> Result<(Note, Res
 }
 
 /// Applies `edit` to a note that the viewer may see, again if another writer came first. No change, no event.
-pub(super) fn change(
+pub(crate) fn change(
     collection: &Collection,
     viewer: &Viewer,
     id: i64,

@@ -4,12 +4,11 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use pincite_notes::{self as notes, EventQuery, Time};
 use pincite_shared::process::eprint;
 use pincite_shared::{Collection, Error, Result, Settings};
 use serde::Serialize;
 use serde_json::json;
-
-use pincite_notes::{self as notes, EventQuery, Time};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Notes {

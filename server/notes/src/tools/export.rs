@@ -1,19 +1,20 @@
 //! `export_knowledge`: a task's notes as one Markdown document, or as JSON.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use pincite_shared::Result;
 use pincite_shared::store::Filter;
-use serde_json::{Value, json};
+use pincite_tool::{Call, Effect, Param, Tool};
+use serde_json::Value;
 
-use super::{offset, task_code, task_param, tool};
-use crate::Notes;
-use crate::Time;
+use super::common::{offset, task_code, task_param, tool};
 use crate::access::{Viewer, task_label};
 use crate::note::Note;
 use crate::reader::Reader;
-use pincite_tool::{Call, Effect, Param, Tool};
-use std::sync::Arc;
+use crate::reply::{self, NoteExport};
+use crate::state::Notes;
+use crate::time::Time;
 
 const FORMATS: [&str; 2] = ["markdown", "json"];
 
@@ -45,7 +46,7 @@ pub(super) fn export_knowledge(notes: &Arc<Notes>) -> Tool {
     tool(notes, "export_knowledge", Effect::Reads, description, params, export)
 }
 
-fn export(notes: &Notes, call: &Call) -> Result<Value> {
+fn export(notes: &Notes, call: &Call) -> Result<NoteExport> {
     let (viewer, task, offset) = (Viewer::of(call)?, task_code(&call.args)?, offset(&call.args)?);
     let format = call.args.choice("format", &FORMATS)?.unwrap_or(FORMATS[0]);
     let filter = Filter::label(task_label(&task));
@@ -63,23 +64,24 @@ fn export(notes: &Notes, call: &Call) -> Result<Value> {
         Ok((total, notes, shown))
     })?;
     let now = Time::now();
-    let mut data = json!({"task_code": task, "export_date": now, "exported_by": viewer.agent});
-    if format == "json" {
-        data["knowledge_objects"] = shown.into();
-    } else {
+    let markdown = (format == "markdown").then(|| {
         let part = if notes.len() < total { format!("{} of {total}", notes.len()) } else { total.to_string() };
         let (task, agent) = (literal(&task), literal(&viewer.agent));
         let head = format!("# Knowledge for {task}\n\nExported by {agent} on {}. Notes: {part}.\n", now.readable());
-        data["markdown"] = (head + &sections(&notes, &shown)).into();
-    }
-    data["total_count"] = total.into();
-    if offset + notes.len() < total {
-        data["next_offset"] = (offset + notes.len()).into();
-    }
-    Ok(data)
+        head + &sections(&notes, &shown)
+    });
+    Ok(NoteExport {
+        task_code: task,
+        export_date: now.into(),
+        exported_by: viewer.agent,
+        knowledge_objects: markdown.is_none().then_some(shown),
+        markdown,
+        total_count: total,
+        next_offset: Some(offset + notes.len()).filter(|next| *next < total),
+    })
 }
 
-fn sections(notes: &[Note], shown: &[Value]) -> String {
+fn sections(notes: &[Note], shown: &[reply::Note]) -> String {
     let mut text = String::new();
     for (kind, heading) in SECTIONS {
         for (index, (note, shown)) in
@@ -94,21 +96,18 @@ fn sections(notes: &[Note], shown: &[Value]) -> String {
     text
 }
 
-fn entry(note: &Note, shown: &Value) -> String {
-    let list = |field: &str| {
-        let items = shown[field].as_array().into_iter().flatten().filter_map(Value::as_str);
-        items.map(literal).collect::<Vec<_>>().join(", ")
-    };
+fn entry(note: &Note, shown: &reply::Note) -> String {
+    let list = |items: &[String]| items.iter().map(|item| literal(item)).collect::<Vec<_>>().join(", ");
     let facts = [
         ("Id", note.id.to_string()),
         ("Author", literal(&note.author_agent_name)),
         ("Date", note.created_at.readable()),
-        ("Tags", list("tags")),
+        ("Tags", list(&note.tags)),
         ("Visibility", if note.visibility == "public" { String::new() } else { note.visibility.clone() }),
-        ("Parent", shown["parent_knowledge_id"].as_i64().map(|id| id.to_string()).unwrap_or_default()),
+        ("Parent", shown.parent_knowledge_id.map(|id| id.to_string()).unwrap_or_default()),
         ("Confidence", note.confidence_score.map(|score| score.to_string()).unwrap_or_default()),
-        ("Sources", list("sources")),
-        ("Needs review, since these changed", list("changed_sources")),
+        ("Sources", list(&shown.sources)),
+        ("Needs review, since these changed", list(&shown.changed_sources)),
     ];
     let mut text = format!("\n### {}\n\n", literal(&note.title));
     for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
@@ -119,8 +118,8 @@ fn entry(note: &Note, shown: &Value) -> String {
     for line in note.body.trim_end().lines().flat_map(|line| line.split('\r')) {
         let _ = writeln!(text, ">{}{line}", if line.is_empty() { "" } else { " " });
     }
-    if note.artifacts.is_some() {
-        let _ = writeln!(text, "\n```json\n{:#}\n```", shown["artifacts"]);
+    if let Some(artifacts) = &note.artifacts {
+        let _ = writeln!(text, "\n```json\n{:#}\n```", Value::Object(artifacts.clone()));
     }
     text
 }

@@ -2,21 +2,22 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use pincite_shared::Result;
 use pincite_shared::store::Filter;
-use serde_json::{Value, json};
+use pincite_tool::{Call, Effect, Param, Tool};
 
-use super::{id_param, required_id, task_code, task_param, tool};
-use crate::Notes;
+use super::common::{id_param, required_id, task_code, task_param, tool};
 use crate::access::{Viewer, task_label};
 use crate::note::Note;
-use crate::reader::{Reader, brief};
-use crate::search::rounded;
-use crate::writer::parent_label;
-use crate::{refill, similar};
-use pincite_tool::{Call, Effect, Param, Tool};
-use std::sync::Arc;
+use crate::reader::Reader;
+use crate::record::{self, parent_label};
+use crate::reply::{
+    self, Brief, Edge, EdgeType, Graph, NoteBranch, NoteTree, RelatedNote, RelatedNotes, Relation, rounded,
+};
+use crate::similar;
+use crate::state::Notes;
 
 const DEFAULT_DEPTH: usize = 10;
 
@@ -55,7 +56,7 @@ pub(super) fn get_knowledge_graph(notes: &Arc<Notes>) -> Tool {
     tool(notes, "get_knowledge_graph", Effect::Reads, description, vec![task_param()], graph)
 }
 
-fn tree(reader: &Reader, root: i64, max_depth: usize) -> Result<Value> {
+fn tree(reader: &Reader, root: i64, max_depth: usize) -> Result<NoteTree> {
     // Level by level, so that the stack stays flat however long a chain is.
     let mut nodes = vec![(reader.one("root_knowledge_id", root)?, 0)];
     let (mut level, mut cut) = (vec![root], HashSet::new());
@@ -76,63 +77,62 @@ fn tree(reader: &Reader, root: i64, max_depth: usize) -> Result<Value> {
             break;
         }
     }
-    let shown = reader.show(nodes.iter().map(|(note, _)| note))?;
-    let mut data = json!({"tree": null, "total_nodes": nodes.len(), "truncated": !cut.is_empty()});
-    let mut branches = HashMap::<i64, Vec<Value>>::new();
-    for ((note, depth), knowledge) in nodes.iter().zip(shown).rev() {
-        let mut node = json!({"knowledge": null, "children": [], "depth": depth});
-        node["knowledge"] = knowledge;
-        node["children"] = branches.remove(&note.id).into_iter().flatten().rev().collect();
-        if cut.contains(&note.id) {
-            node["truncated"] = true.into();
-        }
-        match note.parent_knowledge_id.filter(|_| *depth > 0) {
-            Some(parent) => branches.entry(parent).or_default().push(node),
-            None => data["tree"] = node,
-        }
+    let mut shown = reader.show(nodes.iter().map(|(note, _)| note))?;
+    let top = shown.remove(0);
+    let mut branches = HashMap::<Option<i64>, Vec<NoteBranch>>::new();
+    let branch = |knowledge: reply::Note, children: Option<Vec<NoteBranch>>, depth: usize| NoteBranch {
+        truncated: cut.contains(&knowledge.id),
+        knowledge,
+        children: children.into_iter().flatten().rev().collect(),
+        depth,
+    };
+    for ((note, depth), knowledge) in nodes[1..].iter().zip(shown).rev() {
+        let children = branches.remove(&Some(note.id));
+        branches.entry(note.parent_knowledge_id).or_default().push(branch(knowledge, children, *depth));
     }
-    Ok(data)
+    let tree = branch(top, branches.remove(&Some(root)), 0);
+    Ok(NoteTree { tree, total_nodes: nodes.len(), truncated: !cut.is_empty() })
 }
 
-fn related(notes: &Notes, call: &Call) -> Result<Value> {
+fn related(notes: &Notes, call: &Call) -> Result<RelatedNotes> {
     let (viewer, id) = (Viewer::of(call)?, required_id(&call.args, "knowledge_id")?);
     let limit = call.args.clamped("limit", DEFAULT_RELATED, 1..=MAX_RELATED);
-    let any_waiting = refill::catch_up(notes)?;
+    let any_waiting = notes.catch_up()?;
     Reader::run(&notes.collection, &viewer, |reader| {
         let note = reader.one("knowledge_id", id)?;
         let children_of = |id: i64| reader.page(Filter::label(parent_label(id)), 0..limit + 1);
         // Siblings under a hidden parent would give that parent away.
         let parent = reader.some(note.parent_knowledge_id, Filter::default())?;
         let siblings = parent.first().map_or(Ok(Vec::new()), |parent| children_of(parent.id))?;
-        let kin = [("parent", parent), ("child", children_of(id)?), ("sibling", siblings)];
+        let kin = [(Relation::Parent, parent), (Relation::Child, children_of(id)?), (Relation::Sibling, siblings)];
         let kin = kin.into_iter().flat_map(|(reason, notes)| notes.into_iter().map(move |note| (note, reason, None)));
         let (alike, has_meaning) = similar::alike(reader, &note, limit)?;
         let alike = alike.into_iter().map(|other| {
-            (other.note, if other.cosine.is_some() { "similar_meaning" } else { "shared_tags" }, other.cosine)
+            let reason = if other.cosine.is_some() { Relation::SimilarMeaning } else { Relation::SharedTags };
+            (other.note, reason, other.cosine)
         });
         let mut seen = HashSet::from([id]);
         let found: Vec<_> = kin.chain(alike).filter(|(other, ..)| seen.insert(other.id)).take(limit).collect();
         let shown = reader.show(found.iter().map(|(other, ..)| other))?;
-        let entry = |((other, reason, cosine), knowledge): (&(Note, &str, Option<f32>), Value)| {
-            let mut entry = json!({"knowledge": knowledge, "reason": reason, "shared_tags": note.shared_tags(other)});
-            if let Some(cosine) = cosine {
-                entry["similarity"] = rounded(*cosine).into();
-            }
-            entry
+        let entry = |((other, reason, cosine), knowledge): (&(Note, Relation, Option<f32>), reply::Note)| RelatedNote {
+            knowledge,
+            reason: *reason,
+            shared_tags: note.shared_tags(other),
+            similarity: cosine.map(rounded),
         };
-        let related: Vec<Value> = found.iter().zip(shown).map(entry).collect();
-        let mut data = json!({"related": related, "total_count": found.len()});
         let waiting =
-            reader.stamp.as_ref().filter(|_| any_waiting).map(|stamp| refill::waiting(Filter::default(), stamp));
-        if !has_meaning || waiting.map_or(Ok(0), |filter| reader.count(filter))? > 0 {
-            data["degraded"] = true.into();
-            data["message"] = "Some notes are not embedded yet, so only links and tags relate them.".into();
-        }
-        Ok(data)
+            reader.stamp.as_ref().filter(|_| any_waiting).map(|stamp| record::waiting(Filter::default(), stamp));
+        let degraded = !has_meaning || waiting.map_or(Ok(0), |filter| reader.count(filter))? > 0;
+        Ok(RelatedNotes {
+            related: found.iter().zip(shown).map(entry).collect(),
+            total_count: found.len(),
+            degraded,
+            message: degraded.then(|| "Some notes are not embedded yet, so only links and tags relate them.".into()),
+        })
     })
 }
 
-fn graph(notes: &Notes, call: &Call) -> Result<Value> {
+fn graph(notes: &Notes, call: &Call) -> Result<Graph> {
     let (viewer, task) = (Viewer::of(call)?, task_code(&call.args)?);
     let filter = Filter::label(task_label(&task));
     let (total, mut notes) = Reader::run(&notes.collection, &viewer, |reader| {
@@ -142,19 +142,17 @@ fn graph(notes: &Notes, call: &Call) -> Result<Value> {
     let ids: HashSet<i64> = notes.iter().map(|note| note.id).collect();
     let to_parent = |note: &Note| {
         let parent = note.parent_knowledge_id.filter(|parent| ids.contains(parent))?;
-        Some(json!({"source": parent, "target": note.id, "type": "parent_child"}))
+        Some(Edge { source: parent, target: note.id, kind: EdgeType::ParentChild, tags: None })
     };
-    let mut edges: Vec<Value> = notes.iter().filter_map(to_parent).collect();
+    let mut edges: Vec<Edge> = notes.iter().filter_map(to_parent).collect();
     let pairs = tagged_alike(&notes);
     let truncated = total > notes.len() || edges.len() + pairs.len() > MAX_GRAPH_EDGES;
     for (older, newer) in pairs.into_iter().take(MAX_GRAPH_EDGES - edges.len()) {
         let (older, newer) = (&notes[older], &notes[newer]);
-        edges.push(
-            json!({"source": older.id, "target": newer.id, "type": "shared_tag", "tags": older.shared_tags(newer)}),
-        );
+        let tags = Some(older.shared_tags(newer));
+        edges.push(Edge { source: older.id, target: newer.id, kind: EdgeType::SharedTag, tags });
     }
-    let briefs: Vec<Value> = notes.iter().map(brief).collect();
-    Ok(json!({"task_code": task, "nodes": briefs, "edges": edges, "total_count": total, "truncated": truncated}))
+    Ok(Graph { task_code: task, nodes: notes.iter().map(Brief::from).collect(), edges, total_count: total, truncated })
 }
 
 /// The pairs of positions whose notes share a tag: those that share most first, and then those closest in time.

@@ -1,18 +1,20 @@
 //! The tools that list and search notes.
 
+use std::sync::Arc;
+
 use pincite_shared::Result;
 use pincite_shared::search::checked_query;
 use pincite_shared::store::Filter;
-use serde_json::{Value, json};
+use pincite_tool::{Args, Call, Effect, Param, Tool};
 
-use super::{id_param, offset, tool, trimmed, types_param, visibility_param};
-use crate::Notes;
+use super::common::{id_param, offset, tool, trimmed, types_param, visibility_param};
 use crate::access::{Viewer, author_label, tag_label, task_label, type_label, visibility_label};
 use crate::note::{TYPES, VISIBILITIES};
 use crate::reader::Reader;
-use crate::{Time, search};
-use pincite_tool::{Args, Call, Effect, Param, Tool};
-use std::sync::Arc;
+use crate::reply::NoteList;
+use crate::search;
+use crate::state::Notes;
+use crate::time::Time;
 
 const DEFAULT_LISTED: usize = 20;
 const MAX_LISTED: usize = 200;
@@ -58,23 +60,19 @@ fn tags_param() -> Param {
     Param::list("tags", "Only notes with any of these tags.").alias("tag")
 }
 
-fn list(notes: &Notes, call: &Call) -> Result<Value> {
+fn list(notes: &Notes, call: &Call) -> Result<NoteList> {
     let (args, viewer) = (&call.args, Viewer::of(call)?);
     let (id, filter) = (args.integer("knowledge_id")?, filter(args, "task_code")?);
     let (offset, limit) = (offset(args)?, args.clamped("limit", DEFAULT_LISTED, 1..=MAX_LISTED));
     Reader::run(&notes.collection, &viewer, |reader| {
         if let Some(id) = id {
             let note = reader.show_one(&reader.one("knowledge_id", id)?)?;
-            return Ok(json!({"knowledge_objects": [note], "total_count": 1}));
+            return Ok(NoteList { knowledge_objects: vec![note], total_count: 1, next_offset: None });
         }
         let total = reader.count(filter.clone())?;
         let notes = reader.page(filter, offset..total.min(offset.saturating_add(limit)))?;
-        let mut data = json!({"knowledge_objects": [], "total_count": total});
-        data["knowledge_objects"] = reader.show(&notes)?.into();
-        if offset + notes.len() < total {
-            data["next_offset"] = (offset + notes.len()).into();
-        }
-        Ok(data)
+        let next_offset = Some(offset + notes.len()).filter(|next| *next < total);
+        Ok(NoteList { knowledge_objects: reader.show(&notes)?, total_count: total, next_offset })
     })
 }
 

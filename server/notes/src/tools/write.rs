@@ -1,20 +1,20 @@
 //! The tools that create, change and archive a note.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use pincite_shared::{Error, Result};
-use serde_json::{Value, json};
+use pincite_tool::{Args, Call, Effect, Param, Tool};
 
-use super::{id_param, required_id, task_code, task_param, tool, trimmed, visibility_param};
-use crate::Notes;
+use super::common::{id_param, required_id, task_code, task_param, tool, trimmed, visibility_param};
 use crate::access::{Viewer, task_label};
 use crate::note::{Note, TYPES, VISIBILITIES, check_length};
-use crate::reader::{Reader, brief};
-use crate::search::rounded;
+use crate::reader::Reader;
+use crate::reply::{self, ArchivedNote, CreatedNote, NearDuplicate, rounded};
 use crate::sources::{Citation, Library};
-use crate::{Time, similar, writer};
-use pincite_tool::{Args, Call, Effect, Param, Tool};
-use std::sync::Arc;
+use crate::state::Notes;
+use crate::time::Time;
+use crate::{similar, writer};
 
 const MAX_REASON_CHARS: usize = 2000;
 
@@ -53,7 +53,7 @@ pub(super) fn update_knowledge_tags(notes: &Arc<Notes>) -> Tool {
     tool(notes, "update_knowledge_tags", Effect::Changes, description, params, |notes, call| {
         let (viewer, id) = (Viewer::of(call)?, required_id(&call.args, "knowledge_id")?);
         let tags = tags(&call.args)?.ok_or_else(|| Error::invalid("`tags` is required; give [] to remove them all"))?;
-        edit(notes, call, &viewer, id, |note| note.tags.clone_from(&tags))
+        edit(notes, &viewer, id, |note| note.tags.clone_from(&tags))
     })
 }
 
@@ -78,7 +78,7 @@ pub(super) fn archive_knowledge(notes: &Arc<Notes>) -> Tool {
     tool(notes, "archive_knowledge", Effect::Changes, description, params, archive)
 }
 
-fn create(notes: &Notes, call: &Call) -> Result<Value> {
+fn create(notes: &Notes, call: &Call) -> Result<CreatedNote> {
     let (collection, viewer) = (&notes.collection, Viewer::of(call)?);
     let mut draft = draft(&call.args, &viewer)?;
     if let Some(id) = draft.parent_knowledge_id {
@@ -92,24 +92,23 @@ fn create(notes: &Notes, call: &Call) -> Result<Value> {
     }
     draft.sources = sources(notes, call, &viewer)?.unwrap_or_default();
     // Read beforehand, so that no failure can make a stored note look unsaved.
-    let mut data = Reader::run(collection, &viewer, |reader| reader.show_one(&draft))?;
+    let shown = Reader::run(collection, &viewer, |reader| reader.show_one(&draft))?;
     let (note, passages) = writer::create(collection, &draft)?;
-    data["id"] = note.id.into();
     let duplicates =
         Reader::run(collection, &viewer, |reader| similar::duplicates(reader, &note, passages.as_ref().ok()));
-    let duplicate = |(other, similarity): &(Note, f32)| {
-        let mut shown = brief(other);
-        shown["similarity"] = rounded(*similarity).into();
-        shown
+    let duplicate =
+        |(other, similarity): &(Note, f32)| NearDuplicate { note: other.into(), similarity: rounded(*similarity) };
+    let message = match (&passages, &duplicates) {
+        (Err(error), _) => Some(format!("The note is saved. For now only keywords find it, because {error}.")),
+        (_, Err(error)) => Some(format!("The note is saved. Near-duplicates were not looked for, because {error}.")),
+        _ => None,
     };
-    data["near_duplicates"] = duplicates.iter().flatten().map(duplicate).collect();
-    if let Err(error) = passages {
-        data["degraded"] = true.into();
-        data["message"] = format!("The note is saved. For now only keywords find it, because {error}.").into();
-    } else if let Err(error) = duplicates {
-        data["message"] = format!("The note is saved. Near-duplicates were not looked for, because {error}.").into();
-    }
-    Ok(data)
+    Ok(CreatedNote {
+        note: reply::Note { id: note.id, ..shown },
+        near_duplicates: duplicates.iter().flatten().map(duplicate).collect(),
+        degraded: passages.is_err(),
+        message,
+    })
 }
 
 /// The note that the arguments describe, checked, and without its sources and events.
@@ -144,7 +143,7 @@ fn draft(args: &Args, viewer: &Viewer) -> Result<Note> {
     note.check().map(|()| note)
 }
 
-fn update(notes: &Notes, call: &Call) -> Result<Value> {
+fn update(notes: &Notes, call: &Call) -> Result<reply::Note> {
     let (args, viewer) = (&call.args, Viewer::of(call)?);
     let id = required_id(args, "knowledge_id")?;
     let (title, body) = (args.text("title")?, args.text("body")?);
@@ -156,7 +155,7 @@ fn update(notes: &Notes, call: &Call) -> Result<Value> {
              changed by update_knowledge_tags",
         ));
     }
-    edit(notes, call, &viewer, id, |note| {
+    edit(notes, &viewer, id, |note| {
         let replace = |field: &mut String, given: Option<&str>| *field = given.unwrap_or(field).to_owned();
         replace(&mut note.title, title.as_deref().map(str::trim));
         replace(&mut note.body, body.as_deref());
@@ -168,7 +167,7 @@ fn update(notes: &Notes, call: &Call) -> Result<Value> {
     })
 }
 
-fn edit(notes: &Notes, call: &Call, viewer: &Viewer, id: i64, apply: impl Fn(&mut Note)) -> Result<Value> {
+fn edit(notes: &Notes, viewer: &Viewer, id: i64, apply: impl Fn(&mut Note)) -> Result<reply::Note> {
     let note = writer::change(&notes.collection, viewer, id, None, |note| {
         if note.author_agent_name != viewer.agent {
             return Err(Error::forbidden(format!(
@@ -182,7 +181,7 @@ fn edit(notes: &Notes, call: &Call, viewer: &Viewer, id: i64, apply: impl Fn(&mu
     Reader::run(&notes.collection, viewer, |reader| reader.show_one(&note))
 }
 
-fn archive(notes: &Notes, call: &Call) -> Result<Value> {
+fn archive(notes: &Notes, call: &Call) -> Result<ArchivedNote> {
     let (viewer, id) = (Viewer::of(call)?, required_id(&call.args, "knowledge_id")?);
     let reason = trimmed(&call.args, "reason")?;
     reason.iter().try_for_each(|reason| check_length("`reason`", reason, MAX_REASON_CHARS))?;
@@ -194,9 +193,7 @@ fn archive(notes: &Notes, call: &Call) -> Result<Value> {
         note.archived = true;
         Ok(())
     })?;
-    Ok(
-        json!({"id": id, "archived": true, "archived_at": note.updated_at, "archived_by": viewer.agent, "reason": reason}),
-    )
+    Ok(ArchivedNote { id, archived: true, archived_at: note.updated_at.into(), archived_by: viewer.agent, reason })
 }
 
 /// The tags, each once whatever its letter case.

@@ -12,7 +12,7 @@ use super::support::{
     agent, break_model, create, draft, dump_line, found, found_when_whole, get, ids, json_lines, listed, mend_model,
     notes_command, unbound,
 };
-use crate::harness::{Process, Sandbox, Server, repository};
+use crate::harness::{Process, Sandbox, Server, eventually, repository};
 use crate::qdrant_support::{Backend, on_both_back_ends};
 
 on_both_back_ends!(
@@ -116,17 +116,18 @@ fn notes_outlive_a_rebuild_a_forget_and_their_index(backend: &Backend) {
 
     let (mut written, mut during) = (vec![login], 0);
     // On a busy machine a whole rebuild can pass between two notes.
-    while during == 0 {
+    eventually("a note is written during a rebuild", || {
         let mut command = sandbox.command("pincite-ingest", &["--rebuild", "--model", "other"]);
         let mut rebuild = Process(command.stdout(Stdio::null()).spawn().unwrap());
-        while rebuild.0.try_wait().unwrap().is_none() {
+        let status = eventually("the rebuild ends", || {
             let was_rebuilding = stamp(&sandbox).rebuild.is_some();
             written.push(create(&mut server, json!({"title": format!("lap{}", written.len()), "body": "Ran it."})));
             during += usize::from(was_rebuilding && stamp(&sandbox).rebuild.is_some());
-            std::thread::sleep(std::time::Duration::from_millis(50));
-        }
-        assert!(rebuild.0.wait().unwrap().success());
-    }
+            rebuild.0.try_wait().unwrap()
+        });
+        assert!(status.success());
+        (during > 0).then_some(())
+    });
     assert_ne!(stamp(&sandbox).model, old_model);
     let dump = notes_command(&sandbox, &["dump"]);
     assert_eq!(ids(&json_lines(&dump).into()), written);

@@ -1,8 +1,8 @@
 //! Agents' notes, through the real server and on both back ends.
 
 mod durability;
+mod on_qdrant;
+mod served;
 mod sources;
 mod support;
-mod tools;
 mod transfer;
-mod visibility;

@@ -94,3 +94,19 @@ fn a_dump_of_format_1_is_kept_to_the_byte_and_a_circle_of_parents_ends() {
     assert_eq!(notes_command(&sandbox, &["dump"]), dump);
     assert_eq!(unbound(&sandbox).call("get_knowledge_tree", &json!({"root_knowledge_id": 1}))["total_nodes"], 2);
 }
+
+#[test]
+fn events_are_picked_by_task_note_time_and_count() {
+    let sandbox = Sandbox::new();
+    let mut ada = agent(&sandbox, "ada", "");
+    let id = create(&mut ada, json!({}));
+    create(&mut ada, json!({"task_code": "T-2"}));
+    let archived = ada.call("archive_knowledge", &json!({"knowledge_id": id}));
+    let events = |args: &[&str]| json_lines(&notes_command(&sandbox, &[&["events"], args].concat()));
+    let all = events(&[]);
+    assert!(all.len() == 3 && all[2]["event"] == "knowledge_archived");
+    assert_eq!(events(&["--task", "t-2"]), all[1..2]);
+    assert_eq!(events(&["--id", &id.to_string()]), [all[0].clone(), all[2].clone()]);
+    assert_eq!(events(&["--since", archived["archived_at"].as_str().unwrap()]), all[2..]);
+    assert_eq!(events(&["-n", "2"]), all[1..]);
+}

@@ -7,14 +7,15 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-use super::support::{agent, create, draft, get, ids, json_lines, listed, notes_command, unbound};
-use crate::harness::{Sandbox, Server};
-use crate::qdrant_support::{Backend, on_both_back_ends};
+use super::support::{Agent, Place, create, draft, dump_line, get, ids, listed};
 
-on_both_back_ends!(
+super::scenarios!(
     no_history_shows_or_counts_a_hidden_note,
+    nor_does_another_history,
     a_private_note_changes_nothing_that_another_agent_reads,
     a_limit_is_filled_past_many_hidden_matches,
+    hidden_words_do_not_sway_a_search,
+    a_bound_caller_is_nobody_else_and_only_a_bound_one_is_system,
 );
 
 const AGENTS: [(&str, &str); 3] = [("ada", "red"), ("bo", "red"), ("cy", "blue")];
@@ -40,36 +41,41 @@ impl Known {
     }
 }
 
-fn no_history_shows_or_counts_a_hidden_note(backend: &Backend) {
-    for seed in [1, 2] {
-        println!("seed {seed}");
-        let (sandbox, mut random) = (backend.sandbox(), StdRng::seed_from_u64(seed));
-        let (mut servers, mut notes) = (AGENTS.map(|(name, team)| agent(&sandbox, name, team)), Vec::new());
-        for step in 1..=60 {
-            let actor = random.random_range(0..3);
-            write(&mut servers[actor], actor, &mut notes, &mut random);
-            if step % 20 == 0 {
-                for (viewer, server) in servers.iter_mut().enumerate() {
-                    check(server, viewer, &notes, &mut random);
-                }
+fn no_history_shows_or_counts_a_hidden_note(place: &Place) {
+    check_history(place, 1);
+}
+
+fn nor_does_another_history(place: &Place) {
+    check_history(place, 2);
+}
+
+fn check_history(place: &Place, seed: u64) {
+    let mut random = StdRng::seed_from_u64(seed);
+    let (agents, mut notes) = (AGENTS.map(|(name, team)| place.agent(name, team)), Vec::new());
+    for step in 1..=60 {
+        let actor = random.random_range(0..3);
+        write(&agents[actor], actor, &mut notes, &mut random);
+        if step % 20 == 0 {
+            for (viewer, agent) in agents.iter().enumerate() {
+                check(agent, viewer, &notes, &mut random);
             }
         }
-        assert!((0..3).all(|viewer| notes.iter().filter(|note| !note.is_seen_by(viewer)).count() >= 3));
     }
+    assert!((0..3).all(|viewer| notes.iter().filter(|note| !note.is_seen_by(viewer)).count() >= 3));
 }
 
 /// A random write, which must succeed or fail as the rules say.
-fn write(server: &mut Server, actor: usize, notes: &mut Vec<Known>, random: &mut StdRng) {
+fn write(agent: &Agent, actor: usize, notes: &mut Vec<Known>, random: &mut StdRng) {
     let (visibility, secret) = (*VISIBILITIES.choose(random).unwrap(), format!("zq{}x", notes.len()));
     let target = (!notes.is_empty() && random.random_bool(0.75)).then(|| random.random_range(0..notes.len()));
     if let Some(note) = target.filter(|_| random.random_bool(0.45)).map(|index| &mut notes[index]) {
         let tool = *["update_knowledge", "update_knowledge_tags", "archive_knowledge"].choose(random).unwrap();
         let arguments = json!({"knowledge_id": note.id, "visibility": visibility, "tags": ["all", "more"]});
         if !note.is_seen_by(actor) || note.author != actor {
-            server.refused(tool, &arguments, if note.is_seen_by(actor) { "FORBIDDEN" } else { "NOT_FOUND" });
+            agent.refused(tool, &arguments, if note.is_seen_by(actor) { "FORBIDDEN" } else { "NOT_FOUND" });
             return;
         }
-        server.call(tool, &arguments);
+        agent.call(tool, &arguments);
         note.is_archived = tool == "archive_knowledge";
         note.visibility = if tool == "update_knowledge" { visibility } else { note.visibility };
         return;
@@ -81,10 +87,10 @@ fn write(server: &mut Server, actor: usize, notes: &mut Vec<Known>, random: &mut
         "tags": ["all"], "visibility": visibility, "parent_knowledge_id": parent.map(|parent| parent.id),
     });
     if parent.is_some_and(|parent| !parent.is_seen_by(actor)) {
-        server.refused("create_knowledge", &arguments, "NOT_FOUND");
+        agent.refused("create_knowledge", &arguments, "NOT_FOUND");
         arguments["parent_knowledge_id"] = Value::Null;
     }
-    let created = server.call("create_knowledge", &arguments);
+    let created = agent.call("create_knowledge", &arguments);
     assert_hides(&created, actor, notes);
     let (id, parent) = (created["id"].as_i64().unwrap(), arguments["parent_knowledge_id"].as_i64());
     notes.push(Known { id, author: actor, task, visibility, parent, is_archived: false, secret });
@@ -99,10 +105,10 @@ fn assert_hides(answer: &Value, viewer: usize, notes: &[Known]) {
 }
 
 /// Compares every reading tool with what the viewer may see.
-fn check(server: &mut Server, viewer: usize, notes: &[Known], random: &mut StdRng) {
+fn check(agent: &Agent, viewer: usize, notes: &[Known], random: &mut StdRng) {
     let seen: Vec<&Known> = notes.iter().filter(|note| note.is_seen_by(viewer)).collect();
-    let mut call = |tool: &str, arguments: Value| {
-        let answer = server.try_call(tool, &arguments).unwrap_or_else(|failure| failure);
+    let call = |tool: &str, arguments: Value| {
+        let answer = agent.try_call(tool, &arguments).unwrap_or_else(|failure| failure);
         assert_hides(&answer, viewer, notes);
         answer
     };
@@ -144,13 +150,12 @@ fn check(server: &mut Server, viewer: usize, notes: &[Known], random: &mut StdRn
     }
 }
 
-fn a_private_note_changes_nothing_that_another_agent_reads(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let (mut ada, mut bo) = (agent(&sandbox, "ada", "red"), agent(&sandbox, "bo", "red"));
+fn a_private_note_changes_nothing_that_another_agent_reads(place: &Place) {
+    let (ada, bo) = (place.agent("ada", "red"), place.agent("bo", "red"));
     let fields = json!({"title": "Merger plan", "body": "We buy the marmot farm.", "tags": ["deal"]});
-    let public = create(&mut bo, fields.clone());
-    create(&mut bo, json!({"title": "Farm", "body": "It has goats.", "tags": ["deal"], "parent_knowledge_id": public}));
-    let mut read_all = |hidden: i64| {
+    let public = create(&bo, fields.clone());
+    create(&bo, json!({"title": "Farm", "body": "It has goats.", "tags": ["deal"], "parent_knowledge_id": public}));
+    let read_all = |hidden: i64| {
         let mut answers = Vec::new();
         for (tool, arguments) in [
             ("get_knowledge", json!({})),
@@ -161,8 +166,6 @@ fn a_private_note_changes_nothing_that_another_agent_reads(backend: &Backend) {
             ("get_related_knowledge", json!({"knowledge_id": public})),
             ("get_knowledge_graph", json!({"task_code": "T-1"})),
             ("export_knowledge", json!({"task_code": "T-1", "format": "json"})),
-            ("search_knowledge", json!({"query": "marmot farm in Zurich", "match_threshold": 0})),
-            ("list_sources", json!({})),
         ] {
             let mut answer = bo.call(tool, &arguments);
             answer.as_object_mut().unwrap().remove("export_date");
@@ -171,7 +174,7 @@ fn a_private_note_changes_nothing_that_another_agent_reads(backend: &Backend) {
         let markdown = bo.call("export_knowledge", &json!({"task_code": "T-1"}))["markdown"].take();
         answers.push(markdown.as_str().unwrap().split_once("Notes: ").unwrap().1.into());
         let arguments = json!({"knowledge_id": hidden, "parent_knowledge_id": hidden, "tags": [], "task_code": "T-2"});
-        for tool in bo.tools().iter().map(|tool| tool["name"].as_str().unwrap()) {
+        for tool in bo.tools.iter().map(|tool| tool.name) {
             let takes_id =
                 tool.contains("_knowledge") && !["search", "export", "graph"].iter().any(|w| tool.contains(w));
             answers.extend(takes_id.then(|| bo.refused(tool, &draft(arguments.clone()), "NOT_FOUND").into()));
@@ -182,51 +185,64 @@ fn a_private_note_changes_nothing_that_another_agent_reads(backend: &Backend) {
     let mut private = fields.clone();
     (private["visibility"], private["parent_knowledge_id"]) = ("private".into(), public.into());
     private["body"] = "We buy the marmot farm in Zurich.".into();
-    let hidden = create(&mut ada, private.clone());
+    let hidden = create(&ada, private.clone());
     assert_eq!(read_all(hidden), before);
     assert!(!ids(&bo.call("create_knowledge", &draft(private.clone()))["near_duplicates"]).contains(&hidden));
     assert!(ids(&ada.call("create_knowledge", &draft(private))["near_duplicates"]).contains(&hidden));
 }
 
-fn a_limit_is_filled_past_many_hidden_matches(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let mut server = unbound(&sandbox);
-    let weak = create(&mut server, json!({"title": "Trip", "body": "We saw gulls, boats, a walrus and a lighthouse."}));
+fn a_limit_is_filled_past_many_hidden_matches(place: &Place) {
+    let agent = place.unbound();
+    let weak = create(&agent, json!({"title": "Trip", "body": "We saw gulls, boats, a walrus and a lighthouse."}));
     for _ in 0..70 {
         create(
-            &mut server,
+            &agent,
             json!({"title": "Walrus", "body": "Walrus.", "visibility": "private", "requesting_agent": "bo"}),
         );
     }
-    let answer = server.call("search_knowledge_objects", &json!({"query": "walrus", "limit": 1}));
-    assert_eq!((ids(&answer["results"]), listed(&mut server, &json!({"limit": 1}))), (vec![weak], vec![weak]));
+    let answer = agent.call("search_knowledge_objects", &json!({"query": "walrus", "limit": 1}));
+    assert_eq!((ids(&answer["results"]), listed(&agent, &json!({"limit": 1}))), (vec![weak], vec![weak]));
 }
 
-#[test]
-fn a_bound_caller_is_nobody_else_and_only_a_bound_one_is_system() {
-    let sandbox = Sandbox::new();
-    let (mut ada, mut anybody) = (agent(&sandbox, "ada", "red"), unbound(&sandbox));
-    for tool in sandbox.serve(&["--tools", "notes"]).tools().iter().map(|tool| tool["name"].as_str().unwrap()) {
+fn hidden_words_do_not_sway_a_search(place: &Place) {
+    let note = |id: i64, body: String, visibility: &str| {
+        let mut line = dump_line(id, None);
+        (line["body"], line["visibility"]) = (body.into(), visibility.into());
+        line
+    };
+    // More matches than a search takes as candidates, and no two of one length.
+    let body = |id: usize| format!("{} {}", ["walrus", "marmot"][id % 2], "ice ".repeat(id));
+    place.restore((1..=120).map(|id| note(id, body(id as usize), "public")));
+    let search = || place.agent("bo", "").call("search_knowledge_objects", &json!({"query": "walrus marmot"}));
+    let before = search();
+    assert_eq!(before["result_count"], 10);
+    place.restore((201..=300).map(|id| note(id, "walrus".into(), "private")));
+    assert_eq!(search(), before);
+}
+
+fn a_bound_caller_is_nobody_else_and_only_a_bound_one_is_system(place: &Place) {
+    let (ada, anybody) = (place.agent("ada", "red"), place.unbound());
+    for tool in ada.tools.iter().map(|tool| tool.name) {
         ada.refused(tool, &json!({"requesting_agent": "bo"}), "FORBIDDEN");
         ada.refused(tool, &json!({"requesting_agent_name": "system"}), "FORBIDDEN");
         anybody.refused(tool, &json!({"requesting_agent": " System "}), "FORBIDDEN");
     }
     ada.refused("create_knowledge", &draft(json!({"author_agent_name": "bo"})), "FORBIDDEN");
-    let public = create(&mut ada, json!({"author_agent_name": "ada", "requesting_agent": "ada"}));
-    let for_red = create(&mut ada, json!({"visibility": "team"}));
-    let for_teamless = create(&mut anybody, json!({"visibility": "team"}));
-    assert_eq!(get(&mut anybody, for_teamless)["author_agent_name"], "agent");
-    assert_eq!(listed(&mut anybody, &json!({"requesting_agent": "bo"})), [for_teamless, public]);
-    assert_eq!(listed(&mut ada, &json!({})), [for_red, public]);
+    let public = create(&ada, json!({"author_agent_name": "ada", "requesting_agent": "ada"}));
+    let for_red = create(&ada, json!({"visibility": "team"}));
+    let for_teamless = create(&anybody, json!({"visibility": "team"}));
+    assert_eq!(get(&anybody, for_teamless)["author_agent_name"], "agent");
+    assert_eq!(listed(&anybody, &json!({"requesting_agent": "bo"})), [for_teamless, public]);
+    assert_eq!(listed(&ada, &json!({})), [for_red, public]);
 
     // The note stays with the team that it was written in.
-    let mut moved = agent(&sandbox, "ada", "blue");
+    let moved = place.agent("ada", "blue");
     moved.call("update_knowledge", &json!({"knowledge_id": for_red, "title": "Edited"}));
-    assert_eq!(listed(&mut agent(&sandbox, "cy", "blue"), &json!({})), [public]);
+    assert_eq!(listed(&place.agent("cy", "blue"), &json!({})), [public]);
 
-    let mut system = agent(&sandbox, "system", "");
+    let system = place.agent("system", "");
     system.refused("update_knowledge", &json!({"knowledge_id": public, "title": "Edited"}), "FORBIDDEN");
     system.refused("archive_knowledge", &json!({"knowledge_id": for_red}), "NOT_FOUND");
     system.call("archive_knowledge", &json!({"knowledge_id": public}));
-    assert_eq!(json_lines(&notes_command(&sandbox, &["events", "-n", "1"]))[0]["actor"], "system");
+    assert_eq!(place.events("T-1").last().unwrap()["actor"], "system");
 }

@@ -2,13 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::support::{
-    agent, break_model, create, draft, dump_line, found, get, ids, json_lines, listed, notes_command, unbound,
-};
-use crate::harness::{Sandbox, sources};
-use crate::qdrant_support::{Backend, on_both_back_ends};
+use super::support::{Place, create, draft, dump_line, found, get, ids, listed};
 
-on_both_back_ends!(
+super::scenarios!(
     a_note_comes_back_as_it_was_written,
     notes_are_filtered_and_paged,
     search_goes_by_keywords_and_meaning,
@@ -16,14 +12,14 @@ on_both_back_ends!(
     links_make_a_tree_a_graph_and_related_notes,
     changes_and_archiving_are_logged,
     a_chain_of_a_thousand_parents_is_read_in_parts,
-    document_search_never_returns_a_note,
+    bad_input_names_its_field_and_stores_nothing,
+    exports_are_grouped_by_type_or_whole,
 );
 
-fn a_note_comes_back_as_it_was_written(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let mut ada = agent(&sandbox, "ada", "red");
+fn a_note_comes_back_as_it_was_written(place: &Place) {
+    let ada = place.agent("ada", "red");
     assert_eq!(ada.call("get_knowledge", &json!({})), json!({"knowledge_objects": [], "total_count": 0}));
-    assert!(found(&mut ada, "anything").is_empty());
+    assert!(found(&ada, "anything").is_empty());
     let fields = json!({
         "task_code": "AUTH-12", "knowledge_type": "decision", "title": "Rotate refresh tokens 🦦", "tags": ["Auth", "界"],
         "body": "  A refresh token is good for one use.\r\n\nA second use revokes its whole family.\n", "visibility": "team",
@@ -37,7 +33,7 @@ fn a_note_comes_back_as_it_was_written(backend: &Backend) {
     let (id, created) = (note["id"].as_i64().unwrap(), note["created_at"].as_str().unwrap());
     assert!((1..1 << 53).contains(&id) && created.ends_with('Z') && note["updated_at"] == created);
     assert!(chrono::DateTime::parse_from_rfc3339(created).is_ok() && note["author_agent_name"] == "ada");
-    assert_eq!(get(&mut ada, id), note);
+    assert_eq!(get(&ada, id), note);
 
     let again = json!({"title": "Rotate the refresh tokens", "body": fields["body"], "tags": "auth"});
     let again = ada.call("create_knowledge", &draft(again));
@@ -49,7 +45,7 @@ fn a_note_comes_back_as_it_was_written(backend: &Backend) {
         "parent_knowledge_id": id.to_string(), "confidence_score": "1", "visibility": "", "artifacts": null,
         "requesting_agent_name": "ada",
     });
-    let sloppy = sandbox.call("create_knowledge", &sloppy)["data"].take();
+    let sloppy = place.unbound().call("create_knowledge", &sloppy);
     assert_eq!((&sloppy["tags"], &sloppy["near_duplicates"]), (&json!(["a", "b"]), &json!([])), "{sloppy}");
     assert!(
         sloppy["knowledge_type"] == "handoff"
@@ -58,13 +54,11 @@ fn a_note_comes_back_as_it_was_written(backend: &Backend) {
     );
 }
 
-#[test]
-fn bad_input_names_its_field_and_stores_nothing() {
-    let sandbox = Sandbox::new();
-    let mut server = unbound(&sandbox);
+fn bad_input_names_its_field_and_stores_nothing(place: &Place) {
+    let agent = place.unbound();
     let longest = json!({"title": "界".repeat(200), "tags": (0..20).map(|n| format!("{n:界>50}")).collect::<Vec<_>>()});
-    let id = create(&mut server, longest);
-    let before = notes_command(&sandbox, &["dump"]);
+    let id = create(&agent, longest);
+    let before = place.dump();
     let deep = (0..17).fold(json!(1), |inner, _| json!({"a": inner}));
     for (field, value, code) in [
         ("title", json!(""), "INVALID_INPUT"),
@@ -88,7 +82,7 @@ fn bad_input_names_its_field_and_stores_nothing() {
         ("sources", json!(["docs/none.md:1-2"]), "NOT_FOUND"),
         ("author_agent_name", json!("somebody"), "FORBIDDEN"),
     ] {
-        let message = server.refused("create_knowledge", &draft(json!({field: value})), code);
+        let message = agent.refused("create_knowledge", &draft(json!({field: value})), code);
         assert!(message.contains(&format!("`{field}`")), "{message}");
     }
     for (tool, arguments, field) in [
@@ -109,19 +103,18 @@ fn bad_input_names_its_field_and_stores_nothing() {
         ("get_knowledge_graph", json!({}), "task_code"),
         ("export_knowledge", json!({"task_code": "T-1", "format": "pdf"}), "format"),
     ] {
-        let message = server.refused(tool, &arguments, "INVALID_INPUT");
+        let message = agent.refused(tool, &arguments, "INVALID_INPUT");
         assert!(message.contains(&format!("`{field}`")), "{message}");
     }
-    assert_eq!(notes_command(&sandbox, &["dump"]), before);
+    assert_eq!(place.dump(), before);
 }
 
-fn notes_are_filtered_and_paged(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let mut server = unbound(&sandbox);
-    let first = create(&mut server, json!({"knowledge_type": "question", "tags": ["db", "slow query"]}));
-    let second = create(&mut server, json!({"knowledge_type": "answer", "tags": ["DB"], "requesting_agent": "bo"}));
-    let third = create(&mut server, json!({"task_code": "T-2", "tags": ["ui"], "visibility": "private"}));
-    let since = get(&mut server, second)["created_at"].take();
+fn notes_are_filtered_and_paged(place: &Place) {
+    let agent = place.unbound();
+    let first = create(&agent, json!({"knowledge_type": "question", "tags": ["db", "slow query"]}));
+    let second = create(&agent, json!({"knowledge_type": "answer", "tags": ["DB"], "requesting_agent": "bo"}));
+    let third = create(&agent, json!({"task_code": "T-2", "tags": ["ui"], "visibility": "private"}));
+    let since = get(&agent, second)["created_at"].take();
     for (filters, expected) in [
         (json!({}), vec![third, second, first]),
         (json!({"task_code": "t-1"}), vec![second, first]),
@@ -135,19 +128,18 @@ fn notes_are_filtered_and_paged(backend: &Backend) {
         (json!({"since": "2001-01-01 09:30"}), vec![third, second, first]),
         (json!({"since": "2200-01-01"}), vec![]),
     ] {
-        let answer = server.call("get_knowledge", &filters);
+        let answer = agent.call("get_knowledge", &filters);
         assert_eq!(ids(&answer["knowledge_objects"]), expected, "{filters}");
         assert_eq!(answer["total_count"], expected.len());
     }
-    let page = server.call("get_knowledge", &json!({"limit": 1, "offset": 1}));
+    let page = agent.call("get_knowledge", &json!({"limit": 1, "offset": 1}));
     assert!(ids(&page["knowledge_objects"]) == [second] && page["total_count"] == 3 && page["next_offset"] == 2);
-    assert!(listed(&mut server, &json!({"offset": 1e18})).is_empty());
+    assert!(listed(&agent, &json!({"offset": 1e18})).is_empty());
 }
 
-fn search_goes_by_keywords_and_meaning(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let mut server = unbound(&sandbox);
-    let mut note = |fields| create(&mut server, fields);
+fn search_goes_by_keywords_and_meaning(place: &Place) {
+    let agent = place.unbound();
+    let note = |fields| create(&agent, fields);
     let login = note(json!({"title": "Sign-in fails", "body": "Users cannot log in once their password has expired."}));
     let in_title = note(json!({"title": "Gearbox", "body": "Looked at the unit on Monday.", "task_code": "T-2"}));
     let in_body = note(json!({"title": "Unit", "body": "Looked at the gearbox on Monday."}));
@@ -158,7 +150,7 @@ fn search_goes_by_keywords_and_meaning(backend: &Backend) {
     let wide =
         note(json!({"title": "在庫", "body": format!("İ{}東京の倉庫で数える{}", "界".repeat(300), "🦦".repeat(300))}));
 
-    let mut search = |arguments: Value| server.call("search_knowledge_objects", &arguments)["results"].take();
+    let search = |arguments: Value| agent.call("search_knowledge_objects", &arguments)["results"].take();
     let by_meaning = search(json!({"query": "authentication problem"}));
     assert!(ids(&by_meaning)[0] == login && by_meaning[0]["matched_fields"] == json!([]), "{by_meaning}");
     let gearbox = search(json!({"query": "gearboxes", "limit": 2}));
@@ -176,21 +168,20 @@ fn search_goes_by_keywords_and_meaning(backend: &Backend) {
     assert_eq!(ids(&search(json!({"query": "gearbox rota", "knowledge_types": ["handoff"]}))), [tagged]);
     assert_eq!(ids(&search(json!({"query": "gearbox rota", "tags": ["inv-204"]}))), [tagged]);
     assert_eq!(search(json!({"query": "gearbox", "visibility": "team"})), json!([]));
-    let nothing = server.call("search_knowledge_objects", &json!({"query": "when should I prune climbing roses?"}));
+    let nothing = agent.call("search_knowledge_objects", &json!({"query": "when should I prune climbing roses?"}));
     assert!(nothing["result_count"] == 0 && nothing["message"].is_string(), "{nothing}");
 }
 
-fn one_long_note_does_not_crowd_out_the_rest(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let mut server = unbound(&sandbox);
+fn one_long_note_does_not_crowd_out_the_rest(place: &Place) {
+    let agent = place.unbound();
     let ending = "\n\n# Last\n\nFinally, the marmot chewed through the power cable.";
     // Each paragraph is a passage, and there are more of them than a search first asks for.
     let mut body = ("The deployment pipeline is slow. ".repeat(18) + "\n\n").repeat(84);
     body.replace_range(50_000 - ending.len().., ending);
-    let long = create(&mut server, json!({"title": "Deployment pipeline", "body": body}));
-    let short = create(&mut server, json!({"title": "Lunch", "body": "We ate soup and bread by the oil pipeline."}));
-    assert_eq!(found(&mut server, "slow deployment pipeline"), [long, short]);
-    let hit = server.call("search_knowledge_objects", &json!({"query": "marmot"}))["results"][0].take();
+    let long = create(&agent, json!({"title": "Deployment pipeline", "body": body}));
+    let short = create(&agent, json!({"title": "Lunch", "body": "We ate soup and bread by the oil pipeline."}));
+    assert_eq!(found(&agent, "slow deployment pipeline"), [long, short]);
+    let hit = agent.call("search_knowledge_objects", &json!({"query": "marmot"}))["results"][0].take();
     let snippet = hit["snippet"].as_str().unwrap();
     assert!(
         hit["knowledge"]["id"] == long && snippet.starts_with('…') && snippet.ends_with("power cable."),
@@ -198,10 +189,9 @@ fn one_long_note_does_not_crowd_out_the_rest(backend: &Backend) {
     );
 }
 
-fn links_make_a_tree_a_graph_and_related_notes(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let mut server = unbound(&sandbox);
-    let mut note = |fields| create(&mut server, fields);
+fn links_make_a_tree_a_graph_and_related_notes(place: &Place) {
+    let agent = place.unbound();
+    let note = |fields| create(&agent, fields);
     let question = note(json!({"title": "Which queue?", "tags": ["infra"]}));
     let body = "Store the background jobs in a Postgres table and poll it.";
     let answer =
@@ -212,24 +202,24 @@ fn links_make_a_tree_a_graph_and_related_notes(backend: &Backend) {
     let tagged = note(json!({"task_code": "T-2", "title": "Cake", "body": "It is Bo's birthday.", "tags": ["DB"]}));
     note(json!({"task_code": "T-2", "title": "Roses", "body": "Prune them in March."}));
 
-    let tree = server.call("get_knowledge_tree", &json!({"root_knowledge_id": question}));
+    let tree = agent.call("get_knowledge_tree", &json!({"root_knowledge_id": question}));
     let branch = &tree["tree"]["children"][0];
     assert!(tree["total_nodes"] == 4 && tree["tree"]["depth"] == 0 && tree["truncated"] == false, "{tree}");
     assert_eq!((ids(&tree["tree"]["children"]), ids(&branch["children"])), (vec![answer, sibling], vec![child]));
     assert_eq!(branch["children"][0]["depth"], 2);
-    let shallow = server.call("get_knowledge_tree", &json!({"root_knowledge_id": question, "max_depth": 1}));
+    let shallow = agent.call("get_knowledge_tree", &json!({"root_knowledge_id": question, "max_depth": 1}));
     let level = &shallow["tree"]["children"];
     assert!(shallow["total_nodes"] == 3 && level[0]["truncated"] == true && level[1].get("truncated").is_none());
 
-    let related = server.call("get_related_knowledge", &json!({"knowledge_id": answer}))["related"].take();
+    let related = agent.call("get_related_knowledge", &json!({"knowledge_id": answer}))["related"].take();
     assert_eq!(ids(&related), [question, child, sibling, alike, tagged]);
     let reasons: Vec<_> = related.as_array().unwrap().iter().map(|entry| entry["reason"].as_str().unwrap()).collect();
     assert_eq!(reasons, ["parent", "child", "sibling", "similar_meaning", "shared_tags"]);
     assert_eq!(related[4]["shared_tags"], json!(["db"]));
-    let two = server.call("get_related_knowledge", &json!({"knowledge_id": answer, "limit": 2}));
+    let two = agent.call("get_related_knowledge", &json!({"knowledge_id": answer, "limit": 2}));
     assert_eq!(ids(&two["related"]), [question, child]);
 
-    let graph = server.call("get_knowledge_graph", &json!({"task_code": "T-1"}));
+    let graph = agent.call("get_knowledge_graph", &json!({"task_code": "T-1"}));
     assert_eq!(ids(&graph["nodes"]), [question, answer, sibling, child]);
     let below = |source: i64, target: i64| json!({"source": source, "target": target, "type": "parent_child"});
     let shared = json!({"source": question, "target": answer, "type": "shared_tag", "tags": ["infra"]});
@@ -238,38 +228,33 @@ fn links_make_a_tree_a_graph_and_related_notes(backend: &Backend) {
         json!([below(question, answer), below(question, sibling), below(answer, child), shared])
     );
 
-    server.call("archive_knowledge", &json!({"knowledge_id": answer}));
-    let tree = server.call("get_knowledge_tree", &json!({"root_knowledge_id": question}));
+    agent.call("archive_knowledge", &json!({"knowledge_id": answer}));
+    let tree = agent.call("get_knowledge_tree", &json!({"root_knowledge_id": question}));
     assert!(tree["total_nodes"] == 2 && ids(&tree["tree"]["children"]) == [sibling]);
-    assert_eq!(get(&mut server, child)["parent_knowledge_id"], Value::Null);
+    assert_eq!(get(&agent, child)["parent_knowledge_id"], Value::Null);
 }
 
-#[test]
-fn exports_are_grouped_by_type_or_whole() {
-    let sandbox = Sandbox::new();
-    let mut ada = agent(&sandbox, "ada", "");
+fn exports_are_grouped_by_type_or_whole(place: &Place) {
+    let ada = place.agent("ada", "");
     let types =
         ["note", "artifact", "step_output", "handoff", "answer", "question", "resolution", "blocker", "decision"];
     let all = types.map(|kind| {
         let body = "# Heading\n\n```\nnever closed";
-        create(
-            &mut ada,
-            json!({"knowledge_type": kind, "title": format!("<b>\n{kind}"), "tags": ["x", "y"], "body": body}),
-        )
+        create(&ada, json!({"knowledge_type": kind, "title": format!("<b>\n{kind}"), "tags": ["x", "y"], "body": body}))
     });
-    create(&mut ada, json!({"task_code": "T-2"}));
+    create(&ada, json!({"task_code": "T-2"}));
 
     let export = ada.call("export_knowledge", &json!({"task_code": "T-1", "format": "JSON"}));
     assert!(export["task_code"] == "T-1" && export["exported_by"] == "ada" && export["total_count"] == 9);
     assert!(chrono::DateTime::parse_from_rfc3339(export["export_date"].as_str().unwrap()).is_ok());
-    assert_eq!(export["knowledge_objects"], json!(all.map(|id| get(&mut ada, id))));
+    assert_eq!(export["knowledge_objects"], json!(all.map(|id| get(&ada, id))));
 
     let export = ada.call("export_knowledge", &json!({"task_code": "T-1"}));
     let markdown = export["markdown"].as_str().unwrap();
     let headings: Vec<&str> = markdown.lines().filter_map(|line| line.strip_prefix("## ")).collect();
     let order = "Decisions, Blockers, Resolutions, Questions, Answers, Hand-offs, Step outputs, Artifacts, Notes";
     assert_eq!(headings.join(", "), order);
-    let created = get(&mut ada, all[2])["created_at"].as_str().unwrap()[..16].replace('T', " ");
+    let created = get(&ada, all[2])["created_at"].as_str().unwrap()[..16].replace('T', " ");
     let entry = format!(
         "## Step outputs\n\n### \\<b\\> step_output\n\n- Id: {}\n- Author: ada\n- Date: {created} UTC\n- Tags: x, y\n\n\
          > # Heading\n>\n> ```\n> never closed\n\n## Artifacts",
@@ -278,39 +263,34 @@ fn exports_are_grouped_by_type_or_whole() {
     assert!(markdown.starts_with("# Knowledge for T-1\n") && markdown.contains(&entry), "{markdown}");
 }
 
-fn changes_and_archiving_are_logged(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let mut ada = agent(&sandbox, "ada", "");
-    let id = create(&mut ada, json!({"title": "Walrus", "body": "Zeppelin", "tags": ["old"], "confidence_score": 0.5}));
-    let other = create(&mut ada, json!({"task_code": "T-2"}));
+fn changes_and_archiving_are_logged(place: &Place) {
+    let ada = place.agent("ada", "");
+    let id = create(&ada, json!({"title": "Walrus", "body": "Zeppelin", "tags": ["old"], "confidence_score": 0.5}));
+    let other = create(&ada, json!({"task_code": "T-2"}));
     let tagged = ada.call("update_knowledge_tags", &json!({"knowledge_id": id, "tags": ["new"]}));
     assert!(tagged["tags"] == json!(["new"]) && tagged["updated_at"].as_str() > tagged["created_at"].as_str());
-    assert!(listed(&mut ada, &json!({"tags": "old"})).is_empty() && listed(&mut ada, &json!({"tags": "new"})) == [id]);
+    assert!(listed(&ada, &json!({"tags": "old"})).is_empty() && listed(&ada, &json!({"tags": "new"})) == [id]);
     assert_eq!(ada.call("update_knowledge_tags", &json!({"knowledge_id": id, "tags": ["new"]})), tagged);
 
     let edited = ada.call("update_knowledge", &json!({"knowledge_id": id, "body": "Porridge", "visibility": "team"}));
-    assert!(edited["title"] == "Walrus" && edited["confidence_score"] == 0.5 && edited == get(&mut ada, id));
-    assert!(found(&mut ada, "zeppelin").is_empty() && found(&mut ada, "porridge") == [id]);
+    assert!(edited["title"] == "Walrus" && edited["confidence_score"] == 0.5 && edited == get(&ada, id));
+    assert!(found(&ada, "zeppelin").is_empty() && found(&ada, "porridge") == [id]);
     assert_eq!(ada.call("update_knowledge_tags", &json!({"knowledge_id": id, "tags": []}))["tags"], json!([]));
 
     let archived = ada.call("archive_knowledge", &json!({"knowledge_id": id, "reason": "Outdated"}));
-    assert!(archived["archived"] == true && listed(&mut ada, &json!({})) == [other]);
-    assert!(found(&mut ada, "porridge").is_empty());
+    assert!(archived["archived"] == true && listed(&ada, &json!({})) == [other]);
+    assert!(found(&ada, "porridge").is_empty());
     for tool in ["get_knowledge", "get_related_knowledge", "get_knowledge_tree", "archive_knowledge"] {
         ada.refused(tool, &json!({"knowledge_id": id}), "NOT_FOUND");
     }
-    let stored = json_lines(&notes_command(&sandbox, &["dump"]));
+    let stored = place.dump();
     assert!(stored[0]["archived"] == true && stored[0]["body"] == "Porridge");
 
-    let mut events = json_lines(&notes_command(&sandbox, &["events", "--task", "T-1"]));
+    let mut events = place.events("T-1");
     let names: Vec<&str> = events.iter().map(|event| &event["event"].as_str().unwrap()["knowledge_".len()..]).collect();
     assert_eq!(names, ["created", "updated", "updated", "updated", "archived"]);
     assert!(events[0]["tags"] == json!(["old"]) && events[0]["visibility"] == "public");
     let time = archived["archived_at"].as_str().unwrap();
-    for args in [["--since", time], ["--limit", "1"]] {
-        assert_eq!(json_lines(&notes_command(&sandbox, &[&["events"], &args[..]].concat())), events[4..]);
-    }
-    assert_eq!(notes_command(&sandbox, &["events", "--id", &other.to_string()]).lines().count(), 1);
     events[4].as_object_mut().unwrap().remove("id");
     let expected = json!({
         "event": "knowledge_archived", "time": time, "actor": "ada", "task_code": "T-1", "knowledge_id": id,
@@ -320,15 +300,12 @@ fn changes_and_archiving_are_logged(backend: &Backend) {
     assert_eq!(events[4], expected);
 }
 
-fn a_chain_of_a_thousand_parents_is_read_in_parts(backend: &Backend) {
-    let mut sandbox = backend.sandbox();
-    break_model(&mut sandbox);
-    sandbox.write("chain.jsonl", (1..=1001).map(|id| dump_line(id, (id > 1).then(|| id - 1))).collect::<String>());
-    notes_command(&sandbox, &["restore", "chain.jsonl"]);
-    let mut server = unbound(&sandbox);
+fn a_chain_of_a_thousand_parents_is_read_in_parts(place: &Place) {
+    place.restore((1..=1001).map(|id| dump_line(id, (id > 1).then(|| id - 1))));
+    let agent = place.unbound();
     let (mut root, mut steps) = (1, 0);
     loop {
-        let tree = server.call("get_knowledge_tree", &json!({"root_knowledge_id": root, "max_depth": 100_000}));
+        let tree = agent.call("get_knowledge_tree", &json!({"root_knowledge_id": root, "max_depth": 100_000}));
         let last = std::iter::successors(Some(&tree["tree"]), |node| node["children"].get(0)).last().unwrap();
         (root, steps) = (last["knowledge"]["id"].as_i64().unwrap(), steps + last["depth"].as_i64().unwrap());
         if last["truncated"] != true {
@@ -336,44 +313,16 @@ fn a_chain_of_a_thousand_parents_is_read_in_parts(backend: &Backend) {
         }
     }
     assert_eq!((root, steps), (1001, 1000));
-    assert_eq!(ids(&server.call("get_related_knowledge", &json!({"knowledge_id": 500}))["related"])[..2], [499, 501]);
-    let graph = server.call("get_knowledge_graph", &json!({"task_code": "T-1"}));
+    assert_eq!(ids(&agent.call("get_related_knowledge", &json!({"knowledge_id": 500}))["related"])[..2], [499, 501]);
+    let graph = agent.call("get_knowledge_graph", &json!({"task_code": "T-1"}));
     let length = |list: &Value| list.as_array().unwrap().len();
     assert!(graph["truncated"] == true && (length(&graph["nodes"]), length(&graph["edges"])) == (200, 1000));
-    let first = server.call("export_knowledge", &json!({"task_code": "T-1", "format": "json"}));
+    let first = agent.call("export_knowledge", &json!({"task_code": "T-1", "format": "json"}));
     let rest =
-        server.call("export_knowledge", &json!({"task_code": "T-1", "format": "json", "offset": first["next_offset"]}));
+        agent.call("export_knowledge", &json!({"task_code": "T-1", "format": "json", "offset": first["next_offset"]}));
     assert_eq!(
         [ids(&first["knowledge_objects"]), ids(&rest["knowledge_objects"])].concat(),
         (1..=1001).collect::<Vec<_>>()
     );
     assert!(rest.get("next_offset").is_none());
-}
-
-fn document_search_never_returns_a_note(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    sandbox.write("docs/otters.md", "# Otters\n\nOtters eat fish.\n");
-    sandbox.ingest(&["docs"]);
-    let mut server = unbound(&sandbox);
-    let id = create(&mut server, json!({"title": "Marmots", "body": "Marmots sleep all winter."}));
-    assert_eq!(found(&mut server, "marmots sleep all winter"), [id]);
-    let arguments = json!({"query": "marmots sleep all winter", "match_threshold": 0, "match_count": 10});
-    assert_eq!(sources(&server.call("search_knowledge", &arguments)), ["docs/otters.md"]);
-    assert!(sources(&server.call("search_code", &arguments)).is_empty());
-    assert_eq!(server.call("list_sources", &json!({}))["document_count"], 1);
-}
-
-#[test]
-fn read_only_hides_the_tools_that_write() {
-    let sandbox = Sandbox::new();
-    let id = create(&mut unbound(&sandbox), json!({"title": "Walrus"}));
-    let mut server = sandbox.serve(&["--read-only", "--tools", "notes"]);
-    let names: Vec<Value> = server.tools().iter().map(|tool| tool["name"].clone()).collect();
-    let reading = "get_knowledge search_knowledge_objects get_knowledge_tree get_related_knowledge get_knowledge_graph";
-    assert_eq!(names, reading.split(' ').chain(["export_knowledge"]).collect::<Vec<_>>());
-    for tool in ["create_knowledge", "update_knowledge", "update_knowledge_tags", "archive_knowledge"] {
-        server.refused(tool, &draft(json!({"knowledge_id": id, "tags": ["x"]})), "FORBIDDEN");
-    }
-    assert_eq!(found(&mut server, "walrus"), [id]);
-    assert_eq!(sandbox.serve(&["--tools", "notes"]).tools().len(), 10);
 }

@@ -1,0 +1,211 @@
+//! What the tools answer. The output schemas and the page's types come from these.
+
+use std::ops::Not;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::note;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Note {
+    pub id: i64,
+    pub task_code: String,
+    pub author_agent_name: String,
+    pub created_at: String,
+    pub updated_at: String,
+    pub knowledge_type: String,
+    pub title: String,
+    pub body: String,
+    pub tags: Vec<String>,
+    pub visibility: String,
+    /// Null too if the caller may not see the parent.
+    pub parent_knowledge_id: Option<i64>,
+    pub confidence_score: Option<f64>,
+    pub artifacts: Option<Map<String, Value>>,
+    pub sources: Vec<String>,
+    /// Whether the text of any of its sources has changed.
+    pub needs_review: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_sources: Vec<String>,
+}
+
+/// Enough of a note to choose it by.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Brief {
+    pub id: i64,
+    pub task_code: String,
+    pub author_agent_name: String,
+    pub created_at: String,
+    pub knowledge_type: String,
+    pub title: String,
+    pub tags: Vec<String>,
+    pub visibility: String,
+}
+
+impl From<&note::Note> for Brief {
+    fn from(note: &note::Note) -> Self {
+        Self {
+            id: note.id,
+            task_code: note.task_code.clone(),
+            author_agent_name: note.author_agent_name.clone(),
+            created_at: note.created_at.into(),
+            knowledge_type: note.knowledge_type.clone(),
+            title: note.title.clone(),
+            tags: note.tags.clone(),
+            visibility: note.visibility.clone(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct CreatedNote {
+    #[serde(flatten)]
+    pub note: Note,
+    pub near_duplicates: Vec<NearDuplicate>,
+    /// For now only keywords find it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub degraded: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NearDuplicate {
+    #[serde(flatten)]
+    pub note: Brief,
+    pub similarity: f64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ArchivedNote {
+    pub id: i64,
+    pub archived: bool,
+    pub archived_at: String,
+    pub archived_by: String,
+    pub reason: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NoteList {
+    pub knowledge_objects: Vec<Note>,
+    pub total_count: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NoteAnswer {
+    pub results: Vec<NoteHit>,
+    pub result_count: usize,
+    /// Some notes, or all, were matched by keywords alone.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub degraded: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NoteHit {
+    pub knowledge: Note,
+    /// From 0 to 1.
+    pub relevance_score: f64,
+    pub snippet: String,
+    /// Those of `title`, `body` and `tags` that have a word of the query.
+    pub matched_fields: Vec<&'static str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NoteTree {
+    pub tree: NoteBranch,
+    pub total_nodes: usize,
+    pub truncated: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NoteBranch {
+    pub knowledge: Note,
+    pub children: Vec<NoteBranch>,
+    pub depth: usize,
+    /// It may have more children.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub truncated: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct RelatedNotes {
+    pub related: Vec<RelatedNote>,
+    pub total_count: usize,
+    /// Some notes could not be compared by meaning.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub degraded: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct RelatedNote {
+    pub knowledge: Note,
+    pub reason: Relation,
+    pub shared_tags: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub similarity: Option<f64>,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Relation {
+    Parent,
+    Child,
+    Sibling,
+    SimilarMeaning,
+    SharedTags,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Graph {
+    pub task_code: String,
+    pub nodes: Vec<Brief>,
+    pub edges: Vec<Edge>,
+    pub total_count: usize,
+    pub truncated: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Edge {
+    pub source: i64,
+    pub target: i64,
+    #[serde(rename = "type")]
+    pub kind: EdgeType,
+    /// The shared ones, on a `shared_tag` edge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tags: Option<Vec<String>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum EdgeType {
+    ParentChild,
+    SharedTag,
+}
+
+/// It has `knowledge_objects` or `markdown`, as `format` asked.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NoteExport {
+    pub task_code: String,
+    pub export_date: String,
+    pub exported_by: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub knowledge_objects: Option<Vec<Note>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub markdown: Option<String>,
+    pub total_count: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
+}
+
+/// A score in thousandths.
+pub(crate) fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1000.0).round() / 1000.0
+}
