@@ -6,6 +6,7 @@
 #![allow(missing_docs, reason = "only pincite's own crates use this one")]
 
 mod access;
+mod candidates;
 mod index;
 mod note;
 mod reader;

@@ -1,17 +1,17 @@
 //! Finds notes by keywords and by meaning.
 //!
-//! The store's term counts include notes that the caller may not see. They help to choose the candidates, but scores
-//! come from the candidates alone, or a score would tell whether a hidden note has a word.
+//! Candidates and scores come from the notes that the caller may see, or they would tell whether a hidden one has a word.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use pincite_shared::catalog::Stamp;
 use pincite_shared::lexical::{QueryTerms, Sparse, idf};
-use pincite_shared::store::{Filter, Kind, Probe, dot};
+use pincite_shared::store::{Filter, Kind};
 use pincite_shared::{Error, Result};
 
 use crate::access::Viewer;
+use crate::candidates::Wanted;
 use crate::index::{self, Model, Passage};
 use crate::note::Note;
 use crate::reader::Reader;
@@ -146,24 +146,17 @@ impl Query<'_> {
 
     /// The matching passages of notes' present versions, from enough notes to fill the limit if there are as many.
     fn gather(&self, reader: &Reader, stamp: &Stamp, filter: Filter) -> Result<Pool> {
-        let space = stamp.space(Kind::Notes);
-        let counts = reader.points.term_counts(space, &self.terms)?;
-        let rarities = counts.with_term.iter().map(|with_term| idf(*with_term, counts.total));
-        let sparse = Sparse(self.terms.iter().copied().zip(rarities).collect());
-        if sparse.is_empty() && self.vector.is_empty() {
-            return Ok(Pool::default());
-        }
-        let limit = DEPTH.max(2 * self.limit);
-        let mut probe = Probe { dense: self.vector.clone(), sparse, filter, limit, exact: false };
+        let (wanted, mut depth) =
+            (Wanted { terms: &self.terms, vector: &self.vector, filter }, DEPTH.max(2 * self.limit));
         loop {
             let mut found = Vec::new();
-            for point in reader.points.nearest(space, &probe)? {
+            for point in wanted.candidates(reader.points, stamp.space(Kind::Notes), depth)? {
                 let Passage { note, version, bytes, .. } = point.parse()?;
-                let cosine = (!self.vector.is_empty()).then(|| dot(&self.vector, &point.dense));
-                let evidence = Evidence { note, bytes, cosine, weights: self.weights(&point.sparse) };
+                let evidence =
+                    Evidence { note, bytes, cosine: wanted.cosine(&point), weights: self.weights(&point.sparse) };
                 found.extend((evidence.has_keyword() || evidence.is_close()).then_some((evidence, version)));
             }
-            let is_exhausted = found.len() < probe.limit;
+            let is_exhausted = found.len() < depth;
             // A passage may be a leftover, so only the note's own record says who can see it.
             let notes = reader.some(found.iter().map(|(evidence, _)| evidence.note), self.filter.clone())?;
             let mut notes: HashMap<i64, Note> = notes.into_iter().map(|note| (note.id, note)).collect();
@@ -173,7 +166,7 @@ impl Query<'_> {
                 return Ok(Pool { notes, evidence: found.into_iter().map(|(evidence, _)| evidence).collect() });
             }
             // A few long notes took every place.
-            probe.limit *= 4;
+            depth *= 4;
         }
     }
 
