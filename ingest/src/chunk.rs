@@ -1,16 +1,15 @@
 //! Turns a document into chunks. A chunk stays inside one section and one page, and with its heading trail in front
 //! it fits the model whole.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
+use pincite_shared::backfill::mark_pending;
 use pincite_shared::catalog::{Chunk, Head, text_label};
 use pincite_shared::document::{Body, Section, Symbol};
-use pincite_shared::embed::Embedder;
+use pincite_shared::embed::{Tokenize, Tokens, split_to_fit, truncate};
 use pincite_shared::lexical::{Sparse, identifier_words};
-use pincite_shared::store::{Kind, Point};
-use tokenizers::Tokenizer;
-
-use pincite_shared::embed::{count, split_to_fit, truncate};
+use pincite_shared::store::Point;
 
 /// Raised whenever chunks or their terms change, so that unchanged files are chunked again.
 pub(crate) const CHUNKER_VERSION: u32 = 1;
@@ -24,17 +23,32 @@ const MAX_LEAD_BYTES: usize = 2000;
 /// A chunk on its way to the store.
 pub(crate) struct Piece {
     pub chunk: Chunk,
-    /// What the model is given, or `None` for a chunk that only keywords find.
-    pub input: Option<String>,
+    /// What the model is given in front of the content, or `None` for a chunk that only keywords find.
+    lead: Option<String>,
+    /// The [`text_label`] of its input.
+    pub label: Option<String>,
+    /// Empty unless it is known without the model.
     pub dense: Vec<f32>,
     sparse: Sparse,
 }
 
 impl Piece {
-    pub fn point(&self, head: &Head, index: usize) -> (Kind, Point) {
+    /// What the model is given, if anything.
+    pub fn input(&self) -> Option<String> {
+        self.lead.as_ref().map(|lead| format!("{lead}{}", self.chunk.content).trim_start().to_owned())
+    }
+
+    /// Its point, which is pending unless it has a vector or needs none. `known` has vectors by [`text_label`].
+    pub fn point(&self, head: &Head, index: usize, known: &HashMap<String, Vec<f32>>) -> Point {
         let mut point = Chunk { version: head.version.clone(), ..self.chunk.clone() }.point(head, index);
-        point.labels.extend(self.input.as_deref().map(text_label));
-        (self.chunk.kind(), Point { dense: self.dense.clone(), sparse: self.sparse.clone(), ..point })
+        point.sparse = self.sparse.clone();
+        if let Some((lead, label)) = self.lead.as_ref().zip(self.label.as_ref()) {
+            match known.get(label).or(Some(&self.dense)).filter(|dense| !dense.is_empty()) {
+                Some(dense) => point = Point { dense: dense.clone(), ..point.label(label) },
+                None => mark_pending(&mut point, lead),
+            }
+        }
+        point
     }
 }
 
@@ -45,8 +59,8 @@ struct Lead {
     for_keywords: String,
 }
 
-pub(crate) fn pieces(embedder: &Embedder, head: &Head, body: &Body) -> Vec<Piece> {
-    let (tokenizer, capacity) = (embedder.tokenizer(), embedder.max_passage_tokens());
+pub(crate) fn pieces(tokenizer: &Tokens, head: &Head, body: &Body) -> Vec<Piece> {
+    let capacity = tokenizer.max_passage_tokens();
     let line_ends: Vec<usize> = body.text.match_indices('\n').map(|(at, _)| at).collect();
     let line_of = |byte: usize| line_ends.partition_point(|end| *end < byte) + 1;
     let mut pieces = Vec::new();
@@ -56,7 +70,7 @@ pub(crate) fn pieces(embedder: &Embedder, head: &Head, body: &Body) -> Vec<Piece
             None => prose_lead(tokenizer, capacity, head, section),
         };
         // One token is kept for the line break, which some tokenizers count.
-        let room = capacity.saturating_sub(count(tokenizer, &lead.for_model) + 1).max(1);
+        let room = capacity.saturating_sub(tokenizer.count(&lead.for_model) + 1).max(1);
         for span in page_spans(section.bytes.clone(), &body.page_starts) {
             let text = body.text.get(span.clone()).unwrap_or_default();
             for slice in split_to_fit(tokenizer, text, section.markdown, room) {
@@ -95,11 +109,12 @@ fn piece(chunk: Chunk, lead: &Lead, is_reference: bool) -> Piece {
     if is_reference {
         sparse.0.iter_mut().for_each(|(_, weight)| *weight *= REFERENCE_WEIGHT);
     }
-    let input = format!("{}\n{}", without_repeat(&lead.for_model), chunk.content);
-    Piece { input: (!is_reference).then(|| input.trim_start().to_owned()), chunk, dense: Vec::new(), sparse }
+    let lead = (!is_reference).then(|| without_repeat(&lead.for_model) + "\n");
+    let piece = Piece { chunk, lead, label: None, dense: Vec::new(), sparse };
+    Piece { label: piece.input().as_deref().map(text_label), ..piece }
 }
 
-fn prose_lead(tokenizer: &Tokenizer, capacity: usize, head: &Head, section: &Section) -> Lead {
+fn prose_lead(tokenizer: &Tokens, capacity: usize, head: &Head, section: &Section) -> Lead {
     let title = head.fields.title.trim();
     let headings =
         section.headings.iter().map(|heading| heading.trim()).filter(|h| h.to_lowercase() != title.to_lowercase());
@@ -108,7 +123,7 @@ fn prose_lead(tokenizer: &Tokenizer, capacity: usize, head: &Head, section: &Sec
     let whole = trail.join(" > ");
     let budget = capacity / 3;
     let mut for_model = whole.clone();
-    if whole.len() > budget && count(tokenizer, &whole) > budget {
+    if whole.len() > budget && tokenizer.count(&whole) > budget {
         let share = (budget / trail.len()).saturating_sub(1).max(1);
         for_model = trail.iter().map(|part| truncate(tokenizer, part, share)).collect::<Vec<_>>().join(" > ");
     }
@@ -122,7 +137,7 @@ fn prose_lead(tokenizer: &Tokenizer, capacity: usize, head: &Head, section: &Sec
 }
 
 /// The model reads prose better than code, so a symbol is introduced in words.
-fn symbol_lead(tokenizer: &Tokenizer, capacity: usize, head: &Head, symbol: &Symbol) -> Lead {
+fn symbol_lead(tokenizer: &Tokens, capacity: usize, head: &Head, symbol: &Symbol) -> Lead {
     let words = |identifier: &str| identifier_words(identifier).join(" ");
     let Symbol { name, kind, signature, .. } = symbol;
     let owner = symbol.enclosing_type.as_deref().unwrap_or(&head.fields.title);

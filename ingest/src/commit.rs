@@ -9,20 +9,24 @@
 //!
 //! An intent that stays behind tells a later run what to sweep.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use pincite_shared::catalog::{FileRecord, FileState, Head, Root, Stamp, Text, version_label};
+use pincite_shared::backfill::known_vectors;
+use pincite_shared::catalog::{FileRecord, FileState, Head, Root, Stamp, Text, new_version, version_label};
 use pincite_shared::document::Body;
+use pincite_shared::embed::{ModelSpec, Patience, Tokens};
 use pincite_shared::hash::token;
 use pincite_shared::process::now_ms;
-use pincite_shared::store::{Filter, Kind, Point, PointId, Points, Space, Swap};
-use pincite_shared::{Error, Result};
+use pincite_shared::store::{FORMAT, Filter, Kind, Point, PointId, Points, Space, Swap, superseded};
+use pincite_shared::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::chunk::Piece;
+use crate::chunk::{self, Piece};
 use crate::job::Job;
+use crate::options::Options;
 
 const INTENT_LABEL: &str = "#intent";
+const MAX_ATTEMPTS: usize = 5;
 
 /// A writer gives up rather than switch heads later than this after its intent...
 const WRITER_PATIENCE_MS: i64 = 10 * 60 * 1000;
@@ -34,6 +38,18 @@ pub(crate) struct Draft {
     pub head: Head,
     pub body: Body,
     pub pieces: Vec<Piece>,
+}
+
+impl Draft {
+    pub fn new(tokens: &Tokens, options: &Options, head: Head, body: Body) -> Self {
+        let mut pieces = chunk::pieces(tokens, &head, &body);
+        if let Some(source) = &options.vectors {
+            for piece in &mut pieces {
+                piece.dense = piece.input().map(|input| source(&input)).unwrap_or_default();
+            }
+        }
+        Self { head, body, pieces }
+    }
 }
 
 pub(crate) enum Change {
@@ -66,60 +82,81 @@ struct Contest {
     versions: Vec<String>,
 }
 
-/// Stores `changes`. Their vectors belong to `generation`.
-pub(crate) fn commit(job: &Job, root: &Root, generation: Option<u32>, changes: Vec<Change>) -> Result<()> {
-    let (mut begun, mut drafts, mut removals, mut finished, mut forgotten) = (vec![], vec![], vec![], vec![], vec![]);
+/// Stores `changes`, whose documents were chunked for `model`.
+pub(crate) fn commit(job: &Job, root: &Root, model: Option<&ModelSpec>, changes: Vec<Change>) -> Result<()> {
+    let mut batch = Sorted::default();
     for change in changes {
         match change {
-            Change::Begin(file) => begun.push(FileRecord { state: FileState::Pending, ..file }.point()),
-            Change::Write(draft) => drafts.push(*draft),
-            Change::Remove(head) => removals.push(head),
-            Change::Finish(file) => finished.push(file.point()),
-            Change::Forget(source) => forgotten.push(FileRecord::id(&source)),
+            Change::Begin(file) => batch.begun.push(FileRecord { state: FileState::Pending, ..file }.point()),
+            Change::Write(draft) => batch.drafts.push(*draft),
+            Change::Remove(head) => batch.removals.push(head),
+            Change::Finish(file) => batch.finished.push(file.point()),
+            Change::Forget(source) => batch.forgotten.push(FileRecord::id(&source)),
         }
     }
-    let chunks = drafts.iter().map(|draft| draft.pieces.len()).sum();
-    job.write(|points, stamp| {
-        if generation.is_some_and(|generation| generation != stamp.generation) {
-            return Err(rebuilt());
+    job.will_write_chunks(batch.drafts.iter().map(|draft| draft.pieces.len()).sum())?;
+    let mut model = model.cloned();
+    for _ in 0..MAX_ATTEMPTS {
+        let outcome = job.write(|points, stamp| match &model {
+            Some(model) if !model.is_like(&stamp.model) => Err(superseded()),
+            _ => batch.store(job, root, points, stamp),
+        });
+        if !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Superseded) {
+            return outcome;
         }
+        // A rebuild has just ended, perhaps with a model whose chunks are of another size.
+        let tokens = job.collection.loader().tokens(model.insert(job.model()?), Patience::Unlimited)?;
+        let again = |Draft { head, body, .. }| Draft::new(&tokens, job.options, head, body);
+        batch.drafts = batch.drafts.into_iter().map(again).collect();
+    }
+    Err(superseded())
+}
+
+/// A batch, by kind of change.
+#[derive(Default)]
+struct Sorted {
+    begun: Vec<Point>,
+    drafts: Vec<Draft>,
+    removals: Vec<Head>,
+    finished: Vec<Point>,
+    forgotten: Vec<PointId>,
+}
+
+impl Sorted {
+    fn store(&mut self, job: &Job, root: &Root, points: &dyn Points, stamp: &Stamp) -> Result<()> {
         if points.is_atomic() {
-            begun.retain(|file| finished.iter().all(|other| other.id != file.id));
+            let finished: HashSet<PointId> = self.finished.iter().map(|file| file.id).collect();
+            self.begun.retain(|file| !finished.contains(&file.id));
         }
-        points.put(Space::Records, &begun)?;
-        for _ in 0..5 {
-            if !drafts.is_empty() || !removals.is_empty() {
-                drafts = attempt(job, root, points, stamp, drafts, &std::mem::take(&mut removals))?;
+        points.put(Space::Records, &self.begun)?;
+        for _ in 0..MAX_ATTEMPTS {
+            if !self.drafts.is_empty() || !self.removals.is_empty() {
+                attempt(job, root, points, stamp, &mut self.drafts, &self.removals)?;
+                self.removals.clear();
             }
         }
-        if let Some(draft) = drafts.first() {
+        if let Some(draft) = self.drafts.first() {
             return Err(Error::conflict(format!("another job keeps rewriting {}; try again", draft.head.source)));
         }
-        points.put(Space::Records, &finished)?;
-        points.delete_ids(Space::Records, &forgotten)
-    })?;
-    job.wrote_chunks(chunks);
-    Ok(())
+        points.put(Space::Records, &self.finished)?;
+        points.delete_ids(Space::Records, &self.forgotten)
+    }
 }
 
-fn rebuilt() -> Error {
-    Error::conflict("the collection was rebuilt during this run; run it again")
-}
-
-/// Gives back the drafts that lost their head to another job.
+/// Leaves only the drafts that lost their head to another job.
 fn attempt(
     job: &Job,
     root: &Root,
     points: &dyn Points,
     stamp: &Stamp,
-    mut drafts: Vec<Draft>,
+    drafts: &mut Vec<Draft>,
     removals: &[Head],
-) -> Result<Vec<Draft>> {
+) -> Result<()> {
     let sources = drafts.iter().map(|draft| &draft.head).chain(removals).map(|head| head.source.as_str());
     let stored = heads(points, sources)?;
     drafts.retain(|draft| stored.get(&draft.head.source).is_none_or(|(head, _)| head.digest != draft.head.digest));
-    for draft in &mut drafts {
-        draft.head.version = token();
+    for draft in drafts.iter_mut() {
+        draft.head.version = new_version();
     }
     let contest = |head: &Head| {
         let old = stored.get(&head.source);
@@ -135,30 +172,46 @@ fn attempt(
 
     let texts: Vec<Point> = drafts.iter().map(|draft| Text::point(&draft.head.version, &draft.body)).collect();
     points.put(Space::Records, &texts)?;
-    put_chunks(points, stamp.generation, &drafts)?;
+    put_chunks(points, stamp.generation, drafts, stamp.format == FORMAT)?;
     if !points.is_atomic() && now_ms() - intent.started_ms > WRITER_PATIENCE_MS {
         return Err(Error::store("the store took over ten minutes for one batch; run the ingest again"));
     }
     let swap = |(draft, contest): (&Draft, &Contest)| Swap { point: draft.head.point(), expected: contest.revision };
     let won = points.swap(&drafts.iter().zip(&intent.documents).map(swap).collect::<Vec<_>>())?;
     delete_heads(points, removals.iter())?;
-    // A rebuild that ended just now has missed these versions, so the next run must write them again.
+    // A rebuild that ended just now has missed these versions, so they must be written again.
     if !points.is_atomic() && Stamp::require(points)?.generation != stamp.generation {
         delete_heads(points, drafts.iter().map(|draft| &draft.head))?;
-        return Err(rebuilt());
+        return Err(superseded());
     }
-    intent.settle(points, stamp, true)?;
-    Ok(drafts.into_iter().zip(won).filter_map(|(draft, won)| (!won).then_some(draft)).collect())
+    // In one transaction, documents that are all new leave nothing to sweep.
+    if !points.is_atomic() || !stored.is_empty() {
+        intent.settle(points, stamp, true)?;
+    }
+    let mut won = won.into_iter();
+    drafts.retain(|_| won.next() == Some(false));
+    Ok(())
 }
 
-pub(crate) fn put_chunks(points: &dyn Points, generation: u32, drafts: &[Draft]) -> Result<()> {
-    let mut by_kind = HashMap::<Kind, Vec<Point>>::new();
-    for draft in drafts {
-        for (kind, point) in draft.pieces.iter().enumerate().map(|(index, piece)| piece.point(&draft.head, index)) {
-            by_kind.entry(kind).or_default().push(point);
+/// Stores the drafts' chunks. One whose text the generation has a vector for gets it, and the others are pending.
+pub(crate) fn put_chunks(points: &dyn Points, generation: u32, drafts: &[Draft], is_raised: bool) -> Result<()> {
+    for kind in [Kind::Documents, Kind::Code] {
+        let space = Space::Chunks { generation, kind };
+        let pieces = || {
+            let all =
+                drafts.iter().flat_map(|draft| draft.pieces.iter().enumerate().map(move |piece| (&draft.head, piece)));
+            all.filter(|(_, (_, piece))| piece.chunk.kind() == kind)
+        };
+        let lacking = pieces().map(|(_, (_, piece))| piece).filter(|piece| piece.dense.is_empty());
+        let labels: HashSet<String> = lacking.filter_map(|piece| piece.label.clone()).collect();
+        let known = known_vectors(points, space, &Vec::from_iter(labels))?;
+        let chunks: Vec<Point> = pieces().map(|(head, (index, piece))| piece.point(head, index, &known)).collect();
+        if !is_raised && chunks.iter().any(Point::is_pending) {
+            Stamp::raised(points)?;
         }
+        points.put(space, &chunks)?;
     }
-    by_kind.into_iter().try_for_each(|(kind, chunks)| points.put(Space::Chunks { generation, kind }, &chunks))
+    Ok(())
 }
 
 pub(crate) fn delete_chunks(points: &dyn Points, generation: u32, versions: &Filter) -> Result<()> {

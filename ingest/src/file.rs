@@ -17,7 +17,6 @@ use crate::chunk::CHUNKER_VERSION;
 use crate::commit::Change;
 use crate::job::Job;
 use crate::pipeline::Feed;
-use crate::sync::account_for_unchanged;
 use crate::walk::Found;
 use pincite_read::{self as read, Contents, Format, MAX_FILE_BYTES, READER_VERSION, ReadError};
 
@@ -89,7 +88,7 @@ impl Task<'_> {
         };
         let record = FileRecord { stat, sha256: sha256(&bytes), ..blank };
         if let Some(before) = self.settled().filter(|before| before.sha256 == record.sha256) {
-            account_for_unchanged(before, feed.report);
+            feed.report.add_unchanged(before);
             let record = FileRecord { documents: before.documents, state: before.state.clone(), ..record };
             return feed.change(Change::Finish(record), stat.size);
         }
@@ -132,7 +131,7 @@ impl Task<'_> {
                     feed.report.unchanged += 1;
                     feed.skip(share);
                 }
-                old => feed.document(head, document.body, old.as_ref(), share)?,
+                _ => feed.document(head, document.body, share)?,
             }
         }
         record.state = if let Some(first) = bad_records.first() {

@@ -1,15 +1,19 @@
 //! What the steps of one run share.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use parking_lot::Mutex;
+use pincite_shared::backfill::{Backfill, Turn};
 use pincite_shared::catalog::Stamp;
-use pincite_shared::embed::{Embedder, ModelSpec, Patience};
+use pincite_shared::embed::{ModelSpec, Patience};
 use pincite_shared::store::Points;
 use pincite_shared::{Collection, Result};
 
-use crate::{Options, Report, rebuild};
+use crate::lease;
+use crate::options::Options;
+use crate::progress::Progress;
+use crate::report::Report;
 
 /// A run that wrote fewer chunks than this to a collection that had some leaves the index to the next server, since
 /// opening it would take longer than the run did.
@@ -23,6 +27,8 @@ pub(crate) struct Job<'a> {
     started: Instant,
     /// How many chunks may still be written before this process offers to keep the index.
     unindexed_allowance: AtomicUsize,
+    /// Taken with the first chunk, since this job has every core for the backfill and a server has not.
+    turn: Mutex<Option<Turn>>,
 }
 
 impl<'a> Job<'a> {
@@ -30,21 +36,21 @@ impl<'a> Job<'a> {
     pub fn new(collection: &'a Collection, options: &'a Options) -> Result<Self> {
         let started = Instant::now();
         let configured = collection.configured_model()?;
+        collection.store().reach()?;
         let stamp = collection.store().read(|points| collection.stamp(points))?;
         if let Some(stamp) = &stamp {
-            rebuild::refuse_while_rebuilding(collection, stamp)?;
+            lease::refuse_during_old_rebuild(collection, stamp)?;
             if !options.dry_run {
-                rebuild::clean_up(collection, stamp)?;
+                lease::clean_up(collection, stamp)?;
             }
         }
-        let mut job = Self::unchecked(collection, options)?;
+        let job = Self::unchecked(collection, options)?;
         // A new collection must not be stamped with a chosen model that turns out not to load.
         if let Some(model) = configured.filter(|_| stamp.is_none() && !options.dry_run) {
-            job.embedder(&model)?;
+            collection.loader().get(&model, Patience::Unlimited)?;
         }
-        job.started = started;
-        job.unindexed_allowance = AtomicUsize::new(if stamp.is_some() { MIN_CHUNKS_TO_INDEX } else { 0 });
-        Ok(job)
+        let unindexed_allowance = AtomicUsize::new(if stamp.is_some() { MIN_CHUNKS_TO_INDEX } else { 0 });
+        Ok(Self { started, unindexed_allowance, ..job })
     }
 
     pub fn unchecked(collection: &'a Collection, options: &'a Options) -> Result<Self> {
@@ -53,43 +59,74 @@ impl<'a> Job<'a> {
         } else {
             collection.machine_or_create()?
         };
-        Ok(Self { collection, options, machine, started: Instant::now(), unindexed_allowance: AtomicUsize::new(0) })
+        let (started, unindexed_allowance) = (Instant::now(), AtomicUsize::new(0));
+        Ok(Self { collection, options, machine, started, unindexed_allowance, turn: Mutex::new(None) })
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&dyn Points) -> Result<T>) -> Result<T> {
         self.collection.store().read(work)
     }
 
-    /// Writes, unless a rebuild has begun. A dry run skips it.
+    /// Writes, after creating the collection if need be. A dry run skips it.
     pub fn write<T: Default>(&self, work: impl FnOnce(&dyn Points, &Stamp) -> Result<T>) -> Result<T> {
         if self.options.dry_run {
             return Ok(T::default());
         }
         self.collection.store().write(|points| {
             let stamp = self.collection.stamp_or_create(points)?;
-            rebuild::refuse_while_rebuilding(self.collection, &stamp)?;
+            lease::refuse_during_old_rebuild(self.collection, &stamp)?;
             work(points, &stamp)
         })
     }
 
-    pub fn embedder(&self, model: &ModelSpec) -> Result<Arc<Embedder>> {
-        self.collection.loader().get(model, Patience::Unlimited)
+    /// The collection's model, or the one that it will get.
+    pub fn model(&self) -> Result<ModelSpec> {
+        let stamp = self.read(|points| self.collection.stamp(points))?;
+        Ok(stamp.map(|stamp| stamp.model).or(self.collection.configured_model()?).unwrap_or_default())
     }
 
-    pub fn wrote_chunks(&self, count: usize) {
-        let spend = |left: usize| left.checked_sub(count);
+    /// Comes before each batch of chunks is stored.
+    pub fn will_write_chunks(&self, count: usize) -> Result<()> {
+        if count == 0 || self.options.no_wait {
+            return Ok(());
+        }
+        let mut turn = self.turn.lock();
+        if turn.is_none() {
+            *turn = self.collection.backfill_turn()?;
+        }
+        self.index_after(count);
+        Ok(())
+    }
+
+    fn index_after(&self, chunks: usize) {
+        let spend = |left: usize| left.checked_sub(chunks);
         if self.unindexed_allowance.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_err() {
             self.collection.store().keep_index();
         }
     }
 
-    pub fn finish(&self, mut report: Report) -> Report {
-        if report.chunks > 0 {
-            self.collection.store().settle_index();
-        }
-        if let Some(embedder) = self.collection.loader().loaded() {
-            embedder.shrink();
-        }
+    /// Embeds what is pending, in the generation that answers or in a rebuild's.
+    pub fn backfill(&self, is_for_rebuild: bool, report: &mut Report) -> Result<()> {
+        let (progress, turn) = (Progress::new(self.options.progress, "Embedding", 0), self.turn.lock().take());
+        let tell = |left: usize| {
+            if !progress.has_begun() {
+                self.index_after(left);
+            }
+            progress.leave(left as u64);
+        };
+        let how = Backfill {
+            is_for_rebuild,
+            workers: self.options.workers,
+            turn: turn.as_ref(),
+            progress: &tell,
+            ..Backfill::default()
+        };
+        report.embedded += self.collection.backfill(&how)?;
+        Ok(())
+    }
+
+    /// The report, in order and with its time.
+    pub fn close(&self, mut report: Report) -> Report {
         for problems in [&mut report.skipped, &mut report.failed] {
             problems.sort_by(|a, b| a.source.cmp(&b.source));
         }

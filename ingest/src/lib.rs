@@ -1,4 +1,4 @@
-//! Brings a pincite collection up to date with folders and files: walk, read, chunk, embed, store.
+//! Brings a pincite collection up to date with folders and files: walk, read, chunk, store, embed.
 //!
 //! ```no_run
 //! use pincite_shared::{Collection, Settings};
@@ -14,7 +14,9 @@
 mod chunk;
 mod commit;
 mod file;
+mod finish;
 mod job;
+mod lease;
 mod options;
 mod pipeline;
 mod progress;
@@ -27,6 +29,8 @@ mod watch;
 
 use std::path::PathBuf;
 
+#[doc(hidden)]
+pub use finish::keep_embedding;
 use job::Job;
 pub use options::Options;
 #[doc(hidden)]
@@ -43,7 +47,8 @@ pub use watch::{WatchEvent, watch};
 
 /// Indexes what is new or changed in `paths`, and removes what has vanished from them.
 ///
-/// A file that cannot be read is listed in the report and stops nothing. An error means that the run could not go on.
+/// Text is found by its keywords as soon as it is stored. This returns when all of the collection has its vectors too,
+/// unless [`Options::no_wait`] is set. A file that cannot be read is listed in the report and stops nothing. An error means that the run could not go on.
 pub fn ingest(collection: &Collection, paths: &[PathBuf], options: &Options) -> Result<Report> {
     if options.name.is_some() && paths.len() > 1 {
         return Err(Error::invalid("--name names one root; give one path with it"));
@@ -53,7 +58,7 @@ pub fn ingest(collection: &Collection, paths: &[PathBuf], options: &Options) -> 
     for target in roots::resolve_all(&job, paths, &mut report)? {
         sync::sync(&job, &target, &mut report)?;
     }
-    Ok(job.finish(report))
+    finish::finish(&job, report)
 }
 
 /// Removes a root and its documents from the collection. Files and notes are not touched.
@@ -61,5 +66,5 @@ pub fn forget(collection: &Collection, name: &str, options: &Options) -> Result<
     let job = Job::new(collection, options)?;
     let mut report = Report::default();
     sync::forget(&job, name, &mut report)?;
-    Ok(job.finish(report))
+    Ok(job.close(report))
 }

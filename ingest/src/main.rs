@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use pincite_ingest::{Options, Report, WatchEvent};
+use pincite_shared::catalog::Head;
 use pincite_shared::process::{self, eprint, print, printable};
+use pincite_shared::store::Space;
 use pincite_shared::{Collection, Error, Result, Settings};
 
 /// Brings a pincite collection up to date with folders and files.
@@ -52,6 +54,9 @@ struct Cli {
     /// Embed everything again, as after a change of --model. The old data answers until the new is whole
     #[arg(long)]
     rebuild: bool,
+    /// Return as soon as keywords find the text, and leave its vectors to the next server or ingest
+    #[arg(long, conflicts_with = "forget")]
+    no_wait: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -84,6 +89,7 @@ fn run(cli: &Cli) -> Result<u8> {
     options.excludes.clone_from(&cli.excludes);
     options.code = (cli.code || cli.no_code || project.is_some()).then_some(!cli.no_code);
     (options.dry_run, options.moved, options.progress) = (cli.dry_run, cli.moved, true);
+    options.no_wait = cli.no_wait;
 
     let mut runs = Vec::new();
     if let Some(project) =
@@ -104,10 +110,12 @@ fn run(cli: &Cli) -> Result<u8> {
         }
         // A dry run of a rebuild has counted every document, and has not changed the model as the real one would.
         for (paths, options) in runs.iter().filter(|_| !(cli.rebuild && cli.dry_run)) {
-            let mut run = pincite_ingest::ingest(&collection, paths, options)?;
-            // The rebuild has counted these as indexed.
-            run.unchanged *= usize::from(!cli.rebuild);
-            report.absorb(run);
+            report.absorb(pincite_ingest::ingest(&collection, paths, options)?);
+        }
+        if cli.rebuild {
+            // Every document was indexed, and counts once even if its file was read again as well.
+            report.indexed = collection.store().read(|points| points.count(Space::Records, &Head::filter()))?;
+            report.unchanged = 0;
         }
     }
     show(&report, cli.json, cli.dry_run);

@@ -25,6 +25,8 @@ pub struct Options {
     pub moved: bool,
     /// Show progress on stderr.
     pub progress: bool,
+    /// Return once the text is stored and its keywords find it. The next server or ingest adds the vectors.
+    pub no_wait: bool,
     /// How many threads embed. The default is one for each core.
     pub workers: Option<usize>,
     #[doc(hidden)]

@@ -1,58 +1,79 @@
-//! Overlaps reading, embedding and storing.
+//! The first stage: overlaps reading, chunking and storing. It needs the model's tokenizer, and not the model.
 //!
-//! The calling thread reads and chunks, a worker for each core embeds, and one thread stores documents in the order
-//! that they were read. Every queue is bounded, so memory does not grow with the corpus.
+//! The calling thread reads, a worker for each core chunks, and one thread stores documents in the order that they
+//! were read. What waits between them is bounded in bytes, so memory does not grow with the corpus.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-use pincite_shared::catalog::{Head, Stamp, text_label, version_label};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use parking_lot::{Condvar, Mutex};
+use pincite_shared::catalog::Head;
 use pincite_shared::document::Body;
-use pincite_shared::embed::{Embedder, ModelSpec};
+use pincite_shared::embed::{ModelSpec, Patience, Tokens};
 use pincite_shared::process::cores;
-use pincite_shared::store::{Filter, Kind, Listing};
 use pincite_shared::{Error, Result};
 
-use crate::Report;
-use crate::chunk::{self, Piece};
 use crate::commit::{Change, Draft};
 use crate::job::Job;
 use crate::progress::Progress;
+use crate::report::Report;
 
-/// Enough chunks to keep the workers busy while a slow file is parsed.
-const QUEUED_CHUNKS: usize = 256;
-const QUEUED_CHANGES: usize = 512;
+/// The text, and the number of changes, that may wait to be stored. One document may be larger, alone.
+const QUEUED_BYTES: usize = 4 << 20;
+const QUEUED_CHANGES: usize = 4096;
 
 /// A batch is stored when it is this large or this old, which is also the most that a kill wastes.
-const BATCH_POINTS: usize = 512;
+const BATCH_POINTS: usize = 4096;
 const BATCH_AGE: Duration = Duration::from_secs(1);
 
-type Vectors = (usize, Result<Vec<f32>>);
-
-struct Embedding {
-    embedder: Arc<Embedder>,
-    input: String,
-    index: usize,
-    reply: Sender<Vectors>,
+struct Chunking {
+    tokens: Arc<Tokens>,
+    head: Head,
+    body: Body,
+    reply: Sender<Draft>,
 }
 
-struct Queued {
-    change: Change,
-    /// The vectors that the change still lacks. The channel closes when all have been sent.
-    awaited: Option<Receiver<Vectors>>,
-    /// How much progress it stands for.
-    work: u64,
+enum Queued {
+    Ready(Change),
+    /// A document with this source and this much text, which a worker is chunking.
+    Awaited(Receiver<Draft>, String, usize),
+}
+
+/// The bytes of text that wait. `None` once nothing is stored any more.
+struct Room {
+    used: Mutex<Option<usize>>,
+    freed: Condvar,
+}
+
+impl Room {
+    fn take(&self, bytes: usize) -> Result<()> {
+        let mut used = self.used.lock();
+        self.freed.wait_while(&mut used, |used| used.is_some_and(|used| used > 0 && used + bytes > QUEUED_BYTES));
+        *used.as_mut().ok_or_else(stopped)? += bytes;
+        Ok(())
+    }
+
+    fn give_back(&self, bytes: usize) {
+        let mut used = self.used.lock();
+        *used = used.map(|used| used - bytes);
+        self.freed.notify_all();
+    }
+}
+
+/// Lets the reader go when the storing thread ends, even by a panic.
+struct Closing<'a>(&'a Room);
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        *self.0.used.lock() = None;
+        self.0.freed.notify_all();
+    }
 }
 
 pub(crate) struct Plan<'a> {
     pub job: &'a Job<'a>,
     pub model: &'a ModelSpec,
-    /// The generation in which to look for a text's vector before embedding it.
-    pub reuse_from: Option<&'a Stamp>,
     pub progress: &'a Progress,
 }
 
@@ -60,8 +81,11 @@ pub(crate) struct Plan<'a> {
 pub(crate) struct Feed<'a> {
     pub report: &'a mut Report,
     plan: &'a Plan<'a>,
-    embeddings: SyncSender<Embedding>,
-    changes: SyncSender<Queued>,
+    room: &'a Room,
+    tokens: Option<Arc<Tokens>>,
+    chunkings: Sender<Chunking>,
+    /// Each with the progress that it stands for.
+    changes: Sender<(Queued, u64)>,
 }
 
 impl Plan<'_> {
@@ -72,69 +96,75 @@ impl Plan<'_> {
         store: &(dyn Fn(Vec<Change>) -> Result<()> + Sync),
         produce: impl FnOnce(&mut Feed) -> Result<()>,
     ) -> Result<()> {
-        let (embeddings, inbox) = sync_channel(QUEUED_CHUNKS);
-        let (changes, queue) = sync_channel(QUEUED_CHANGES);
-        let (inbox, abandoned) = (Mutex::new(inbox), AtomicBool::new(false));
-        std::thread::scope(|scope| {
-            for _ in 0..self.job.options.workers.unwrap_or_else(cores).clamp(1, cores()) {
-                scope.spawn(|| self.embed(&inbox, &abandoned));
+        let ((chunkings, inbox), (changes, queue)) = (bounded::<Chunking>(QUEUED_CHANGES), bounded(QUEUED_CHANGES));
+        let room = &Room { used: Mutex::new(Some(0)), freed: Condvar::new() };
+        let options = self.job.options;
+        let (stored, produced) = std::thread::scope(|scope| {
+            for inbox in vec![inbox; options.workers.unwrap_or_else(cores).clamp(1, cores())] {
+                scope.spawn(move || {
+                    for Chunking { tokens, head, body, reply } in inbox {
+                        let _ = reply.send(Draft::new(&tokens, options, head, body));
+                    }
+                });
             }
-            let storing = scope.spawn(|| {
-                let queue = queue;
-                self.store(&queue, store).inspect_err(|_| abandoned.store(true, Ordering::Relaxed))
+            let storing = scope.spawn(move || {
+                let _closing = Closing(room);
+                self.store(&queue, room, store)
             });
-            let produced = produce(&mut Feed { report, plan: self, embeddings, changes });
-            storing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(produced)
-        })
+            let produced = produce(&mut Feed { report, plan: self, room, tokens: None, chunkings, changes });
+            (storing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), produced)
+        });
+        let (chunks, given) = stored?;
+        report.chunks += chunks;
+        report.embedded += given;
+        produced
     }
 
-    fn embed(&self, inbox: &Mutex<Receiver<Embedding>>, abandoned: &AtomicBool) {
-        let next = || inbox.lock().recv().ok();
-        while let Some(Embedding { embedder, input, index, reply }) = next() {
-            if !abandoned.load(Ordering::Relaxed) {
-                let given = self.job.options.vectors.as_ref().map(|source| Ok(source(&input)));
-                let _ = reply.send((index, given.unwrap_or_else(|| embedder.embed_passage(&input))));
-            }
-        }
-    }
-
-    fn store(&self, queue: &Receiver<Queued>, store: &dyn Fn(Vec<Change>) -> Result<()>) -> Result<()> {
-        let mut batch = Batch { changes: Vec::new(), points: 0, begun: Instant::now(), store };
-        while let Some(Queued { mut change, awaited, work }) = batch.wait_for(queue)? {
-            if let (Change::Write(draft), Some(awaited)) = (&mut change, awaited) {
-                let share = work / draft.pieces.len().max(1) as u64;
-                let mut left = work;
-                while let Some((index, vector)) = batch.wait_for(&awaited)? {
-                    draft.pieces[index].dense = vector?;
-                    self.progress.advance(share);
-                    left -= share;
+    /// Counts the chunks, and those that came with a vector.
+    fn store(
+        &self,
+        queue: &Receiver<(Queued, u64)>,
+        room: &Room,
+        store: &dyn Fn(Vec<Change>) -> Result<()>,
+    ) -> Result<(usize, usize)> {
+        let mut batch =
+            Batch { changes: Vec::new(), points: 0, work: 0, begun: Instant::now(), store, progress: self.progress };
+        let (mut chunks, mut given) = (0, 0);
+        while let Some((queued, work)) = batch.wait_for(queue)? {
+            let change = match queued {
+                Queued::Ready(change) => change,
+                Queued::Awaited(awaited, source, bytes) => {
+                    let draft = batch.wait_for(&awaited)?;
+                    let draft = draft
+                        .ok_or_else(|| Error::unavailable(format!("the tokenizer crashed on {source}; exclude it")))?;
+                    room.give_back(bytes);
+                    chunks += draft.pieces.len();
+                    given += draft.pieces.iter().filter(|piece| !piece.dense.is_empty()).count();
+                    Change::Write(Box::new(draft))
                 }
-                if draft.pieces.iter().any(|piece| piece.input.is_some() && piece.dense.is_empty()) {
-                    return Err(Error::unavailable(format!("the model crashed on {}", draft.head.source)));
-                }
-                self.progress.advance(left);
-            } else {
-                self.progress.advance(work);
-            }
-            batch.push(change);
+            };
+            batch.push(change, work);
         }
-        batch.flush()
+        batch.flush().map(|()| (chunks, given))
     }
 }
 
 struct Batch<'a> {
     changes: Vec<Change>,
     points: usize,
+    work: u64,
     begun: Instant,
     store: &'a dyn Fn(Vec<Change>) -> Result<()>,
+    progress: &'a Progress,
 }
 
 impl Batch<'_> {
-    fn push(&mut self, change: Change) {
+    fn push(&mut self, change: Change, work: u64) {
         if self.changes.is_empty() {
             self.begun = Instant::now();
         }
         self.points += if let Change::Write(draft) = &change { draft.pieces.len() } else { 1 };
+        self.work += work;
         self.changes.push(change);
     }
 
@@ -153,15 +183,19 @@ impl Batch<'_> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.points = 0;
-        if self.changes.is_empty() { Ok(()) } else { (self.store)(std::mem::take(&mut self.changes)) }
+        if !self.changes.is_empty() {
+            self.points = 0;
+            (self.store)(std::mem::take(&mut self.changes))?;
+            self.progress.advance(std::mem::take(&mut self.work));
+        }
+        Ok(())
     }
 }
 
 impl Feed<'_> {
-    /// Queues a change that needs no model.
+    /// Queues a change that needs no chunking.
     pub fn change(&self, change: Change, work: u64) -> Result<()> {
-        self.changes.send(Queued { change, awaited: None, work }).map_err(|_| stopped())
+        self.changes.send((Queued::Ready(change), work)).map_err(|_| stopped())
     }
 
     /// Counts work that turned out not to be needed.
@@ -169,55 +203,21 @@ impl Feed<'_> {
         self.plan.progress.advance(work);
     }
 
-    /// Chunks a document and queues it. `old` is the version that it replaces.
-    pub fn document(&mut self, head: Head, body: Body, old: Option<&Head>, work: u64) -> Result<()> {
+    /// Queues a document to be chunked and stored.
+    pub fn document(&mut self, head: Head, body: Body, work: u64) -> Result<()> {
         self.report.indexed += 1;
         if self.plan.job.options.dry_run {
             return Ok(());
         }
-        let embedder = self.plan.job.embedder(self.plan.model)?;
-        let mut pieces = chunk::pieces(&embedder, &head, &body);
-        self.reuse_vectors(&mut pieces, old)?;
-        let lacking = pieces.iter().enumerate().filter(|(_, piece)| piece.dense.is_empty());
-        let inputs: Vec<(usize, String)> =
-            lacking.filter_map(|(index, piece)| Some((index, piece.input.clone()?))).collect();
-        self.report.chunks += pieces.len();
-        self.report.embedded += inputs.len();
-        let (reply, awaited) = channel();
-        let change = Change::Write(Box::new(Draft { head, body, pieces }));
-        self.changes.send(Queued { change, awaited: Some(awaited), work }).map_err(|_| stopped())?;
-        inputs.into_iter().try_for_each(|(index, input)| {
-            let embedding = Embedding { embedder: embedder.clone(), input, index, reply: reply.clone() };
-            self.embeddings.send(embedding).map_err(|_| stopped())
-        })
-    }
-
-    /// Fills in the vectors of texts that the old version had, or that any document has, as after a rename.
-    fn reuse_vectors(&self, pieces: &mut [Piece], old: Option<&Head>) -> Result<()> {
-        let Some(stamp) = self.plan.reuse_from else { return Ok(()) };
-        for (kind, version) in [Kind::Documents, Kind::Code].into_iter().flat_map(|kind| [(kind, old), (kind, None)]) {
-            let mut lacking = HashMap::<String, Vec<&mut Piece>>::new();
-            for piece in pieces.iter_mut().filter(|piece| piece.dense.is_empty() && piece.chunk.kind() == kind) {
-                if let Some(label) = piece.input.as_deref().map(text_label) {
-                    lacking.entry(label).or_default().push(piece);
-                }
-            }
-            if lacking.is_empty() {
-                continue;
-            }
-            let (filter, page) = match version {
-                Some(old) => (Filter::label(version_label(&old.version)), None),
-                // Boilerplate can be in thousands of documents.
-                None => (Filter::any(lacking.keys().cloned()), Some(0..lacking.len() * 4 + 16)),
-            };
-            let listing = Listing { page, vectors: true };
-            for point in self.plan.job.read(|points| points.list(stamp.space(kind), &filter, &listing))? {
-                for piece in point.labels.iter().filter_map(|label| lacking.remove(label)).flatten() {
-                    piece.dense.clone_from(&point.dense);
-                }
-            }
-        }
-        Ok(())
+        let load = || self.plan.job.collection.loader().tokens(self.plan.model, Patience::Unlimited);
+        let tokens = self.tokens.take().map_or_else(load, Ok)?;
+        self.tokens = Some(tokens.clone());
+        self.room.take(body.text.len())?;
+        let (reply, awaited) = bounded(1);
+        self.changes
+            .send((Queued::Awaited(awaited, head.source.clone(), body.text.len()), work))
+            .map_err(|_| stopped())?;
+        self.chunkings.send(Chunking { tokens, head, body, reply }).map_err(|_| stopped())
     }
 }
 

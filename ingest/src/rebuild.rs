@@ -1,226 +1,234 @@
 //! Chunks and embeds every stored document again, into a new generation. The old one answers until the new is whole.
+//!
+//! Ingests go on meanwhile, into the old generation, so the new one is levelled with the documents round after round.
+//! How far it has got is in the store, and any job can take it up from there.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use pincite_shared::catalog::{Head, Lease, Stamp, version_label};
-use pincite_shared::embed::ModelSpec;
-use pincite_shared::lock::FileLock;
-use pincite_shared::process::now_ms;
-use pincite_shared::store::{Filter, Points};
-use pincite_shared::{Collection, Error, Result};
+use pincite_shared::catalog::{Head, Stamp, version_label};
+use pincite_shared::embed::Patience;
+use pincite_shared::hash::token;
+use pincite_shared::store::{Filter, Point, PointId, Points, Space};
+use pincite_shared::{Collection, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::commit::{self, Change, Draft};
 use crate::job::Job;
+use crate::lease::{self, Held, progress_label};
+use crate::options::Options;
 use crate::pipeline::Plan;
 use crate::progress::Progress;
-use crate::{Options, Report};
+use crate::report::Report;
 
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
-/// Another machine's rebuild counts as killed after this long without a heartbeat.
-const LEASE_MS: i64 = 2 * 60 * 1000;
+/// Under ingests that never pause, the switch comes after this many rounds. The rest is then pending, as any ingest's.
+const MAX_ROUNDS: usize = 4;
 
 /// Embeds every document again, with the configured model or else the collection's own.
 ///
-/// It works from the stored texts, so it needs no files. Notes are not touched. Other ingests are refused meanwhile.
+/// It works from the stored texts, so it needs no files. Notes are not touched, and searches and ingests go on. One that
+/// was interrupted is resumed.
 pub fn rebuild(collection: &Collection, options: &Options) -> Result<Report> {
-    let job = Job::unchecked(collection, options)?;
-    let mut report = Report::default();
+    collection.store().reach()?;
+    let (job, mut report) = (Job::unchecked(collection, options)?, Report::default());
     let Some(stamp) = job.read(Stamp::read)? else { return Ok(report) };
-    refuse_while_rebuilding(collection, &stamp)?;
-    if options.dry_run {
-        report.indexed = job.read(|points| points.records::<Head>(&Head::filter()))?.len();
-        return Ok(job.finish(report));
+    if stamp.rebuild.as_ref().map_or(Ok(false), |lease| lease::is_alive(collection, lease))? {
+        return Err(lease::busy(collection));
     }
-    let model = collection.configured_model()?.unwrap_or(stamp.model);
-    job.embedder(&model)?;
-
-    let (generation, lock) = claim(&job)?;
-    let mut filler = Filler { job: &job, generation, model: &model, done: HashMap::new() };
-    let outcome = std::thread::scope(|scope| {
-        let (_running, ended) = channel::<()>();
-        let job = &job;
-        scope.spawn(move || {
-            while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
-                let _ = while_leased(job, generation, |stamp| stamp.rebuild = Some(lease(job, generation)));
+    if !options.dry_run {
+        let unfinished = stamp.rebuild.and_then(|lease| lease.model);
+        let model = collection.configured_model()?.or(unfinished).unwrap_or(stamp.model);
+        collection.loader().get(&model, Patience::Unlimited)?;
+        while let Some(held) = Held::take(collection, &job.machine, &model, true)? {
+            Filler { job: &job, held: &held }.drive(&mut report)?;
+            if held.model.is_like(&model) || options.no_wait {
+                break;
             }
-        });
-        filler.fill(&mut report)
-    });
-    let published = outcome.and_then(|()| {
-        while_leased(&job, generation, |stamp| {
-            stamp.retired.push(stamp.generation);
-            (stamp.generation, stamp.model, stamp.rebuild) = (generation, model.clone(), None);
-        })?;
-        filler.catch_up(&mut report)
-    });
-    drop(lock);
-    let cleaned = job.read(Stamp::require).and_then(|stamp| clean_up(collection, &stamp));
-    published.and(cleaned)?;
-    Ok(job.finish(report))
-}
-
-pub(crate) fn refuse_while_rebuilding(collection: &Collection, stamp: &Stamp) -> Result<()> {
-    match &stamp.rebuild {
-        Some(lease) if is_alive(collection, lease)? => Err(Error::conflict(format!(
-            "the collection `{}` is being rebuilt; run this again when that has finished",
-            collection.name()
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// Ends a killed rebuild's lease, and drops the generations that nobody uses any more.
-pub(crate) fn clean_up(collection: &Collection, stamp: &Stamp) -> Result<()> {
-    let mut stamp = stamp.clone();
-    if let Some(dead) = stamp.rebuild.clone() {
-        if is_alive(collection, &dead)? {
-            return Ok(());
         }
-        stamp = amend(collection, |stamp| {
-            stamp.retired.extend(stamp.rebuild.take_if(|lease| *lease == dead).map(|lease| lease.generation));
-            Ok(())
-        })?;
+        if !options.no_wait {
+            collection.store().settle_index();
+        }
     }
-    for generation in stamp.retired {
-        collection.store().write(|points| {
-            points.publish_generation(Stamp::require(points)?.generation)?;
-            points.drop_generation(generation)
-        })?;
-        amend(collection, |stamp| {
-            stamp.retired.retain(|other| *other != generation);
-            Ok(())
-        })?;
+    report.indexed = job.read(|points| points.count(Space::Records, &Head::filter()))?;
+    Ok(job.close(report))
+}
+
+/// Finishes a rebuild that nobody drives, unless this process is configured for another model.
+pub(crate) fn resume(job: &Job, report: &mut Report) -> Result<()> {
+    let Some(lease) = job.read(|points| job.collection.stamp(points))?.and_then(|stamp| stamp.rebuild) else {
+        return Ok(());
+    };
+    let configured = job.collection.configured_model()?;
+    let model = lease.model.as_ref().filter(|model| configured.is_none_or(|configured| configured.is_like(model)));
+    let Some(model) = model else { return Ok(()) };
+    if lease::is_alive(job.collection, &lease)? {
+        return Ok(());
     }
+    let held = match Held::take(job.collection, &job.machine, model, false) {
+        Err(error) if error.kind() == ErrorKind::Busy => None,
+        held => held?,
+    };
+    let mut own = Report::default();
+    held.map_or(Ok(()), |held| Filler { job, held: &held }.drive(&mut own))?;
+    report.embedded += own.embedded;
     Ok(())
 }
 
-fn lock_file(collection: &Collection, generation: u32) -> std::path::PathBuf {
-    collection.lock_file(&format!("rebuild {generation}"))
-}
-
-fn is_alive(collection: &Collection, lease: &Lease) -> Result<bool> {
-    if collection.machine() != Some(&lease.machine) {
-        return Ok(now_ms() - lease.heartbeat_ms < LEASE_MS);
-    }
-    Ok(FileLock::try_take(&lock_file(collection, lease.generation))?.is_none())
-}
-
-fn lease(job: &Job, generation: u32) -> Lease {
-    Lease { generation, machine: job.machine.clone(), heartbeat_ms: now_ms() }
-}
-
-/// Changes the stamp, again if another job changed it first.
-fn amend(collection: &Collection, mut change: impl FnMut(&mut Stamp) -> Result<()>) -> Result<Stamp> {
-    collection.store().write(|points| {
-        for _ in 0..20 {
-            let mut stamp = Stamp::require(points)?;
-            change(&mut stamp)?;
-            if stamp.replace(points)? {
-                return Ok(stamp);
-            }
-        }
-        Err(Error::conflict("other jobs keep changing the collection's stamp; try again"))
-    })
-}
-
-/// Takes the lease on a new generation.
-fn claim(job: &Job) -> Result<(u32, Option<FileLock>)> {
-    let mut lock = None;
-    let stamp = amend(job.collection, |stamp| {
-        refuse_while_rebuilding(job.collection, stamp)?;
-        stamp.last_generation += 1;
-        lock = None;
-        lock = FileLock::try_take(&lock_file(job.collection, stamp.last_generation))?;
-        if lock.is_none() {
-            return Err(Error::conflict("another rebuild is starting; run this again when that has finished"));
-        }
-        let dead = stamp.rebuild.replace(lease(job, stamp.last_generation));
-        stamp.retired.extend(dead.map(|lease| lease.generation));
-        Ok(())
-    })?;
-    Ok((stamp.last_generation, lock))
-}
-
-fn check_lease(stamp: &Stamp, generation: u32) -> Result<()> {
-    if stamp.rebuild.as_ref().is_some_and(|lease| lease.generation == generation) {
-        return Ok(());
-    }
-    Err(Error::conflict("this rebuild stalled, and another job took the collection over; run it again"))
-}
-
-fn while_leased(job: &Job, generation: u32, change: impl Fn(&mut Stamp)) -> Result<()> {
-    amend(job.collection, |stamp| check_lease(stamp, generation).map(|()| change(stamp))).map(drop)
+/// The versions whose chunks one batch put into the generation.
+#[derive(Serialize, Deserialize)]
+struct Filled {
+    versions: Vec<String>,
+    /// Until it is, some of their chunks may be there and others not.
+    is_whole: bool,
 }
 
 /// Fills one generation from the stored texts.
 struct Filler<'a> {
     job: &'a Job<'a>,
-    generation: u32,
-    model: &'a ModelSpec,
-    /// The version of each document that the generation has, by source.
-    done: HashMap<String, String>,
+    held: &'a Held,
 }
 
 impl Filler<'_> {
-    fn write(&self, work: impl FnOnce(&dyn Points) -> Result<()>) -> Result<()> {
-        self.job.collection.store().write(|points| {
-            let stamp = Stamp::require(points)?;
-            if stamp.generation != self.generation {
-                check_lease(&stamp, self.generation)?;
+    fn drive(&self, report: &mut Report) -> Result<()> {
+        let Self { job: Job { collection, .. }, held } = *self;
+        let outcome = std::thread::scope(|scope| {
+            let (_running, ended) = channel::<()>();
+            scope.spawn(move || {
+                while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                    let _ = held.beat(collection, true);
+                }
+            });
+            self.fill(report)
+        });
+        if outcome.is_err() || self.job.options.no_wait {
+            let _ = held.beat(collection, false);
+        }
+        outcome.and_then(|()| lease::clean_up(collection, &self.job.read(Stamp::require)?))
+    }
+
+    fn fill(&self, report: &mut Report) -> Result<()> {
+        let Held { generation, ref model, .. } = *self.held;
+        self.write(|points| points.create_generation(generation, model.dimension))?;
+        for round in 0..MAX_ROUNDS {
+            let has_added = self.round(report)?;
+            if self.job.options.no_wait {
+                report.pending = self.job.collection.pending_in_rebuild()?;
+                return Ok(());
             }
+            self.job.backfill(true, report)?;
+            if round > 0 && !has_added {
+                break;
+            }
+        }
+        // So that the first search of the new generation finds its index ready.
+        self.job.collection.store().level_index();
+        if !self.switch()? {
+            // Without transactions, a batch can land between the last round and the switch. A later one sees the switch
+            // for itself.
+            if self.round(report)? {
+                self.round(report)?;
+            }
+            self.write(|points| self.end(points))?;
+        }
+        self.job.backfill(false, report)
+    }
+
+    fn write<T>(&self, work: impl FnOnce(&dyn Points) -> Result<T>) -> Result<T> {
+        self.job.collection.store().write(|points| {
+            self.held.check(&mut Stamp::require(points)?)?;
             work(points)
         })
     }
 
-    fn fill(&mut self, report: &mut Report) -> Result<()> {
-        self.write(|points| points.create_generation(self.generation, self.model.dimension))?;
-        // On a server, a batch that was under way when the lease was taken can still land. So go round until none did.
-        while self.round(report)? {}
-        Ok(())
+    /// Lets the new generation answer, and says whether that has ended the rebuild.
+    fn switch(&self) -> Result<bool> {
+        let tokens = self.job.collection.loader().tokens(&self.held.model, Patience::Unlimited)?;
+        self.write(|points| {
+            Stamp::amend(points, |stamp| {
+                let model = self.held.check(stamp)?.model.clone();
+                if stamp.generation != self.held.generation {
+                    stamp.retired.push(std::mem::replace(&mut stamp.generation, self.held.generation));
+                    stamp.model = model.unwrap_or_else(|| self.held.model.clone());
+                }
+                Ok(())
+            })?;
+            if points.is_atomic() {
+                let (due, outdated) = self.difference(points)?;
+                commit::delete_chunks(points, self.held.generation, &outdated)?;
+                for source in due {
+                    let draft = |(head, body)| Draft::new(&tokens, self.job.options, head, body);
+                    self.put(points, Head::read_with_body(points, &source)?.map(draft).as_slice())?;
+                }
+                self.end(points)?;
+            }
+            Ok(points.is_atomic())
+        })
     }
 
-    /// Takes in a batch that landed between the last round and the switch. A later one sees the switch for itself.
-    fn catch_up(&mut self, report: &mut Report) -> Result<()> {
-        if !self.job.read(|points| Ok(points.is_atomic()))? && self.round(report)? {
-            self.round(report)?;
+    fn end(&self, points: &dyn Points) -> Result<()> {
+        Stamp::amend(points, |stamp| {
+            self.held.check(stamp)?;
+            stamp.rebuild = None;
+            Ok(())
+        })?;
+        points.delete(Space::Records, &Filter::label(progress_label(self.held.generation)))
+    }
+
+    /// The sources that the generation lacks, and the chunks that it has of versions that are gone.
+    fn difference(&self, points: &dyn Points) -> Result<(Vec<String>, Filter)> {
+        #[derive(Deserialize)]
+        struct Version {
+            source: String,
+            version: String,
         }
-        Ok(())
+        let batches: Vec<Filled> = points.records(&Filter::label(progress_label(self.held.generation)))?;
+        let heads: Vec<Version> = points.records(&Head::filter())?;
+        let present: HashSet<&String> = heads.iter().map(|head| &head.version).collect();
+        let gone = batches.iter().flat_map(|batch| &batch.versions).filter(|version| !present.contains(version));
+        let outdated = Filter::any(gone.map(|version| version_label(version)));
+        let done: HashSet<&String> =
+            batches.iter().filter(|batch| batch.is_whole).flat_map(|it| &it.versions).collect();
+        Ok((heads.into_iter().filter(|head| !done.contains(&head.version)).map(|head| head.source).collect(), outdated))
+    }
+
+    fn put(&self, points: &dyn Points, drafts: &[Draft]) -> Result<()> {
+        let id = PointId::of(&["rebuilt", &token()]);
+        let note = |is_whole| {
+            let filled = Filled { versions: drafts.iter().map(|draft| draft.head.version.clone()).collect(), is_whole };
+            points.put(Space::Records, &[Point::new(id, &filled).label(progress_label(self.held.generation))])
+        };
+        if !points.is_atomic() {
+            note(false)?;
+        }
+        commit::put_chunks(points, self.held.generation, drafts, true)?;
+        note(true)
     }
 
     /// Brings the generation level with the heads, and says whether any document had to be added.
-    fn round(&mut self, report: &mut Report) -> Result<bool> {
-        let Self { job, generation, model, .. } = *self;
-        let heads: Vec<Head> = job.read(|points| points.records(&Head::filter()))?;
-        let current: HashMap<&String, &String> = heads.iter().map(|head| (&head.source, &head.version)).collect();
-        let outdated = self.done.extract_if(|source, version| current.get(source).is_none_or(|now| *now != version));
-        let outdated = Filter::any(outdated.map(|(_, version)| version_label(&version)));
+    fn round(&self, report: &mut Report) -> Result<bool> {
+        let job = self.job;
+        let (due, outdated) = job.read(|points| self.difference(points))?;
         if !outdated.all_of[0].is_empty() {
-            self.write(|points| commit::delete_chunks(points, generation, &outdated))?;
-        }
-        let due: Vec<&Head> = heads.iter().filter(|head| !self.done.contains_key(&head.source)).collect();
-        if due.is_empty() {
-            return Ok(false);
+            self.write(|points| commit::delete_chunks(points, self.held.generation, &outdated))?;
         }
         let store = |changes: Vec<Change>| {
             let draft = |change| if let Change::Write(draft) = change { Some(*draft) } else { None };
             let drafts: Vec<Draft> = changes.into_iter().filter_map(draft).collect();
-            job.wrote_chunks(drafts.len());
-            self.write(|points| commit::put_chunks(points, generation, &drafts))
+            job.will_write_chunks(drafts.len())?;
+            self.write(|points| self.put(points, &drafts))
         };
-        let (progress, mut added) = (Progress::new(job, "rebuild", due.len() as u64 * 1000), Vec::new());
-        Plan { job, model, reuse_from: None, progress: &progress }.run(report, &store, |feed| {
-            for source in due.iter().map(|head| &head.source) {
+        let progress = Progress::new(job.options.progress, "Chunking", due.len() as u64);
+        Plan { job, model: &self.held.model, progress: &progress }.run(report, &store, |feed| {
+            for source in &due {
                 if let Some((head, body)) = job.read(|points| Head::read_with_body(points, source))? {
-                    added.push((head.source.clone(), head.version.clone()));
-                    feed.document(head, body, None, 1000)?;
+                    feed.document(head, body, 1)?;
                 }
             }
             Ok(())
         })?;
-        self.done.extend(added);
-        Ok(true)
+        Ok(!due.is_empty())
     }
 }

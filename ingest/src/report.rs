@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use pincite_shared::catalog::{FileRecord, FileState};
 use serde::{Deserialize, Serialize};
 
 /// The most skipped files that the readable report lists one by one.
@@ -19,8 +20,11 @@ pub struct Report {
     pub removed: usize,
     /// Chunks of the indexed documents.
     pub chunks: usize,
-    /// Chunks that went through the model. The others' vectors were reused.
+    /// Texts that this run put through the model. The other chunks' vectors were reused, or are another job's work.
     pub embedded: usize,
+    /// Chunks of the collection that still wait for their vectors, after a run that did not wait for them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub pending: usize,
     /// How long the run took.
     pub seconds: f64,
     /// Files that hold nothing to index.
@@ -30,6 +34,11 @@ pub struct Report {
     /// Guesses and repairs that a file's author may want to check.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Problem>,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// Something about one file.
@@ -49,6 +58,13 @@ impl Problem {
 }
 
 impl Report {
+    pub(crate) fn add_unchanged(&mut self, file: &FileRecord) {
+        self.unchanged += file.documents;
+        if let FileState::Skipped(reason) = &file.state {
+            self.skipped.push(Problem::new(&file.source, reason));
+        }
+    }
+
     /// Adds another run to this one.
     #[doc(hidden)]
     pub fn absorb(&mut self, other: Self) {
@@ -57,6 +73,7 @@ impl Report {
         self.removed += other.removed;
         self.chunks += other.chunks;
         self.embedded += other.embedded;
+        self.pending = self.pending.max(other.pending);
         self.seconds += other.seconds;
         self.skipped.extend(other.skipped);
         self.failed.extend(other.failed);
@@ -82,6 +99,10 @@ impl fmt::Display for Report {
              ({chunks} chunks, {embedded} embedded) in {seconds:.1} s",
             self.skipped.len(),
             self.failed.len()
-        )
+        )?;
+        if self.pending > 0 {
+            write!(out, "; {} chunks wait for their vectors, which the next server or ingest adds", self.pending)?;
+        }
+        Ok(())
     }
 }

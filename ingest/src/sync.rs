@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use pincite_shared::catalog::{FileRecord, FileState, Head, Root, file_label, root_label};
+use pincite_shared::catalog::{FileRecord, Head, Root, file_label, root_label};
 use pincite_shared::lock::FileLock;
 use pincite_shared::store::{Filter, Space};
 use pincite_shared::{Error, Result};
@@ -128,28 +128,19 @@ fn update(
             before: known.remove(&found.source),
         };
         match &task.before {
-            Some(before) if task.is_untouched(&job.machine) => account_for_unchanged(before, report),
+            Some(before) if task.is_untouched(&job.machine) => report.add_unchanged(before),
             _ => changed.push(task),
         }
     }
     if changed.is_empty() {
         return Ok(());
     }
-    let stamp = job.read(|points| job.collection.stamp(points))?;
-    let progress = Progress::new(job, &root.name, changed.iter().map(|task| task.found.stat.size).sum());
-    let generation = stamp.as_ref().map(|stamp| stamp.generation);
-    let store = |changes| commit::commit(job, root, generation, changes);
-    let model =
-        stamp.as_ref().map(|stamp| stamp.model.clone()).or(job.collection.configured_model()?).unwrap_or_default();
-    let plan = pipeline::Plan { job, model: &model, reuse_from: stamp.as_ref(), progress: &progress };
+    let bytes = changed.iter().map(|task| task.found.stat.size).sum();
+    let (model, progress) =
+        (job.model()?, Progress::new(job.options.progress, &format!("Reading {}", root.name), bytes));
+    let store = |changes| commit::commit(job, root, Some(&model), changes);
+    let plan = pipeline::Plan { job, model: &model, progress: &progress };
     plan.run(report, &store, |feed| changed.iter().try_for_each(|task| task.run(job, feed)))
-}
-
-pub(crate) fn account_for_unchanged(file: &FileRecord, report: &mut Report) {
-    report.unchanged += file.documents;
-    if let FileState::Skipped(reason) = &file.state {
-        report.skipped.push(Problem::new(&file.source, reason));
-    }
 }
 
 fn remove(job: &Job, root: &Root, files: Vec<String>, report: &mut Report) -> Result<()> {

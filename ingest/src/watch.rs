@@ -83,7 +83,7 @@ fn run(collection: &Collection, path: &Path, options: &Options, scopes: &BTreeSe
         }
         sync::sync(&job, &target, &mut report)?;
     }
-    Ok(job.finish(report))
+    crate::finish::finish(&job, report)
 }
 
 /// The paths that change in the next burst of events. None if `deadline` comes first.

@@ -3,11 +3,15 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
+
+use crate::backfill::Signals;
 use crate::catalog::Stamp;
-use crate::embed::{Embedder, Loader, ModelSpec, Patience};
+use crate::embed::{Embedder, Loader, ModelSpec, Patience, Tokens};
 use crate::hash::{hex_digest, token};
 use crate::lock::FileLock;
 use crate::process::write_atomically;
+use crate::search::Setting;
 use crate::store::{Points, Store};
 use crate::{Error, Result, Settings};
 
@@ -21,6 +25,8 @@ pub struct Collection {
     configured: OnceLock<Result<Option<ModelSpec>>>,
     machine: OnceLock<String>,
     patience: Patience,
+    signals: Signals,
+    last_setting: Mutex<Option<Setting>>,
 }
 
 impl Collection {
@@ -35,6 +41,8 @@ impl Collection {
             configured: OnceLock::new(),
             machine: OnceLock::new(),
             patience: Patience::Unlimited,
+            signals: Signals::default(),
+            last_setting: Mutex::default(),
         })
     }
 
@@ -70,12 +78,26 @@ impl Collection {
         self.loader.get(model, self.patience)
     }
 
+    /// The model's tokenizer, or why it cannot be had in time.
+    pub fn tokens(&self, model: &ModelSpec) -> Result<Arc<Tokens>> {
+        self.loader.tokens(model, self.patience)
+    }
+
+    pub(crate) fn signals(&self) -> &Signals {
+        &self.signals
+    }
+
+    pub(crate) fn last_setting(&self) -> &Mutex<Option<Setting>> {
+        &self.last_setting
+    }
+
     /// The model that `--model` names, if it is given.
     pub fn configured_model(&self) -> Result<Option<ModelSpec>> {
         self.configured.get_or_init(|| self.settings.model.as_deref().map(ModelSpec::resolve).transpose()).clone()
     }
 
-    /// The stamp, or `None` if the collection does not exist. Another model than the configured one is refused.
+    /// The stamp, or `None` if the collection does not exist. It is refused unless the configured model is
+    /// its own, or the one that it is being rebuilt with.
     pub fn stamp(&self, points: &dyn Points) -> Result<Option<Stamp>> {
         Stamp::read(points)?.map(|stamp| self.checked(stamp)).transpose()
     }
@@ -86,21 +108,23 @@ impl Collection {
     }
 
     fn checked(&self, mut stamp: Stamp) -> Result<Stamp> {
-        match self.configured_model()? {
-            Some(configured) if configured.fingerprint != stamp.model.fingerprint => {
-                return Err(Error::conflict(format!(
-                    "the collection `{0}` was built with the model {1}, not {2}. Leave --model out, or embed it again with \
-                     `pincite-ingest --rebuild --model {2}`. Nothing was changed",
-                    self.name(),
-                    stamp.model.name,
-                    configured.name
-                )));
-            }
+        let Some(configured) = self.configured_model()? else { return Ok(stamp) };
+        let next = stamp.rebuild.iter_mut().filter_map(|lease| lease.model.as_mut());
+        let mut is_known = false;
+        for model in next.chain([&mut stamp.model]).filter(|model| model.is_like(&configured)) {
             // The same model may be in another folder on this machine.
-            Some(configured) => stamp.model = configured,
-            None => {}
+            (*model, is_known) = (model.found_at(&configured), true);
         }
-        Ok(stamp)
+        if is_known {
+            return Ok(stamp);
+        }
+        let (own, given) = (&stamp.model.name, &configured.name);
+        let cause = if own == given { "as it was before its files changed".into() } else { format!("not {given}") };
+        Err(Error::conflict(format!(
+            "the collection `{}` was built with the model {own}, {cause}. Leave --model out, or embed it again with \
+             `pincite-ingest --rebuild --model {given}`. Nothing was changed",
+            self.name(),
+        )))
     }
 
     pub fn data_dir(&self) -> &std::path::Path {

@@ -172,23 +172,3 @@ impl Error {
         }
     }
 }
-
-#[doc(hidden)]
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        let cure = match error.sqlite_error_code() {
-            Some(rusqlite::ErrorCode::DiskFull) => {
-                "the disk is full, so free some space and try again. Nothing stored is lost"
-            }
-            Some(rusqlite::ErrorCode::SystemIoFailure) => "check that the disk is not full. Nothing stored is lost",
-            Some(rusqlite::ErrorCode::DatabaseBusy) => {
-                "another process has been writing for a minute; end it and try again"
-            }
-            Some(rusqlite::ErrorCode::DatabaseCorrupt | rusqlite::ErrorCode::NotADatabase) => {
-                "record.sqlite is damaged; restore a backup over it, or move it away and ingest again"
-            }
-            _ => "check the data folder's permissions and free space, or choose another with --data",
-        };
-        Self::store(format!("the embedded store failed ({error}): {cure}"))
-    }
-}

@@ -1,12 +1,19 @@
 //! What every binary needs: logging, output that survives a closed pipe, the exit status, and small file chores.
 
+use std::cell::Cell;
 use std::io::{IsTerminal, Write};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tracing_subscriber::EnvFilter;
 
 use crate::{Error, Result};
+
+thread_local! {
+    /// Whether this thread is inside [`contained`].
+    static IS_CONTAINED: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Sends logs to stderr and switches ONNX Runtime's telemetry off. Call it before any thread is started.
 pub fn start() {
@@ -15,6 +22,18 @@ pub fn start() {
     unsafe {
         std::env::set_var("ORT_DISABLE_TELEMETRY", "1");
     }
+    // SAFETY: ignoring a signal installs no handler.
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "a write past `ulimit -f` must fail with an error, and not end the process")]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !IS_CONTAINED.get() {
+            report(panic);
+        }
+    }));
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("error,pincite=warn"));
     let _ = tracing_subscriber::fmt()
         .with_env_filter(filter)
@@ -22,6 +41,24 @@ pub fn start() {
         .with_ansi(std::io::stderr().is_terminal())
         .log_internal_errors(false)
         .try_init();
+}
+
+/// Runs a library that panics where it should fail. The panic is not printed, and its message is the error.
+pub fn contained<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    let before = IS_CONTAINED.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    IS_CONTAINED.set(before);
+    outcome.map_err(|panic| panic.downcast::<String>().map_or_else(|_| "a crash".into(), |message| *message))
+}
+
+/// Lets every other thread and process go before this thread, for the rest of its life. Only Linux can.
+pub fn give_way() {
+    // SAFETY: it takes and gives a number. On Linux it holds for the calling thread alone.
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "the standard library cannot set a priority")]
+    unsafe {
+        libc::nice(5);
+    }
 }
 
 /// Writes a line to stdout. A reader that has gone away is no error.

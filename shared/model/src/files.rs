@@ -1,54 +1,113 @@
-//! A model's files: found in a folder, or downloaded into the cache and checked.
+//! Which model a name or a folder stands for, and its files: in that folder, or downloaded into the cache.
 
 use std::fs;
-use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use fastembed::{OutputKey, Pooling, TextEmbedding, TokenizerFiles, UserDefinedEmbeddingModel};
-use indicatif::{ProgressBar, ProgressStyle};
-use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
-
-use super::spec::{ModelSpec, listed};
-use pincite_core::hash::sha256;
-use pincite_core::lock::FileLock;
-use pincite_core::process::{eprint, variable, write_atomically};
+use fastembed::{EmbeddingModel, ModelInfo, OutputKey, Pooling, TextEmbedding, TokenizerFiles};
+use pincite_core::hash::hex_digest;
+use pincite_core::process::expand_home;
 use pincite_core::{Error, Result};
 
-const DEFAULT_REVISION: &str = "751bff37182d3f1213fa05d7196b954e230abad9";
-pub(super) const DEFAULT_WEIGHTS_SHA256: &str = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1";
-pub(super) const DEFAULT_TOKENIZER_SHA256: &str = "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0";
+use crate::cache::{cache_dir, digest_of};
+use crate::hub::Repository;
+use crate::profile::{DEFAULT_MODEL, PROFILES, Profile};
+use crate::spec::{ModelSpec, fingerprint};
 
-/// The files beside the weights, with their digests in the default model.
-const TOKENIZER_FILES: [(&str, &str); 4] = [
-    ("tokenizer.json", DEFAULT_TOKENIZER_SHA256),
-    ("config.json", "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7"),
-    ("special_tokens_map.json", "b6d346be366a7d1d48332dbc9fdf3bf8960b5d879522b7799ddba59e76237ee3"),
-    ("tokenizer_config.json", "9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3"),
-];
-
+const TOKENIZER: &str = "tokenizer.json";
+const TOKENIZER_FILES: [&str; 4] = [TOKENIZER, "config.json", "special_tokens_map.json", "tokenizer_config.json"];
 const WEIGHT_NAMES: [&str; 4] = ["model.onnx", "onnx/model.onnx", "model_quantized.onnx", "onnx/model_quantized.onnx"];
 
-/// Where a model lies on this machine.
-pub(super) struct ModelFiles {
+/// Where a model lies on this machine, or will.
+pub(crate) struct ModelFiles {
     folder: PathBuf,
     weights: String,
     external_weights: Vec<String>,
-    pooling: Option<Pooling>,
-    output_key: Option<OutputKey>,
+    pub pooling: Option<Pooling>,
+    pub output_key: Option<OutputKey>,
+    /// `None` for a folder of the user's.
+    repository: Option<Repository>,
 }
 
 /// Whether the model can be loaded without a download. Its files are not checked.
 pub fn is_fetched(spec: &ModelSpec) -> bool {
-    ModelFiles::in_cache(spec).map_or_else(
-        |_| ModelFiles::in_folder(spec.name.as_ref()).is_ok(),
-        |(files, _)| files.names().all(|name| files.folder.join(name).is_file()),
-    )
+    ModelFiles::of(spec).is_ok_and(|files| {
+        let mut names = TOKENIZER_FILES.into_iter().chain(files.weight_names());
+        files.repository.is_none() || names.all(|name| files.folder.join(name).is_file())
+    })
+}
+
+impl ModelSpec {
+    /// The model that `--model` names. Nothing is downloaded.
+    pub fn resolve(given: &str) -> Result<Self> {
+        let folder = expand_home(given.as_ref());
+        if folder.is_dir() {
+            return Self::of_folder(&folder.canonicalize().map_err(Error::io("find", &folder))?);
+        }
+        let info = listed(given);
+        let is_meant = |profile: &&Profile| {
+            profile.name.eq_ignore_ascii_case(given)
+                || info.as_ref().is_some_and(|info| profile.listed_as.as_ref() == Some(&info.model))
+        };
+        if let Some(profile) = PROFILES.into_iter().find(is_meant) {
+            return Ok(Self::of_profile(profile));
+        }
+        let info = info.ok_or_else(|| {
+            let mut names: Vec<_> =
+                TextEmbedding::list_supported_models().iter().map(|info| format!("{:?}", info.model)).collect();
+            names.sort();
+            Error::invalid(format!(
+                "`{given}` is neither a folder nor a model's name. The names are {DEFAULT_MODEL} (the default), {}",
+                names.join(", ")
+            ))
+        })?;
+        let name = format!("{:?}", info.model);
+        Ok(Self::new(name.clone(), hex_digest(&[&name]), info.dim, None))
+    }
+
+    fn of_folder(folder: &Path) -> Result<Self> {
+        let files = ModelFiles::in_folder(folder)?;
+        let config: serde_json::Value = serde_json::from_slice(&files.tokenizer()?.config_file).unwrap_or_default();
+        let dimension = ["hidden_size", "dim", "d_model", "n_embd"].iter().find_map(|key| config[key].as_u64());
+        let dimension = dimension.ok_or_else(|| {
+            Error::invalid(format!("{} must give the model's `hidden_size`", folder.join("config.json").display()))
+        })?;
+        let (fingerprint, contents) = files.digests(|name| files.digest(name))?;
+        Ok(Self::new(folder.to_string_lossy().into_owned(), fingerprint, dimension as usize, Some(contents)))
+    }
 }
 
 impl ModelFiles {
+    pub fn of(spec: &ModelSpec) -> Result<Self> {
+        let folder = Path::new(&spec.name);
+        if folder.is_absolute() && folder.is_dir() {
+            return Self::in_folder(folder);
+        }
+        let cache = cache_dir()?.join("models");
+        if let Some(profile) = spec.profile() {
+            return Ok(Self {
+                folder: cache.join(profile.name),
+                weights: profile.weights.into(),
+                external_weights: Vec::new(),
+                pooling: Some(profile.pooling.clone()),
+                output_key: None,
+                repository: Some(Repository { id: profile.repository.into(), pins: Some(profile) }),
+            });
+        }
+        let info = listed(&spec.name).ok_or_else(|| {
+            Error::unavailable(format!("the model {} is not on this machine; pass its folder with --model", spec.name))
+        })?;
+        Ok(Self {
+            folder: cache.join(&spec.name),
+            pooling: TextEmbedding::get_default_pooling_method(&info.model),
+            weights: info.model_file,
+            external_weights: info.additional_files,
+            output_key: info.output_key,
+            repository: Some(Repository { id: info.model_code, pins: None }),
+        })
+    }
+
     /// The files of a model that the user keeps in a folder, laid out as on Hugging Face.
-    pub fn in_folder(folder: &Path) -> Result<Self> {
+    fn in_folder(folder: &Path) -> Result<Self> {
         let weights = WEIGHT_NAMES.into_iter().find(|name| folder.join(name).is_file()).ok_or_else(|| {
             Error::unavailable(format!("{} holds no model: it needs {}", folder.display(), WEIGHT_NAMES.join(" or ")))
         })?;
@@ -61,136 +120,79 @@ impl ModelFiles {
             external_weights: folder.join(&external).is_file().then_some(external).into_iter().collect(),
             pooling: Some(if pooling["pooling_mode_cls_token"] == true { Pooling::Cls } else { Pooling::Mean }),
             output_key: None,
+            repository: None,
         })
     }
 
-    /// The place of a named model in the cache, and its repository.
-    fn in_cache(spec: &ModelSpec) -> Result<(Self, String)> {
-        let info = listed(&spec.name).ok_or_else(|| {
-            Error::unavailable(format!("the model {} is not on this machine; pass its folder with --model", spec.name))
+    /// Downloads the tokenizer's files that are missing or damaged. `downloading` is told if there are any.
+    pub fn obtain_tokenizer(&self, downloading: &dyn Fn()) -> Result<()> {
+        let Some(repository) = &self.repository else { return Ok(()) };
+        TOKENIZER_FILES.iter().try_for_each(|name| repository.obtain(&self.folder, name, downloading).map(drop))
+    }
+
+    /// The same for the weights. It gives the digest of the model's contents, which must be those that `spec` knows.
+    pub fn obtain_weights(&self, spec: &ModelSpec, downloading: &dyn Fn()) -> Result<String> {
+        let (fingerprint, contents) = self.digests(|name| match &self.repository {
+            Some(repository) => repository.obtain(&self.folder, name, downloading),
+            None => self.digest(name),
         })?;
-        let files = Self {
-            folder: super::cache_dir()?.join("models").join(&spec.name),
-            pooling: TextEmbedding::get_default_pooling_method(&info.model),
-            weights: info.model_file,
-            external_weights: info.additional_files,
-            output_key: info.output_key,
-        };
-        Ok((files, info.model_code))
-    }
-
-    /// The model's files, with any that are missing or damaged downloaded first. `downloading` is told if so.
-    pub fn obtain(spec: &ModelSpec, downloading: &dyn Fn()) -> Result<Self> {
-        let folder = Path::new(&spec.name);
-        if folder.is_absolute() && folder.is_dir() {
-            if ModelSpec::of_folder(folder)?.fingerprint != spec.fingerprint {
-                return Err(Error::unavailable(format!(
-                    "the model in {0} has changed since the collection was built; restore it, or run \
-                     `pincite-ingest --rebuild --model {0}`",
-                    spec.name
-                )));
-            }
-            return Self::in_folder(folder);
+        let is_other_folder = self.repository.is_none() && fingerprint != spec.fingerprint;
+        if is_other_folder || spec.contents.as_ref().is_some_and(|known| *known != contents) {
+            return Err(self.changed(spec));
         }
-        let default = ModelSpec::default();
-        let spec = if spec.is_default() { &default } else { spec };
-        let (files, repository) = Self::in_cache(spec)?;
-        for name in files.names() {
-            let pinned = spec.is_default().then(|| {
-                TOKENIZER_FILES.iter().find(|(file, _)| *file == name).map_or(DEFAULT_WEIGHTS_SHA256, |(_, sum)| *sum)
-            });
-            let path = files.folder.join(name);
-            if is_sound(&path, pinned) {
-                continue;
-            }
-            downloading();
-            let _lock = FileLock::take(&files.folder.join("download.lock"))?;
-            if !is_sound(&path, pinned) {
-                download(&repository, name, &path, pinned)?;
-            }
-        }
-        Ok(files)
+        Ok(contents)
     }
 
-    fn names(&self) -> impl Iterator<Item = &str> {
-        let weights = std::iter::once(&self.weights).chain(&self.external_weights).map(String::as_str);
-        TOKENIZER_FILES.iter().map(|(name, _)| *name).chain(weights)
+    pub fn changed(&self, spec: &ModelSpec) -> Error {
+        Error::unavailable(format!(
+            "the model in {} has changed since the collection was built; restore it, or run \
+             `pincite-ingest --rebuild --model {}`",
+            self.folder.display(),
+            spec.name
+        ))
     }
 
-    pub fn read(&self) -> Result<UserDefinedEmbeddingModel> {
+    /// The fingerprint that these files have as a folder, and the digest of their contents.
+    fn digests(&self, digest: impl Fn(&str) -> Result<String>) -> Result<(String, String)> {
+        let all = [TOKENIZER].into_iter().chain(self.weight_names()).map(digest).collect::<Result<Vec<_>>>()?;
+        let fingerprint = fingerprint(&all[1], &all[0], self.pooling.as_ref().unwrap_or(&Pooling::Mean));
+        Ok((fingerprint, hex_digest(&all.iter().map(String::as_str).collect::<Vec<_>>())))
+    }
+
+    fn digest(&self, name: &str) -> Result<String> {
+        let path = self.folder.join(name);
+        digest_of(&path).map_err(Error::io("read the model's file", &path))
+    }
+
+    fn weight_names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.weights).chain(&self.external_weights).map(String::as_str)
+    }
+
+    /// The ONNX file. External weights lie beside it.
+    pub fn graph(&self) -> PathBuf {
+        self.folder.join(&self.weights)
+    }
+
+    pub fn tokenizer(&self) -> Result<TokenizerFiles> {
         let read = |name: &str| {
             let path = self.folder.join(name);
             fs::read(&path).map_err(Error::io("read the model's file", &path))
         };
-        let tokenizer = TokenizerFiles {
-            tokenizer_file: read("tokenizer.json")?,
+        Ok(TokenizerFiles {
+            tokenizer_file: read(TOKENIZER)?,
             config_file: read("config.json")?,
             special_tokens_map_file: read("special_tokens_map.json").unwrap_or_else(|_| b"{}".to_vec()),
             tokenizer_config_file: read("tokenizer_config.json")?,
-        };
-        let mut model = UserDefinedEmbeddingModel::new(read(&self.weights)?, tokenizer);
-        model.pooling.clone_from(&self.pooling);
-        model.output_key.clone_from(&self.output_key);
-        for name in &self.external_weights {
-            model = model.with_external_initializer(name.rsplit('/').next().unwrap_or(name).into(), read(name)?);
-        }
-        Ok(model)
+        })
     }
 }
 
-/// Whether the file has its pinned digest, or else the one noted when it was downloaded.
-fn is_sound(path: &Path, pinned: Option<&str>) -> bool {
-    let expected = pinned.map(str::to_owned).or_else(|| fs::read_to_string(path.with_added_extension("sha256")).ok());
-    expected.is_some_and(|expected| fs::read(path).is_ok_and(|bytes| sha256(&bytes) == expected))
-}
-
-fn download(repository: &str, name: &str, path: &Path, pinned: Option<&str>) -> Result<()> {
-    let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-    let revision = if pinned.is_some() { DEFAULT_REVISION } else { "main" };
-    let url = format!("{}/{repository}/resolve/{revision}/{name}", endpoint.trim_end_matches('/'));
-    let failed = |cause: &dyn std::fmt::Display| {
-        Error::unavailable(format!(
-            "the model's file {} is missing or damaged, and cannot be downloaded from {url}: {cause}. Check the \
-             connection, set HF_ENDPOINT to a mirror, or pass a folder with --model",
-            path.display()
-        ))
-    };
-    if variable("HF_HUB_OFFLINE").is_some_and(|value| value != "0") {
-        return Err(failed(&"HF_HUB_OFFLINE is set"));
-    }
-    let bytes = get(&url, name).map_err(|error| failed(&error))?;
-    let digest = sha256(&bytes);
-    if pinned.is_some_and(|pinned| pinned != digest) {
-        return Err(failed(&"what arrived has the wrong SHA-256"));
-    }
-    write_atomically(path, &bytes)?;
-    write_atomically(&path.with_added_extension("sha256"), digest.as_bytes())
-}
-
-fn get(url: &str, name: &str) -> Result<Vec<u8>, ureq::Error> {
-    // The system's certificates, so that a company's proxy is trusted as it is by every other program.
-    let tls = TlsConfig::builder().provider(TlsProvider::NativeTls).root_certs(RootCerts::PlatformVerifier).build();
-    let agent: ureq::Agent = ureq::Agent::config_builder()
-        .tls_config(tls)
-        .timeout_connect(Some(Duration::from_secs(15)))
-        .timeout_recv_response(Some(Duration::from_mins(5)))
-        .timeout_recv_body(Some(Duration::from_hours(1)))
-        .build()
-        .into();
-    let mut request = agent.get(url);
-    if let Some(token) = variable("HF_TOKEN") {
-        request = request.header("Authorization", format!("Bearer {}", token.trim()));
-    }
-    let body = request.call()?.into_body();
-    let length = body.content_length().unwrap_or(0);
-    if !std::io::stderr().is_terminal() && length > 1 << 20 {
-        eprint(format!("Downloading the model ({name}, {} MB), once only", length / 1_000_000));
-    }
-    let style = ProgressStyle::with_template("Downloading {msg} {wide_bar} {bytes}/{total_bytes}");
-    let bar = ProgressBar::new(length).with_style(style.expect("the template is valid")).with_message(name.to_owned());
-    let mut bytes = Vec::new();
-    let outcome = bar.wrap_read(body.into_reader()).read_to_end(&mut bytes);
-    bar.finish_and_clear();
-    outcome?;
-    Ok(bytes)
+/// The entry of fastembed's list with this name or this repository.
+fn listed(name: &str) -> Option<ModelInfo<EmbeddingModel>> {
+    let mut models = TextEmbedding::list_supported_models();
+    // A repository can hold a full model and a quantized one, whose name is the longer.
+    models.sort_by_key(|info| format!("{:?}", info.model));
+    models.into_iter().find(|info| {
+        format!("{:?}", info.model).eq_ignore_ascii_case(name) || info.model_code.eq_ignore_ascii_case(name)
+    })
 }

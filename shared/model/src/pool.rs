@@ -22,8 +22,8 @@ struct Loan<'a, T> {
 }
 
 impl<T> Pool<T> {
-    pub fn new(capacity: usize, idle: Vec<T>) -> Self {
-        Self { capacity, state: Mutex::new(State { idle, lent: 0 }), returned: Condvar::new() }
+    pub fn new(capacity: usize) -> Self {
+        Self { capacity, state: Mutex::new(State { idle: Vec::new(), lent: 0 }), returned: Condvar::new() }
     }
 
     /// Runs `work` on an idle item or a new one. Waits when the pool is full and all are in use.

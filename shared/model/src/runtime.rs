@@ -89,7 +89,7 @@ fn library_name() -> String {
 }
 
 fn cached_dir() -> Result<PathBuf> {
-    Ok(super::cache_dir()?.join(format!("onnxruntime-{VERSION}")))
+    Ok(crate::cache::cache_dir()?.join(format!("onnxruntime-{VERSION}")))
 }
 
 fn own_copies() -> Vec<PathBuf> {

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use text_splitter::{ChunkConfig, ChunkSizer, MarkdownSplitter, TextSplitter};
-use tokenizers::Tokenizer;
+
+use crate::tokens::Tokenize;
 
 /// A longer text is first cut into windows, which bounds the splitter's time and the tokenizer's memory.
 const WINDOW_BYTES: usize = 32 * 1024;
@@ -15,22 +16,24 @@ const MAX_BYTES_A_TOKEN: usize = 12;
 const SPARE_TOKENS: usize = 12;
 
 /// The byte ranges of trimmed slices of `text`, in order, each of at most `max_tokens`.
-pub fn split_to_fit(tokenizer: &Tokenizer, text: &str, markdown: bool, max_tokens: usize) -> Vec<Range<usize>> {
+pub fn split_to_fit(tokenizer: &impl Tokenize, text: &str, markdown: bool, max_tokens: usize) -> Vec<Range<usize>> {
     let mut slices = Vec::new();
     let mut start = 0;
     while start < text.len() {
         let window = &text[start..start + window_length(&text[start..])];
         let counted = Counted::new(tokenizer, window);
-        for slice in split(window, markdown, max_tokens, &counted) {
+        let is_one = !window.starts_with(char::is_whitespace) && (&counted).size(window) <= max_tokens;
+        let whole = || std::iter::once(0..window.trim_end().len()).collect();
+        for slice in if is_one { whole() } else { split(window, markdown, max_tokens, &counted) } {
             let piece = &window[slice.clone()];
             let offset = start + slice.start;
             let is_between_words = [slice.start, slice.end].into_iter().all(|at| is_word_boundary(window, at));
             let has_room = is_between_words && (&counted).size(piece) + SPARE_TOKENS <= max_tokens;
             // A cut inside a word changes its tokens, so the quick count may be short.
-            if has_room || piece.len() == window.trim().len() || count(tokenizer, piece) <= max_tokens {
+            if has_room || piece.len() == window.trim().len() || tokenizer.count(piece) <= max_tokens {
                 slices.push(offset..offset + piece.len());
             } else {
-                let exact = split(piece, false, max_tokens, tokenizer).into_iter();
+                let exact = split(piece, false, max_tokens, Exact(tokenizer)).into_iter();
                 slices.extend(exact.map(|part| offset + part.start..offset + part.end));
             }
         }
@@ -39,12 +42,8 @@ pub fn split_to_fit(tokenizer: &Tokenizer, text: &str, markdown: bool, max_token
     slices
 }
 
-pub fn count(tokenizer: &Tokenizer, text: &str) -> usize {
-    tokenizer.encode_fast(text, false).map_or(text.len(), |tokens| tokens.len())
-}
-
 /// The start of `text`, of at most `max_tokens`.
-pub fn truncate<'a>(tokenizer: &Tokenizer, text: &'a str, max_tokens: usize) -> &'a str {
+pub fn truncate<'a>(tokenizer: &impl Tokenize, text: &'a str, max_tokens: usize) -> &'a str {
     if text.len() <= max_tokens {
         return text;
     }
@@ -79,6 +78,15 @@ fn split(text: &str, markdown: bool, max_tokens: usize, sizer: impl ChunkSizer) 
     }
 }
 
+/// Tokenizes each slice that the splitter tries.
+struct Exact<'a, T>(&'a T);
+
+impl<T: Tokenize> ChunkSizer for Exact<'_, T> {
+    fn size(&self, chunk: &str) -> usize {
+        self.0.count(chunk)
+    }
+}
+
 /// A text that was tokenized once. The splitter sizes many slices of it, and tokenizing each would cost a tenth of
 /// the model's own time.
 struct Counted<'a> {
@@ -88,10 +96,8 @@ struct Counted<'a> {
 }
 
 impl<'a> Counted<'a> {
-    fn new(tokenizer: &Tokenizer, text: &'a str) -> Self {
-        let starts =
-            tokenizer.encode(text, false).map(|tokens| tokens.get_offsets().iter().map(|span| span.0).collect());
-        Self { text, starts: starts.unwrap_or_else(|_| (0..text.len()).collect()) }
+    fn new(tokenizer: &impl Tokenize, text: &'a str) -> Self {
+        Self { text, starts: tokenizer.starts(text) }
     }
 }
 

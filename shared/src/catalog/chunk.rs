@@ -68,11 +68,13 @@ impl Chunk {
             }
         }
         let index = index.to_string();
+        // Ids start as their version does, so that the chunks of one batch lie together in the store's indexes.
+        let begun = head.version.get(..12).and_then(|start| u128::from_str_radix(start, 16).ok()).unwrap_or(0);
         Point {
             labels: labels.into_iter().collect(),
             // The same in every build of the same files, so that ties break alike everywhere.
             order: (digest(&[&head.source, &index]) >> 76) as i64,
-            ..Point::new(PointId::of(&["chunk", &head.version, &index]), self)
+            ..Point::new(PointId(begun << 80 | digest(&["chunk", &head.version, &index]) >> 48), self)
         }
     }
 }

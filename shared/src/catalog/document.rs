@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{file_label, root_label};
 use crate::document::{Body, Fields};
+use crate::hash::token;
+use crate::process::now_ms;
 use crate::store::{Filter, Point, PointId, Points};
 use crate::{Error, Result};
 
@@ -17,13 +19,18 @@ pub fn version_label(version: &str) -> String {
     format!("#version={version}")
 }
 
+/// A version that no document has had. It starts with the time, so that those of one batch sort together.
+pub fn new_version() -> String {
+    format!("{:012x}{}", now_ms(), &token()[..20])
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     pub source: String,
     /// The source of its file, which differs for a record.
     pub file: String,
     pub root: String,
-    /// Random, so that deleting an old version can never hit a later one with the same content.
+    /// From [`new_version`], so that deleting an old version can never hit a later one with the same content.
     pub version: String,
     /// A digest of its fields and body.
     pub digest: String,

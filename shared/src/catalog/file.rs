@@ -122,16 +122,26 @@ pub struct Freshness(Vec<(FileRecord, PathBuf)>);
 impl Freshness {
     /// `files` are sources of files.
     pub fn read<'a>(points: &dyn Points, files: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let root_id = |file: &str| Root::id(file.split('/').next().unwrap_or(file));
-        let wanted: HashMap<PointId, PointId> =
-            files.into_iter().map(|file| (FileRecord::id(file), root_id(file))).collect();
-        if wanted.is_empty() {
-            return Ok(Self::default());
-        }
-        let ids: Vec<PointId> = wanted.iter().flat_map(|(file, root)| [*file, *root]).collect();
-        let found: HashMap<PointId, Point> = points.get(Space::Records, &ids)?.into_iter().map(|p| (p.id, p)).collect();
-        let pairs = wanted.iter().filter_map(|(file, root)| found.get(file).zip(found.get(root)));
+        let files: Vec<&str> = files.into_iter().collect();
+        let records = points.get(Space::Records, &Self::ids(files.iter().copied()))?;
+        Self::among(&records.into_iter().map(|point| (point.id, point)).collect(), files)
+    }
+
+    /// The records that it needs for these files.
+    pub fn ids<'a>(files: impl IntoIterator<Item = &'a str>) -> Vec<PointId> {
+        Self::pairs(files).into_iter().flat_map(<[PointId; 2]>::from).collect()
+    }
+
+    /// As [`Freshness::read`], from records that were read already.
+    pub fn among<'a>(records: &HashMap<PointId, Point>, files: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let pairs =
+            Self::pairs(files).into_iter().filter_map(|(file, root)| records.get(&file).zip(records.get(&root)));
         pairs.map(|(file, root)| Ok((file.parse()?, root.parse::<Root>()?.path))).collect::<Result<_>>().map(Self)
+    }
+
+    /// The id of each file's root, by the file's own.
+    fn pairs<'a>(files: impl IntoIterator<Item = &'a str>) -> HashMap<PointId, PointId> {
+        files.into_iter().map(|file| (FileRecord::id(file), Root::id(file.split('/').next().unwrap_or(file)))).collect()
     }
 
     /// The sources of the files that have changed or gone.

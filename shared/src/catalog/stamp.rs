@@ -32,6 +32,9 @@ pub struct Lease {
     pub machine: String,
     /// Other machines cannot see its lock, so they go by this.
     pub heartbeat_ms: i64,
+    /// The model of the new generation, by which any job can resume it. A rebuild of format 1 has none, and cannot be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelSpec>,
 }
 
 impl Stamp {
@@ -41,14 +44,17 @@ impl Stamp {
 
     /// The stamp, or `None` for a collection that does not exist. A newer format is refused.
     pub fn read(points: &dyn Points) -> Result<Option<Self>> {
+        points.get(Space::Records, &[Self::id()])?.first().map(Self::of).transpose()
+    }
+
+    pub(crate) fn of(point: &Point) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {
             format: u32,
         }
-        let Some(point) = points.get(Space::Records, &[Self::id()])?.pop() else { return Ok(None) };
         match point.parse::<Version>()?.format {
             format if format > FORMAT => Err(newer_format(format)),
-            _ => Ok(Some(Self { revision: point.revision, ..point.parse()? })),
+            _ => Ok(Self { revision: point.revision, ..point.parse()? }),
         }
     }
 
@@ -82,6 +88,29 @@ impl Stamp {
     /// Stores this stamp unless another was stored since it was read, and says whether it did.
     pub fn replace(&self, points: &dyn Points) -> Result<bool> {
         points.swap_one(Point::new(Self::id(), self), Some(self.revision))
+    }
+
+    /// Changes the stored stamp, again if another job changed it first.
+    pub fn amend(points: &dyn Points, mut change: impl FnMut(&mut Self) -> Result<()>) -> Result<Self> {
+        for _ in 0..20 {
+            let before = Self::require(points)?;
+            let mut stamp = before.clone();
+            change(&mut stamp)?;
+            if stamp == before || stamp.replace(points)? {
+                return Ok(stamp);
+            }
+        }
+        Err(Error::conflict("other jobs keep changing the collection's stamp; try again"))
+    }
+
+    /// The stamp, after raising the collection to the present format in one step. Earlier releases refuse it from then
+    /// on. It must come before any write that they would misread, and no read may cause it.
+    pub fn raised(points: &dyn Points) -> Result<Self> {
+        points.raise_format()?;
+        Self::amend(points, |stamp| {
+            stamp.format = FORMAT;
+            Ok(())
+        })
     }
 
     /// Where the present chunks of this kind are.

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Explanation;
+use super::request::Explanation;
 use crate::embed::ModelSpec;
+use crate::store::{Point, PointId, Points, Space};
+use crate::{Error, ErrorKind, Result};
 
 /// The `similarity` from which a passage is worth showing.
 pub const DEFAULT_THRESHOLD: f32 = 0.7;
@@ -27,8 +29,11 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    /// For the default model, as `pincite-eval calibrate` fits it. docs/evaluation.md has the command.
-    pub const DEFAULT: Self = Self { bias: 1.881, cosine: 6.766, coverage: 2.067, size: -1.428 };
+    /// For a model without a calibration, whose `similarity` is said to be a guess.
+    pub const GUESS: Self = Self { bias: 1.881, cosine: 6.766, coverage: 2.067, size: -1.428 };
+
+    /// The curve that the first release had built in.
+    pub const DEFAULT: Self = Self::GUESS;
 
     /// For a passage or a query without a vector.
     pub const KEYWORDS: Self = Self { bias: -2.0, cosine: 0.0, coverage: 7.0, size: 0.0 };
@@ -38,10 +43,47 @@ impl Calibration {
         data_dir.join(".calibrations").join(format!("{}.json", model.fingerprint))
     }
 
-    /// The saved calibration, else the built-in one if the model is the default.
+    /// The record of a collection's own calibration, on which every machine that uses the collection agrees.
+    pub fn id(model: &ModelSpec) -> PointId {
+        PointId::of(&["calibration", &model.fingerprint])
+    }
+
+    pub fn store(&self, points: &dyn Points, model: &ModelSpec) -> Result<()> {
+        points.put(Space::Records, &[Point::new(Self::id(model), self)])
+    }
+
+    /// The one in the model's profile.
+    pub fn built_in(model: &ModelSpec) -> Option<Self> {
+        model.tuning().calibration.map(|[bias, cosine, coverage, size]| Self { bias, cosine, coverage, size })
+    }
+
+    /// The one in the data folder. One that cannot be read is an error.
+    pub fn saved(data_dir: &Path, model: &ModelSpec) -> Result<Option<Self>> {
+        let file = Self::file(data_dir, model);
+        let json = match std::fs::read(&file) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+            json => json.map_err(Error::io("read", &file))?,
+        };
+        serde_json::from_slice(&json).map(Some).map_err(|error| {
+            let message =
+                format!("{} is damaged ({error}); delete it, or run `pincite-eval calibrate --save`", file.display());
+            Error::unavailable(message).of_kind(ErrorKind::Damaged).caused_by(error)
+        })
+    }
+
+    /// The data folder's calibration, else the built-in one.
     pub fn of(data_dir: &Path, model: &ModelSpec) -> Option<Self> {
-        let saved = std::fs::read(Self::file(data_dir, model)).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        saved.or_else(|| model.is_default().then_some(Self::DEFAULT))
+        Self::saved(data_dir, model).ok().flatten().or_else(|| Self::built_in(model))
+    }
+
+    /// The one that a collection's searches use: its own, else the data folder's, else the built-in one.
+    pub fn read(points: &dyn Points, data_dir: &Path, model: &ModelSpec) -> Result<Option<Self>> {
+        Self::choose(points.get(Space::Records, &[Self::id(model)])?.first(), data_dir, model)
+    }
+
+    pub(super) fn choose(record: Option<&Point>, data_dir: &Path, model: &ModelSpec) -> Result<Option<Self>> {
+        let saved = record.map_or_else(|| Self::saved(data_dir, model), |record| record.parse().map(Some))?;
+        Ok(saved.or_else(|| Self::built_in(model)))
     }
 
     /// What the weights multiply, in the order of their fields.

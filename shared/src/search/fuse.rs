@@ -4,15 +4,12 @@
 
 use std::collections::HashMap;
 
-use super::rank::Candidate;
+use super::candidate::Candidate;
 use crate::catalog::version_label;
 use crate::lexical::Sparse;
 use crate::store::dot;
 
-/// For the default model's raw cosine, which then counts for more the further the best passages stand out.
-const COSINE_WEIGHT: f32 = 8.0;
-
-// For standard scores. Other models' cosines have scales of their own, so those are standardised too.
+// For standard scores. A model's cosines are standardised too, unless its profile has a weight for their own scale.
 const DENSE_WEIGHT: f32 = 0.65;
 const RARE_TERMS_WEIGHT: f32 = 0.45;
 const BM25_WEIGHT: f32 = 0.1;
@@ -29,8 +26,32 @@ const LEADER_TEMPERATURE: f32 = 2.0;
 /// Chunks of one document share words whatever the query is about.
 const SAME_DOCUMENT_FEEDBACK: f32 = 0.25;
 
+/// The least difference of scores that survives rounding.
+const RUNG: f32 = 0.001;
+
 /// The hybrid score of each candidate. `weights` has the IDF of each term of the query.
-pub(super) fn scores(candidates: &[Candidate], weights: &Sparse, is_default_model: bool) -> Vec<f32> {
+///
+/// A pending candidate has only its keywords to show, so it gets the score of the rank that they give it.
+pub(super) fn scores(candidates: &[Candidate], weights: &Sparse, cosine_weight: Option<f32>) -> Vec<f32> {
+    if !candidates.iter().any(|candidate| candidate.point.is_pending()) {
+        return fused(candidates, weights, cosine_weight);
+    }
+    let whole: Vec<Candidate> = candidates.iter().filter(|candidate| !candidate.point.is_pending()).cloned().collect();
+    let (own, bm25) = (fused(&whole, weights, cosine_weight), z_scores_of(candidates.iter().map(|c| c.evidence.bm25)));
+    let ladder: Vec<f32> = best(own.iter().copied().map(Some), own.len()).into_iter().map(|(_, score)| score).collect();
+    let by_rank = |keywords: f32| {
+        let rank = bm25.iter().filter(|other| **other > keywords).count();
+        let Some(lowest) = ladder.last() else { return keywords };
+        ladder.get(rank).map_or_else(|| lowest - RUNG * (rank + 1 - ladder.len()) as f32, |score| score + RUNG)
+    };
+    let mut own = own.iter().copied();
+    let score = |(candidate, keywords): (&Candidate, &f32)| {
+        if candidate.point.is_pending() { by_rank(*keywords) } else { own.next().unwrap_or_default() }
+    };
+    candidates.iter().zip(&bm25).map(score).collect()
+}
+
+fn fused(candidates: &[Candidate], weights: &Sparse, cosine_weight: Option<f32>) -> Vec<f32> {
     let cosines: Vec<_> = candidates.iter().map(|candidate| candidate.evidence.cosine).collect();
     let (dense, bm25) = (z_scores(&cosines), z_scores_of(candidates.iter().map(|c| c.evidence.bm25)));
     let plain = best(dense.iter().zip(&bm25).map(|(dense, bm25)| Some(dense + bm25)), LEADERS);
@@ -40,7 +61,7 @@ pub(super) fn scores(candidates: &[Candidate], weights: &Sparse, is_default_mode
     let documents = documents(candidates);
     let (own_terms, helped_terms) = rare_terms(candidates, &documents, weights);
     let parts = [
-        if is_default_model { (COSINE_WEIGHT, centred(&cosines)) } else { (DENSE_WEIGHT, dense) },
+        cosine_weight.map_or((DENSE_WEIGHT, dense), |weight| (weight, centred(&cosines))),
         (BM25_WEIGHT, bm25),
         (VECTOR_FEEDBACK_WEIGHT, z_scores(&vector_feedback(candidates, &leaders))),
         (WORD_FEEDBACK_WEIGHT, z_scores_of(word_feedback(candidates, &documents, &leaders))),
@@ -174,7 +195,7 @@ mod tests {
 
     use super::*;
     use crate::Explanation;
-    use crate::store::{Point, PointId};
+    use crate::store::{PENDING, Point, PointId};
 
     fn candidate(document: &str, terms: &[u32], cosine: Option<f32>) -> Candidate {
         let mut point = Point::new(PointId(0), &()).label(version_label(document));
@@ -198,6 +219,24 @@ mod tests {
     }
 
     #[test]
+    fn a_pending_candidate_stands_where_its_keywords_put_it() {
+        let pending = |terms| Candidate {
+            point: candidate("p", terms, None).point.label(PENDING),
+            ..candidate("p", terms, None)
+        };
+        let candidates = [
+            candidate("a", &[1, 2], Some(0.6)),
+            candidate("b", &[1, 3], Some(0.4)),
+            candidate("c", &[], Some(0.1)),
+            pending(&[1, 2, 3]),
+            pending(&[2]),
+        ];
+        let scores = scores(&candidates, &Sparse(vec![(1, 1.0), (2, 1.0), (3, 1.0)]), Some(8.0));
+        let order: Vec<usize> = best(scores.into_iter().map(Some), 3).into_iter().map(|(index, _)| index).collect();
+        assert_eq!(order, [3, 0, 1]);
+    }
+
+    #[test]
     fn scores_are_finite_and_copies_tie() {
         let mut random = StdRng::seed_from_u64(2);
         let weights = Sparse((0..4).map(|term| (term, 0.5 + term as f32)).collect());
@@ -211,10 +250,10 @@ mod tests {
             candidates.truncate(random.random_range(0..LEADERS - 1));
             let copied = terms(&mut random);
             candidates.extend(["x", "y"].map(|document| candidate(document, &copied, Some(0.5))));
-            let scores = scores(&candidates, &weights, random.random());
+            let scores = scores(&candidates, &weights, random.random_bool(0.5).then_some(8.0));
             let [.., first, second] = scores[..] else { unreachable!() };
             assert!(scores.iter().all(|score| score.is_finite()) && (first - second).abs() < 0.01, "{scores:?}");
         }
-        assert!(scores(&[], &weights, true).is_empty());
+        assert!(scores(&[], &weights, None).is_empty());
     }
 }

@@ -1,18 +1,25 @@
 //! Hybrid search: from a request to cited hits, or to the reason that there are none.
+//!
+//! A search retrieves candidates, lets the store go, judges and selects them, and then checks its choice against the
+//! records in one more read.
 
 mod calibration;
+mod candidate;
 mod code;
 mod fuse;
 mod rank;
 mod request;
 mod select;
+mod setting;
 
 pub use calibration::{Calibration, DEFAULT_THRESHOLD};
-pub use rank::{Candidate, DEPTH, Question};
+pub use candidate::Candidate;
+pub use rank::{DEPTH, Question};
 pub use request::{Answer, Explanation, Hit, MAX_QUERY_CHARS, Method, SearchRequest, checked_query};
 use select::{Selection, Selector};
+pub(crate) use setting::Setting;
 
-use crate::catalog::{Freshness, Root, Stamp};
+use crate::catalog::Root;
 use crate::store::{Filter, Kind, Points};
 use crate::{Collection, Error, Result};
 
@@ -32,77 +39,88 @@ impl Collection {
 
     fn search_in(&self, kind: Kind, request: &SearchRequest) -> Result<Answer> {
         let (query, filter) = (checked_query(&request.query)?, request.filter()?);
-        for _ in 0..3 {
-            let Some(stamp) = self.store().read(|points| self.stamp(points))? else {
+        let _searching = self.searching();
+        let mut remembered = self.last_setting().lock().clone();
+        for _ in 0..4 {
+            let is_remembered = remembered.is_some();
+            let Some(setting) = remembered.take().map_or_else(|| self.setting(), |it| Ok(Some(it)))? else {
                 return Ok(Answer { message: Some(self.nothing_ingested(kind)), ..Answer::default() });
             };
-            if let Some(answer) = self.search_generation(&stamp, kind, request, query, &filter)? {
-                return Ok(answer);
+            *self.last_setting().lock() = Some(setting.clone());
+            match self.search_under(&setting, kind, request, query, &filter) {
+                Ok(Some(answer)) => return Ok(answer),
+                // What was remembered may be why it failed.
+                Err(error) if !is_remembered || error.is_transient() => return Err(error),
+                Ok(None) | Err(_) => *self.last_setting().lock() = None,
             }
         }
         Err(Error::store("the collection was rebuilt again and again during the search; try again"))
     }
 
-    /// `None` if a rebuild replaced the stamp's generation meanwhile.
-    fn search_generation(
+    fn setting(&self) -> Result<Option<Setting>> {
+        self.store().read(|points| self.stamp(points)?.map(|stamp| Setting::read(points, stamp)).transpose())
+    }
+
+    /// `None` if the setting has changed meanwhile.
+    fn search_under(
         &self,
-        stamp: &Stamp,
+        setting: &Setting,
         kind: Kind,
         request: &SearchRequest,
         query: &str,
         filter: &Filter,
     ) -> Result<Option<Answer>> {
-        let mut remarks = Vec::new();
+        let (model, mut remarks) = (&setting.stamp.model, Vec::new());
         let vector = match request.method {
             Method::Keywords => Ok(Vec::new()),
-            _ => self.embedder(&stamp.model).and_then(|model| model.embed_query(query)),
+            _ => self.embedder(model).and_then(|model| model.embed_query(query)),
         };
         let degraded = vector.is_err();
         let vector = vector.unwrap_or_else(|error| {
             remarks.push(format!("Only keywords were matched, because {error}."));
             Vec::new()
         });
-        let calibration = Calibration::of(self.data_dir(), &stamp.model);
+        let calibration = setting.calibration(self.data_dir()).unwrap_or_else(|error| {
+            remarks.push(format!("A saved calibration was passed over: {error}."));
+            Calibration::built_in(model)
+        });
         let is_calibrated = calibration.is_some() || vector.is_empty();
         if !is_calibrated {
             remarks.push(format!(
                 "The model {} has no calibration, so `similarity` is a guess and the default threshold is 0. Run \
                  `pincite-eval calibrate`.",
-                stamp.model.name
+                model.name
             ));
         }
         let threshold = request.match_threshold.filter(|threshold| !threshold.is_nan());
         let selector = Selector {
+            collection: self,
+            setting,
             request,
             question: &Question {
-                is_default_model: stamp.model.is_default(),
+                cosine_weight: model.tuning().cosine_weight,
                 method: request.method,
                 exact: request.exact,
                 ..Question::new(query, vector)
             },
             filter,
-            space: stamp.space(kind),
-            calibration: calibration.unwrap_or(Calibration::DEFAULT),
+            space: setting.stamp.space(kind),
+            calibration: calibration.unwrap_or(Calibration::GUESS),
             threshold: threshold.unwrap_or(if is_calibrated { DEFAULT_THRESHOLD } else { 0.0 }).clamp(0.0, 1.0),
         };
-        let found = self.store().read(|points| {
-            let selection = selector.select(points)?;
-            if Stamp::read(points)?.is_none_or(|now| now.generation != stamp.generation) {
-                return Ok(None);
-            }
-            if selection.hits.is_empty() {
-                remarks.insert(0, self.why_empty(points, kind, &selector, &selection)?);
-            }
-            let freshness = Freshness::read(points, selection.hits.iter().map(|(_, file)| file.as_str()))?;
-            Ok(Some((selection.hits, freshness)))
-        })?;
-        Ok(found.map(|(hits, freshness)| {
-            let stale = freshness.stale(self.machine());
-            let results: Vec<Hit> =
-                hits.into_iter().map(|(hit, file)| Hit { stale: stale.contains(&file), ..hit }).collect();
-            let message = (!remarks.is_empty()).then(|| remarks.join(" "));
-            Answer { result_count: results.len(), results, message, degraded, pending: 0 }
-        }))
+        let Some(selection) = selector.select()? else { return Ok(None) };
+        if selection.hits.is_empty() {
+            remarks.insert(0, self.store().read(|points| self.why_empty(points, kind, &selector, &selection))?);
+        }
+        let Selection { hits: results, pending, .. } = selection;
+        if pending > 0 && !degraded {
+            remarks.push(format!(
+                "Passages still waiting for their vectors: {pending}. Until then only their own words find them, so a \
+                 match in meaning may be missing."
+            ));
+        }
+        let message = (!remarks.is_empty()).then(|| remarks.join(" "));
+        Ok(Some(Answer { result_count: results.len(), results, message, degraded, pending }))
     }
 
     fn why_empty(&self, points: &dyn Points, kind: Kind, selector: &Selector, selection: &Selection) -> Result<String> {

@@ -1,9 +1,11 @@
 //! Takes candidates from both indexes and ranks them. This is done here, so that every back end ranks alike.
 
-use super::{Explanation, Method, fuse};
+use super::candidate::Candidate;
+use super::fuse;
+use super::request::{Explanation, Method};
 use crate::Result;
 use crate::lexical::{QueryTerms, Sparse, idf};
-use crate::store::{Filter, Point, Points, Probe, Space, dot};
+use crate::store::{Filter, Point, Points, Probe, Space, TermCounts, dot};
 
 /// How many chunks each index contributes.
 pub const DEPTH: usize = 50;
@@ -14,22 +16,27 @@ pub struct Question {
     pub terms: QueryTerms,
     /// Empty when there is no model.
     pub vector: Vec<f32>,
-    pub is_default_model: bool,
+    /// See [`crate::embed::Tuning::cosine_weight`].
+    pub cosine_weight: Option<f32>,
     pub method: Method,
     /// See [`Probe::exact`].
     pub exact: bool,
 }
 
-/// A chunk with its evidence.
-#[derive(Debug, Clone)]
-pub struct Candidate {
-    pub point: Point,
-    pub evidence: Explanation,
+/// All that a ranking needs of the store.
+pub(super) struct Retrieved {
+    pub counts: TermCounts,
+    /// The IDF of each term of the query.
+    pub weights: Sparse,
+    pub probe: Probe,
+    pub found: Vec<Point>,
+    /// Chunks that join the found ones as exact matches.
+    pub named: Vec<Point>,
 }
 
 impl Question {
     pub fn new(text: &str, vector: Vec<f32>) -> Self {
-        Self { terms: QueryTerms::parse(text), vector, is_default_model: false, method: Method::Hybrid, exact: false }
+        Self { terms: QueryTerms::parse(text), vector, cosine_weight: None, method: Method::Hybrid, exact: false }
     }
 
     /// The top `depth` chunks of each index, best first. `named` chunks join them as exact matches.
@@ -41,6 +48,16 @@ impl Question {
         depth: usize,
         named: Vec<Point>,
     ) -> Result<Vec<Candidate>> {
+        Ok(self.judge(Retrieved { named, ..self.retrieve(points, space, filter, depth)? }))
+    }
+
+    pub(super) fn retrieve(
+        &self,
+        points: &dyn Points,
+        space: Space,
+        filter: &Filter,
+        depth: usize,
+    ) -> Result<Retrieved> {
         let counts = points.term_counts(space, &self.terms.all)?;
         let weights = counts.with_term.iter().map(|with_term| idf(*with_term, counts.total));
         let weights = Sparse(self.terms.all.iter().copied().zip(weights).collect());
@@ -51,7 +68,12 @@ impl Question {
             limit: depth,
             exact: self.exact,
         };
-        let found = points.nearest(space, &probe)?.into_iter().filter(|point| named.iter().all(|n| n.id != point.id));
+        Ok(Retrieved { found: points.nearest(space, &probe)?, counts, weights, probe, named: Vec::new() })
+    }
+
+    /// The candidates with their evidence, best first.
+    pub(super) fn judge(&self, Retrieved { counts, weights, probe, found, named }: Retrieved) -> Vec<Candidate> {
+        let found = found.into_iter().filter(|point| named.iter().all(|n| n.id != point.id));
         let mut candidates =
             top_of_each_index(found.map(|point| self.weigh(point, &weights, counts.total)).collect(), &probe);
         candidates.extend(named.into_iter().map(|point| {
@@ -68,7 +90,7 @@ impl Question {
                 .then(right.score.total_cmp(&left.score))
                 .then(b.point.order.cmp(&a.point.order))
         });
-        Ok(candidates)
+        candidates
     }
 
     /// Both scores of a chunk, whichever index returned it.
@@ -91,7 +113,7 @@ impl Question {
     fn score(&self, candidates: &mut [Candidate], weights: &Sparse) {
         let evidence = candidates.iter().map(|candidate| &candidate.evidence);
         let scores = match self.method {
-            Method::Hybrid if !self.vector.is_empty() => fuse::scores(candidates, weights, self.is_default_model),
+            Method::Hybrid if !self.vector.is_empty() => fuse::scores(candidates, weights, self.cosine_weight),
             Method::Hybrid | Method::Keywords => fuse::z_scores_of(evidence.map(|evidence| evidence.bm25)),
             Method::Dense => fuse::z_scores(&evidence.map(|evidence| evidence.cosine).collect::<Vec<_>>()),
         };

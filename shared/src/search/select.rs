@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::rank::{Candidate, DEPTH, Question};
-use super::{Calibration, Hit, SearchRequest, code};
-use crate::Result;
-use crate::catalog::{Chunk, Head, name_label};
+use super::candidate::Candidate;
+use super::rank::{DEPTH, Question, Retrieved};
+use super::{Calibration, Explanation, Hit, SearchRequest, Setting, code};
+use crate::catalog::{Chunk, Freshness, Head, name_label};
 use crate::store::{Filter, Kind, Listing, Point, PointId, Points, Space};
+use crate::{Collection, Result};
 
 /// How far the candidates are widened when a few long documents fill them.
 const MAX_DEPTH: usize = 800;
@@ -16,6 +17,8 @@ const MAX_NAMESAKES: usize = 200;
 
 /// One search of one space.
 pub(super) struct Selector<'a> {
+    pub collection: &'a Collection,
+    pub setting: &'a Setting,
     pub request: &'a SearchRequest,
     pub question: &'a Question,
     pub filter: &'a Filter,
@@ -24,42 +27,83 @@ pub(super) struct Selector<'a> {
     pub threshold: f32,
 }
 
-#[derive(Default)]
 pub(super) struct Selection {
-    /// Each with the source of its file.
-    pub hits: Vec<(Hit, String)>,
+    pub hits: Vec<Hit>,
     /// The highest similarity of any candidate.
     pub best_similarity: Option<f32>,
+    pub pending: usize,
+}
+
+/// A candidate that passes the threshold.
+struct Passing {
+    point: Point,
+    similarity: f32,
+    evidence: Explanation,
+}
+
+/// What the limits let through.
+struct Picked {
+    hits: Vec<(Chunk, f32, Explanation)>,
     /// Whether the limit on hits from one document turned any away.
-    crowded: bool,
-    /// Whether any chunk belonged to a version that its document no longer has, or does not have yet.
-    outdated: bool,
+    is_crowded: bool,
 }
 
 impl Selector<'_> {
-    pub fn select(&self, points: &dyn Points) -> Result<Selection> {
-        let named = self.named(points)?;
-        let (mut depth, mut retried) = (DEPTH.max(self.request.match_count), false);
+    /// `None` if the setting no longer holds.
+    pub fn select(&self) -> Result<Option<Selection>> {
+        let (mut depth, mut has_retried) = (DEPTH.max(self.request.match_count), false);
+        // The versions that their documents no longer have, or do not have yet.
+        let mut outdated = HashSet::new();
         loop {
-            let candidates = self.question.rank(points, self.space, self.filter, depth, named.clone())?;
-            let has_more = candidates.len() >= depth;
-            let selection = self.pick(points, candidates, &named)?;
-            let is_short = selection.hits.len() < self.request.match_count;
-            if selection.outdated && !retried {
-                // The new version may have arrived after the indexes were asked.
-                retried = true;
-            } else if is_short && has_more && (selection.crowded || selection.outdated) && depth < MAX_DEPTH {
-                depth *= 4;
-            } else {
-                return Ok(selection);
+            let (retrieved, is_atomic) =
+                self.collection.store().read(|points| Ok((self.retrieve(points, depth)?, points.is_atomic())))?;
+            let (pending, named) = (retrieved.counts.pending, retrieved.named.iter().map(|point| point.id).collect());
+            let candidates = self.question.judge(retrieved);
+            let has_more = candidates.len() >= depth && depth < MAX_DEPTH;
+            let best_similarity =
+                candidates.iter().map(|it| self.calibration.similarity(&it.evidence)).reduce(f32::max);
+            let passing = self.passing(candidates, &named)?;
+            loop {
+                let picked = self.pick(&passing, &outdated)?;
+                let is_short = picked.hits.len() < self.request.match_count;
+                if is_short && has_more && (picked.is_crowded || !outdated.is_empty()) {
+                    depth *= 4;
+                    break;
+                }
+                let records = self.records(&picked)?;
+                if !self.setting.holds(&records) {
+                    return Ok(None);
+                }
+                let replaced = replaced(&picked, &records)?;
+                if !replaced.is_empty() && !std::mem::replace(&mut has_retried, true) {
+                    // The new version may have arrived after the indexes were asked.
+                    break;
+                }
+                // With transactions, each hit was its document's present text when it was retrieved.
+                if replaced.is_empty() || is_atomic {
+                    return Ok(Some(Selection {
+                        hits: self.hits(picked, &records, &replaced)?,
+                        best_similarity,
+                        pending,
+                    }));
+                }
+                outdated.extend(replaced);
             }
         }
+    }
+
+    fn retrieve(&self, points: &dyn Points, depth: usize) -> Result<Retrieved> {
+        Ok(Retrieved { named: self.named(points)?, ..self.question.retrieve(points, self.space, self.filter, depth)? })
+    }
+
+    fn is_code(&self) -> bool {
+        matches!(self.space, Space::Chunks { kind: Kind::Code, .. })
     }
 
     /// The symbols whose name the query is. `Type.Member` and `module::name` count.
     fn named(&self, points: &dyn Points) -> Result<Vec<Point>> {
         let query = self.request.query.trim().trim_end_matches("()");
-        if !matches!(self.space, Space::Chunks { kind: Kind::Code, .. }) || query.contains(char::is_whitespace) {
+        if !self.is_code() || query.contains(char::is_whitespace) {
             return Ok(Vec::new());
         }
         let mut filter = Filter::label(name_label(query.rsplit(['.', ':']).next().unwrap_or(query)));
@@ -67,51 +111,83 @@ impl Selector<'_> {
         points.list(self.space, &filter, &Listing { page: Some(0..MAX_NAMESAKES), vectors: true })
     }
 
-    fn pick(&self, points: &dyn Points, candidates: Vec<Candidate>, named: &[Point]) -> Result<Selection> {
-        let mut selection = Selection::default();
-        let mut passing = Vec::new();
-        for mut candidate in candidates {
-            let similarity = self.calibration.similarity(&candidate.evidence);
-            selection.best_similarity = Some(selection.best_similarity.unwrap_or(0.0).max(similarity));
-            if similarity >= self.threshold {
-                let is_named = named.iter().any(|point| point.id == candidate.point.id);
-                let chunk = candidate.point.parse::<Chunk>()?;
-                candidate.evidence.score -= code::handicap(&chunk, &self.request.query);
-                passing.push((chunk, similarity, candidate.evidence, is_named));
-            }
+    /// The candidates that pass the threshold, best first.
+    fn passing(&self, candidates: Vec<Candidate>, named: &HashSet<PointId>) -> Result<Vec<Passing>> {
+        let passing = candidates.into_iter().filter_map(|Candidate { point, evidence }| {
+            let similarity = self.calibration.similarity(&evidence);
+            (similarity >= self.threshold).then_some(Passing { point, similarity, evidence })
+        });
+        if !self.is_code() {
+            return Ok(passing.collect());
         }
-        passing.sort_by(|(.., a, _), (.., b, _)| b.exact.cmp(&a.exact).then(b.score.total_cmp(&a.score)));
-        passing.sort_by_key(|(chunk, .., is_named)| code::namesake_rank(chunk, &self.request.query, *is_named));
-        let versions =
-            (!points.is_atomic()).then(|| versions(points, passing.iter().map(|entry| &entry.0))).transpose()?;
-        let mut per_source = HashMap::<String, usize>::new();
-        let mut symbols = HashSet::new();
-        for (chunk, similarity, evidence, _) in passing {
-            if selection.hits.len() >= self.request.match_count {
+        let mut ranked = Vec::new();
+        for mut candidate in passing {
+            let chunk: Chunk = candidate.point.parse()?;
+            candidate.evidence.score -= code::handicap(&chunk, &self.request.query);
+            ranked.push((
+                code::namesake_rank(&chunk, &self.request.query, named.contains(&candidate.point.id)),
+                candidate,
+            ));
+        }
+        ranked.sort_by(|(rank, a), (other, b)| {
+            let (a, b) = (&a.evidence, &b.evidence);
+            rank.cmp(other).then(b.exact.cmp(&a.exact)).then(b.score.total_cmp(&a.score))
+        });
+        Ok(ranked.into_iter().map(|(_, candidate)| candidate).collect())
+    }
+
+    fn pick(&self, passing: &[Passing], outdated: &HashSet<String>) -> Result<Picked> {
+        let mut picked = Picked { hits: Vec::new(), is_crowded: false };
+        let (mut per_source, mut symbols) = (HashMap::<String, usize>::new(), HashSet::new());
+        for Passing { point, similarity, evidence } in passing {
+            if picked.hits.len() >= self.request.match_count {
                 break;
             }
-            if versions.as_ref().is_some_and(|versions| !versions.contains(&chunk.version)) {
-                selection.outdated = true;
+            let chunk: Chunk = point.parse()?;
+            if outdated.contains(&chunk.version) {
                 continue;
             }
             let taken = per_source.entry(chunk.source.clone()).or_default();
             let symbol =
                 chunk.symbol.as_ref().map(|symbol| (chunk.source.clone(), symbol.name.clone(), symbol.first_line));
             if *taken >= self.request.max_per_source || symbol.is_some_and(|symbol| !symbols.insert(symbol)) {
-                selection.crowded = true;
+                picked.is_crowded = true;
                 continue;
             }
             *taken += 1;
-            let file = chunk.file().to_owned();
-            selection.hits.push((Hit::new(chunk, similarity, self.request.explain.then_some(evidence)), file));
+            picked.hits.push((chunk, *similarity, *evidence));
         }
-        Ok(selection)
+        Ok(picked)
+    }
+
+    /// The setting's records, and the heads, files and roots of what was picked.
+    fn records(&self, picked: &Picked) -> Result<HashMap<PointId, Point>> {
+        let chunks = || picked.hits.iter().map(|(chunk, ..)| chunk);
+        let mut ids = Freshness::ids(chunks().map(Chunk::file));
+        ids.extend(chunks().map(|chunk| Head::id(&chunk.source)).chain(self.setting.ids()));
+        let records = self.collection.store().read(|points| points.get(Space::Records, &ids))?;
+        Ok(records.into_iter().map(|point| (point.id, point)).collect())
+    }
+
+    fn hits(&self, picked: Picked, records: &HashMap<PointId, Point>, replaced: &HashSet<String>) -> Result<Vec<Hit>> {
+        let files = picked.hits.iter().map(|(chunk, ..)| chunk.file());
+        let stale = Freshness::among(records, files)?.stale(self.collection.machine());
+        let hit = |(chunk, similarity, evidence): (Chunk, f32, Explanation)| Hit {
+            stale: replaced.contains(&chunk.version) || stale.iter().any(|file| file == chunk.file()),
+            ..Hit::new(chunk, similarity, self.request.explain.then_some(evidence))
+        };
+        Ok(picked.hits.into_iter().map(hit).collect())
     }
 }
 
-/// The present versions of the documents that these chunks belong to.
-fn versions<'a>(points: &dyn Points, chunks: impl Iterator<Item = &'a Chunk>) -> Result<HashSet<String>> {
-    let ids: HashSet<PointId> = chunks.map(|chunk| Head::id(&chunk.source)).collect();
-    let heads = points.get(Space::Records, &Vec::from_iter(ids))?;
-    heads.iter().map(|head| Ok(head.parse::<Head>()?.version)).collect()
+/// The versions of what was picked that are not their documents' present ones.
+fn replaced(picked: &Picked, records: &HashMap<PointId, Point>) -> Result<HashSet<String>> {
+    let mut replaced = HashSet::new();
+    for (chunk, ..) in &picked.hits {
+        let head = records.get(&Head::id(&chunk.source)).map(Point::parse::<Head>).transpose()?;
+        if head.is_none_or(|head| head.version != chunk.version) {
+            replaced.insert(chunk.version.clone());
+        }
+    }
+    Ok(replaced)
 }

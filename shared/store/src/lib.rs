@@ -8,13 +8,13 @@ mod qdrant;
 
 use std::path::Path;
 
-pub use point::{Filter, Kind, Listing, Point, PointId, Probe, Space, Swap, TermCounts, dot};
+pub use point::{Filter, Kind, Listing, PENDING, Point, PointId, Probe, Space, Swap, TermCounts, dot};
 use serde::de::DeserializeOwned;
 
-use pincite_core::{Error, Result, Settings};
+use pincite_core::{Error, ErrorKind, Result, Settings};
 
 /// The version of the stored format.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// The refusal of data that a later release wrote.
 pub fn newer_format(found: u32) -> Error {
@@ -22,6 +22,12 @@ pub fn newer_format(found: u32) -> Error {
         "the collection is stored in format {found}, and this pincite reads up to format {FORMAT}; upgrade pincite. \
          Nothing was changed"
     ))
+    .of_kind(ErrorKind::NewerFormat)
+}
+
+/// The refusal of a write to a generation that is gone.
+pub fn superseded() -> Error {
+    Error::conflict("the collection was rebuilt or deleted meanwhile; try again").of_kind(ErrorKind::Superseded)
 }
 
 /// A collection's points. A collection or generation that does not exist reads as empty.
@@ -30,6 +36,10 @@ pub trait Points {
     fn get(&self, space: Space, ids: &[PointId]) -> Result<Vec<Point>>;
 
     fn list(&self, space: Space, filter: &Filter, listing: &Listing) -> Result<Vec<Point>>;
+
+    /// For each label, `each` points that have it, or all if there are fewer. They come with vectors, and there may be
+    /// more. It takes no longer for a label that many points have, and prefers the latest where that costs nothing.
+    fn sample(&self, space: Space, labels: &[String], each: usize) -> Result<Vec<Point>>;
 
     fn count(&self, space: Space, filter: &Filter) -> Result<usize>;
 
@@ -41,6 +51,9 @@ pub trait Points {
 
     /// Adds or replaces points.
     fn put(&self, space: Space, points: &[Point]) -> Result<()>;
+
+    /// Replaces those of the points that exist, so that none comes back that was deleted meanwhile.
+    fn update(&self, space: Space, points: &[Point]) -> Result<()>;
 
     /// Writes each record whose condition holds, and says of each whether it is the stored one afterwards.
     ///
@@ -60,6 +73,9 @@ pub trait Points {
 
     /// Deletes a generation's chunks. Repeating it is harmless.
     fn drop_generation(&self, generation: u32) -> Result<()>;
+
+    /// Raises the back end's own mark of the format to [`FORMAT`], in the write that raises the stamp's.
+    fn raise_format(&self) -> Result<()>;
 
     /// Whether a [`Store::read`] sees one moment and a [`Store::write`] happens wholly or not at all.
     fn is_atomic(&self) -> bool;
@@ -90,7 +106,11 @@ trait Backend: Send + Sync {
     fn describe(&self) -> String;
     fn collections(&self) -> Result<Vec<String>>;
     fn backup(&self, file: &Path) -> Result<()>;
+    fn reach(&self) -> Result<()> {
+        Ok(())
+    }
     fn keep_index(&self) {}
+    fn level_index(&self) {}
     fn settle_index(&self) {}
     fn close(&self) {}
 }
@@ -125,6 +145,12 @@ impl Store {
         outcome.ok_or_else(|| Error::store("the store did not run the request"))
     }
 
+    /// Waits for a server that is restarting. Work that reads before it writes calls this first, since a read of a
+    /// server that seems to be down gives up soon.
+    pub fn reach(&self) -> Result<()> {
+        self.0.reach()
+    }
+
     /// The back end and where it is, for people.
     pub fn describe(&self) -> String {
         self.0.describe()
@@ -145,7 +171,12 @@ impl Store {
         self.0.keep_index();
     }
 
-    /// If this process keeps the index, waits until it has caught up.
+    /// If this process keeps the index, waits until it has every point.
+    pub fn level_index(&self) {
+        self.0.level_index();
+    }
+
+    /// The same, and until its graphs are built too.
     pub fn settle_index(&self) {
         self.0.settle_index();
     }

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use pincite_core::hash::digest;
 use pincite_core::lexical::Sparse;
-use pincite_core::{Error, Result};
+use pincite_core::{Error, ErrorKind, Result};
+
+/// The label of a chunk that waits for its vector. Format 1 has no such chunks.
+pub const PENDING: &str = "#pending";
 
 /// A point's id, unique in its space.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,6 +82,10 @@ impl Point {
         self
     }
 
+    pub fn is_pending(&self) -> bool {
+        self.dense.is_empty() && self.labels.iter().any(|label| label == PENDING)
+    }
+
     /// Refuses a vector that would spoil an index of this width.
     pub(super) fn check_vector(&self, dimension: usize) -> Result<()> {
         let fits = self.dense.is_empty() || self.dense.len() == dimension;
@@ -89,8 +96,10 @@ impl Point {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(&self.payload)
-            .map_err(|error| Error::store(format!("a stored point is damaged ({error}); restore a backup")))
+        serde_json::from_str(&self.payload).map_err(|error| {
+            let message = format!("a stored point is damaged ({error}); restore a backup");
+            Error::store(message).of_kind(ErrorKind::Damaged).caused_by(error)
+        })
     }
 }
 
@@ -175,6 +184,8 @@ pub struct Swap {
 pub struct TermCounts {
     pub total: usize,
     pub with_term: Vec<usize>,
+    /// How many of all its points are [`PENDING`].
+    pub pending: usize,
 }
 
 /// The dot product of two vectors, summed in lanes so that it compiles to SIMD.

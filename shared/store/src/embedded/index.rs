@@ -1,17 +1,17 @@
 //! This process's way to the shards: its own when it is the keeper, or else the keeper's.
 
-use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Sender, channel};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 
-use super::keeper::{Keeper, Order};
+use super::keeper::{Goal, Keeper, Order};
+use super::parts::{Parts, Request};
 use super::record::Record;
-use super::shard::{Found, Request, Shard};
+use super::shard::Found;
 use super::socket;
 
 /// How long a keeper that was slow to answer, perhaps because it is suspended, is left alone.
@@ -20,72 +20,83 @@ const BACK_OFF: Duration = Duration::from_secs(5);
 /// MCP clients kill a server two seconds after they close its input.
 const CLOSE_WAIT: Duration = Duration::from_millis(1500);
 
-/// The shards that this process has open, by space. A search holds the read lock, so no shard closes under it.
-#[derive(Default)]
-pub(super) struct Shards(pub RwLock<HashMap<i64, Arc<Shard>>>);
+/// From this many points, opening the shards is quicker than scanning the record once.
+const OPEN_FROM: usize = 16_384;
+const OPEN_WAIT: Duration = Duration::from_secs(5);
 
-impl Shards {
-    pub fn search(&self, request: &Request) -> Option<Found> {
-        let shards = self.0.read();
-        let shard = shards.get(&request.space).filter(|shard| shard.epoch == request.epoch)?;
-        let found = catch_unwind(AssertUnwindSafe(|| shard.search(&request.probe).ok())).ok().flatten();
-        if found.is_none() {
-            shard.condemn();
-        }
-        found
-    }
-}
+/// A process that opened the shards for a search is taken for a short-lived one this long.
+const VISIT: Duration = Duration::from_secs(10);
 
 pub(super) struct Index {
     dir: PathBuf,
     record: Arc<Record>,
-    shards: Arc<Shards>,
+    parts: Arc<Parts>,
     keeper: Mutex<Option<Sender<Order>>>,
+    has_tried_opening: AtomicBool,
     quiet_until: Mutex<Instant>,
 }
 
 impl Index {
     pub fn new(dir: PathBuf, record: Arc<Record>) -> Self {
-        Self { dir, record, shards: Arc::default(), keeper: Mutex::new(None), quiet_until: Mutex::new(Instant::now()) }
+        Self {
+            dir,
+            record,
+            parts: Arc::default(),
+            keeper: Mutex::new(None),
+            has_tried_opening: AtomicBool::new(false),
+            quiet_until: Mutex::new(Instant::now()),
+        }
     }
 
-    /// A shard's answer, or `None` when no process has that shard ready.
-    pub fn search(&self, request: &Request) -> Option<Found> {
-        if !self.shards.0.read().is_empty() {
-            return self.shards.search(request);
+    /// The answers of the shards that are ready, in any process. The space has this many `points`.
+    pub fn search(&self, request: &Request, points: usize) -> Vec<Found> {
+        let mut found = if self.parts.is_empty() { self.ask(request) } else { self.parts.search(request) };
+        if found.is_empty() && points >= OPEN_FROM && !self.has_tried_opening.swap(true, Ordering::SeqCst) {
+            self.start(VISIT);
+            self.reach(Goal::Open, OPEN_WAIT);
+            found = self.parts.search(request);
         }
+        found
+    }
+
+    fn ask(&self, request: &Request) -> Vec<Found> {
         let started = Instant::now();
         if started < *self.quiet_until.lock() {
-            return None;
+            return Vec::new();
         }
         socket::ask(&self.dir.join("run"), request).unwrap_or_else(|error| {
-            tracing::debug!("no keeper answered, so the record is scanned: {error}");
+            tracing::debug!("no keeper answered: {error}");
             if started.elapsed() > Duration::from_millis(500) {
                 *self.quiet_until.lock() = Instant::now() + BACK_OFF;
             }
-            None
+            Vec::new()
         })
     }
 
     pub fn keep(&self) {
+        self.start(Duration::ZERO);
+    }
+
+    fn start(&self, idle_for: Duration) {
         self.keeper.lock().get_or_insert_with(|| {
             let (orders, inbox) = channel();
-            let keeper = Keeper::new(self.dir.clone(), self.record.clone(), self.shards.clone());
+            let keeper = Keeper::new(self.dir.clone(), self.record.clone(), self.parts.clone(), idle_for);
             std::thread::spawn(move || keeper.run(&inbox));
             orders
         });
     }
 
-    pub fn settle(&self) {
+    pub fn reach(&self, goal: Goal, patience: Duration) {
         let (done, wait) = channel();
         let Some(keeper) = self.keeper.lock().clone() else { return };
-        if keeper.send(Order::Settle(done)).is_ok() {
-            let _ = wait.recv();
+        if keeper.send(Order::Reach(goal, done)).is_ok() {
+            let _ = wait.recv_timeout(patience);
         }
     }
 
     pub fn close(&self) {
         let (done, wait) = channel();
+        self.has_tried_opening.store(false, Ordering::SeqCst);
         if self.keeper.lock().take().is_some_and(|keeper| keeper.send(Order::Stop(done)).is_ok()) {
             let _ = wait.recv_timeout(CLOSE_WAIT);
         }

@@ -2,27 +2,35 @@
 //!
 //! ```text
 //! <data>/<collection>/record.sqlite   all that is stored
-//!                     shard/<space>/  derived, and rebuilt when it is missing or damaged
+//!                     shard/<space>/  a folder for each shard: derived, and rebuilt when it is missing or damaged
 //!                     run/            locks, and the address of the process that keeps the shards
 //! ```
 //!
 //! Every process writes to the record. One keeps the shards and answers the others over a local socket. A search
-//! takes the shard's candidates and scans the record for what the shard has not seen yet, so an answer never depends
-//! on the shard being there or being current.
+//! takes the shards' candidates and scans the record for what no shard covers, so an answer never waits for the shards
+//! to be there or to be current.
 
+mod engine;
+mod fault;
 mod index;
 mod keeper;
 mod nearest;
+mod parts;
+mod plan;
 mod record;
 mod rows;
 mod session;
 mod shard;
 mod socket;
+mod turn;
+mod upkeep;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use index::Index;
+use keeper::Goal;
 use record::{RECORD_FILE, Record};
 use session::Session;
 
@@ -45,11 +53,11 @@ impl Embedded {
 
 impl Backend for Embedded {
     fn run(&self, writes: bool, work: Work<'_>) -> Result<()> {
-        self.record.transaction(writes, |connection| {
-            let session = Session::new(connection, &self.index);
+        Ok(self.record.transaction(writes, |connection, format| {
+            let session = Session::new(connection, &self.index, format);
             work(&session)?;
             session.finish()
-        })
+        })?)
     }
 
     fn describe(&self) -> String {
@@ -67,15 +75,19 @@ impl Backend for Embedded {
     }
 
     fn backup(&self, file: &Path) -> Result<()> {
-        self.record.backup(file)
+        Ok(self.record.backup(file)?)
     }
 
     fn keep_index(&self) {
         self.index.keep();
     }
 
+    fn level_index(&self) {
+        self.index.reach(Goal::Level, Duration::MAX);
+    }
+
     fn settle_index(&self) {
-        self.index.settle();
+        self.index.reach(Goal::Settled, Duration::MAX);
     }
 
     fn close(&self) {

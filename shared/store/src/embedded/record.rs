@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use super::fault::Result;
+use super::turn;
 use crate::{FORMAT, newer_format};
 use pincite_core::lock::{FileLock, create_private_dir};
-use pincite_core::{Error, Result};
+use pincite_core::{Error, ErrorKind};
 
 pub(super) const RECORD_FILE: &str = "record.sqlite";
 
@@ -17,9 +19,17 @@ const APPLICATION_ID: i32 = 0x5049_4e43;
 const OPEN_FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
 const MAX_IDLE_CONNECTIONS: usize = 8;
 
-/// Rows never change: a point that is replaced gets a new `seq`, and its old one a tombstone. `clock` hands out the
-/// sequence numbers. A space's `epoch` is random, and tells its shard from one that was built over another record.
-/// `writes` has each write's last number with a random token, which tells it from one over a history since undone.
+/// The pages, in KiB, that a connection keeps while it reads, and while it writes.
+const READING_CACHE: i64 = 2000;
+const WRITING_CACHE: i64 = 32_000;
+
+/// After a write this long, the next one lets other processes' writes go first.
+const LONG_WRITE: Duration = Duration::from_millis(100);
+const RETRY_EVERY: Duration = Duration::from_millis(2);
+
+/// Rows never change: a point that is replaced gets a new `seq`. `clock` hands out the sequence numbers. Only in
+/// format 1 does a deleted point leave a tombstone. A space's `epoch` is random, and tells its shard from one that was built over another record.
+/// `writes` has the later writes' last numbers with random tokens, which tell it from one over a history since undone.
 /// Every point has the empty label, so that every filter can start from `labels`.
 const SCHEMA: &str = "
     CREATE TABLE clock (seq INTEGER NOT NULL);
@@ -44,29 +54,50 @@ pub(super) struct Record {
     path: PathBuf,
     /// Each with the identity of the file that it has open.
     idle: Mutex<Vec<(Connection, u64)>>,
+    /// When this process may write again.
+    next_turn: Mutex<Instant>,
 }
 
 impl Record {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, idle: Mutex::default() }
+        Self { path, idle: Mutex::default(), next_turn: Mutex::new(Instant::now()) }
     }
 
     pub fn exists(&self) -> bool {
         self.path.is_file()
     }
 
-    /// Runs `work` in one transaction. Until something is written there is no file, and readers see an empty record.
-    pub fn transaction<T>(&self, writes: bool, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let (mut connection, file) = self.connection(writes)?;
-        let behaviour = if writes { TransactionBehavior::Immediate } else { TransactionBehavior::Deferred };
-        let transaction = connection.transaction_with_behavior(behaviour)?;
-        // Checked every time, since a later release may migrate the file while this process runs.
+    pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T, Error> {
+        Ok(self.transaction(false, |connection, _| work(connection))?)
+    }
+
+    /// Runs `work` in one transaction, and tells it the stored format. Until something is written there is no file,
+    /// and readers see an empty record.
+    pub fn transaction<T>(&self, writes: bool, work: impl FnOnce(&Connection, u32) -> Result<T>) -> Result<T> {
+        let (connection, file) = self.connection(writes)?;
+        let (transaction, badge) = if writes {
+            let next_turn = *self.next_turn.lock();
+            std::thread::sleep(next_turn.saturating_duration_since(Instant::now()));
+            connection.pragma_update(None, "cache_size", -WRITING_CACHE)?;
+            turn::take(&connection, &self.path).map(|(transaction, badge)| (transaction, Some(badge)))?
+        } else {
+            (connection.unchecked_transaction()?, None)
+        };
+        let begun = Instant::now();
+        // Checked every time, since another process may raise it while this one runs.
         let format: u32 = transaction.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
         if format > FORMAT {
-            return Err(newer_format(format));
+            return Err(newer_format(format).into());
         }
-        let outcome = work(&transaction)?;
+        let outcome = work(&transaction, format)?;
         transaction.commit()?;
+        drop(badge);
+        if writes {
+            connection.pragma_update(None, "cache_size", -READING_CACHE)?;
+            if begun.elapsed() > LONG_WRITE {
+                *self.next_turn.lock() = Instant::now() + RETRY_EVERY * 2;
+            }
+        }
         let mut idle = self.idle.lock();
         if let Some(file) = file.filter(|_| idle.len() < MAX_IDLE_CONNECTIONS) {
             idle.push((connection, file));
@@ -84,17 +115,18 @@ impl Record {
             return Err(Error::not_found(format!(
                 "there is nothing to back up: {} does not exist",
                 self.path.display()
-            )));
+            ))
+            .into());
         }
         if file.exists() {
-            return Err(Error::conflict(format!("{} exists already; choose a new file", file.display())));
+            return Err(Error::conflict(format!("{} exists already; choose a new file", file.display())).into());
         }
         let failed = Error::io("write", file);
         let file = std::path::absolute(file).map_err(&failed)?;
         let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file)).map_err(&failed)?;
         self.connection(false)?.0.execute("VACUUM INTO ?", [draft.path().to_string_lossy()])?;
         draft.as_file().sync_all().map_err(&failed)?;
-        draft.persist_noclobber(&file).map(drop).map_err(|error| failed(error.error))
+        Ok(draft.persist_noclobber(&file).map(drop).map_err(|error| failed(error.error))?)
     }
 
     fn connection(&self, creates: bool) -> Result<(Connection, Option<u64>)> {
@@ -120,6 +152,12 @@ impl Record {
             Err(error) if !creates && error.sqlite_error_code() == Some(ErrorCode::SystemIoFailure) => {
                 Ok((self.checked(self.open_alone()?)?, None))
             }
+            Err(error)
+                if !creates
+                    && matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen)) =>
+            {
+                Ok((self.checked(self.open_unwritable()?)?, None))
+            }
             Err(error) => Err(error.into()),
         }
     }
@@ -132,7 +170,7 @@ impl Record {
             #[cfg(not(unix))]
             Ok(_) => Ok(Some(0)),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(Error::store(Error::io("open", &self.path)(error).to_string())),
+            Err(error) => Err(Error::io("open", &self.path)(error).with_code(pincite_core::Code::SearchError).into()),
         }
     }
 
@@ -140,16 +178,18 @@ impl Record {
         let mut connection = Connection::open_with_flags(&self.path, OPEN_FLAGS)?;
         // SQLite's own handler backs off to 100 ms, and would let a busy writer starve the others.
         connection.busy_handler(Some(|tries| {
-            std::thread::sleep(Duration::from_millis(2));
-            tries < 30_000
+            std::thread::sleep(RETRY_EVERY);
+            tries < 2500
         }))?;
         connection.set_prepared_statement_cache_capacity(64);
         if is_ours(&connection)? {
             // A restored backup is not in WAL mode yet, and SQLite does not wait for the lock that the switch needs.
             until_free(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
         }
-        connection
-            .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 33554432")?;
+        connection.execute_batch(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 33554432; \
+             PRAGMA wal_autocheckpoint = 4000",
+        )?;
         Ok(connection)
     }
 
@@ -164,12 +204,25 @@ impl Record {
         })
     }
 
+    /// For one read in a folder that this user cannot write to, where connections have no file to share the log through.
+    fn open_unwritable(&self) -> rusqlite::Result<Connection> {
+        let has_log = std::fs::metadata(self.path.with_extension("sqlite-wal")).is_ok_and(|log| log.len() > 0);
+        let path = self.path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+        let way = if has_log && cfg!(unix) { "vfs=unix-none" } else { "immutable=1" };
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(format!("file:{path}?{way}"), flags)?;
+        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+        Ok(connection)
+    }
+
     fn checked(&self, connection: Connection) -> Result<Connection> {
         if is_ours(&connection)? {
             return Ok(connection);
         }
         let path = self.path.display();
-        Err(Error::store(format!("{path} is not a pincite record; restore a backup over it, or move it away")))
+        Err(Error::store(format!("{path} is not a pincite record; restore a backup over it, or move it away"))
+            .of_kind(ErrorKind::Damaged)
+            .into())
     }
 
     /// Makes the file under another name first, so that nobody ever sees it without its schema.
@@ -186,11 +239,11 @@ impl Record {
         let draft = self.path.with_extension("new");
         let connection = Connection::open(&draft)?;
         connection.execute_batch(&format!(
-            "PRAGMA page_size = 16384; BEGIN; PRAGMA application_id = {APPLICATION_ID}; \
+            "PRAGMA page_size = 4096; BEGIN; PRAGMA application_id = {APPLICATION_ID}; \
              PRAGMA user_version = {FORMAT}; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL;"
         ))?;
         connection.close().map_err(|(_, error)| error)?;
-        std::fs::rename(&draft, &self.path).map_err(Error::io("create", &self.path))
+        Ok(std::fs::rename(&draft, &self.path).map_err(Error::io("create", &self.path))?)
     }
 }
 

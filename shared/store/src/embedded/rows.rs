@@ -5,9 +5,10 @@ use std::fmt::Write;
 use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, Row};
 
+use super::fault::Result;
 use crate::{Filter, Kind, Point, PointId, Space};
-use pincite_core::Result;
 use pincite_core::lexical::Sparse;
+use serde::{Deserialize, Serialize};
 
 /// The columns that [`point`] reads.
 pub(super) const COLUMNS: &str = "seq, id, ord, revision, labels, dense, sparse, payload";
@@ -55,16 +56,56 @@ pub(super) fn clock(connection: &Connection) -> Result<i64> {
     Ok(connection.prepare_cached("SELECT seq FROM clock")?.query_row([], |row| row.get(0))?)
 }
 
-/// The token of the write that handed out `seq`, or `None` if the clock has not got that far.
-pub(super) fn token(connection: &Connection, seq: i64) -> Result<Option<i64>> {
-    let sql = "SELECT token FROM writes WHERE seq >= ? ORDER BY seq LIMIT 1";
-    Ok(connection.prepare_cached(sql)?.query_row([seq], |row| row.get(0)).optional()?)
+/// A write, by which a record's history is told from one that a restored backup has undone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Moment {
+    pub seq: i64,
+    token: i64,
 }
 
-/// How many of a space's `points` or `tombstones` are later than `seq`.
-pub(super) fn count_after(connection: &Connection, table: &str, space: i64, seq: i64) -> Result<usize> {
-    let sql = format!("SELECT count(*) FROM {table} WHERE space = ? AND seq > ?");
-    Ok(connection.prepare_cached(&sql)?.query_row([space, seq], |row| row.get::<_, i64>(0))? as usize)
+impl Moment {
+    /// Whether the record remembers it.
+    pub fn happened(self, connection: &Connection) -> Result<bool> {
+        let sql = "SELECT 1 FROM writes WHERE seq = ? AND token = ?";
+        Ok(connection.prepare_cached(sql)?.exists([self.seq, self.token])?)
+    }
+}
+
+/// The last write.
+pub(super) fn now(connection: &Connection) -> Result<Moment> {
+    let mut statement = connection.prepare_cached("SELECT seq, token FROM writes ORDER BY seq DESC LIMIT 1")?;
+    Ok(statement
+        .query_row([], |row| Ok(Moment { seq: row.get(0)?, token: row.get(1)? }))
+        .optional()?
+        .unwrap_or_default())
+}
+
+const STRETCH: &str = "FROM points WHERE space = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ?";
+
+/// A space's first `limit` points from after `after` through `through`.
+pub(super) fn between(
+    connection: &Connection,
+    space: i64,
+    after: i64,
+    through: i64,
+    limit: usize,
+) -> Result<Vec<(i64, Point)>> {
+    let mut statement = connection.prepare_cached(&format!("SELECT {COLUMNS} {STRETCH}"))?;
+    let points =
+        statement.query_map([space, after, through, limit as i64], |row| Ok((row.get(0)?, point(row, true)?)))?;
+    Ok(points.collect::<Result<_, _>>()?)
+}
+
+/// How many [`between`] would give.
+pub(super) fn count_between(
+    connection: &Connection,
+    space: i64,
+    after: i64,
+    through: i64,
+    limit: usize,
+) -> Result<usize> {
+    let mut statement = connection.prepare_cached(&format!("SELECT count(*) FROM (SELECT 1 {STRETCH})"))?;
+    Ok(statement.query_row([space, after, through, limit as i64], |row| row.get::<_, i64>(0))? as usize)
 }
 
 pub(super) fn point(row: &Row, vectors: bool) -> rusqlite::Result<Point> {
@@ -90,7 +131,7 @@ pub(super) fn labels(row: &Row, column: usize) -> rusqlite::Result<Vec<String>> 
 }
 
 pub(super) fn labels_text(labels: &[String]) -> String {
-    serde_json::Value::from(labels).to_string()
+    serde_json::to_string(labels).unwrap_or_default()
 }
 
 pub(super) fn dense_bytes(dense: &[f32]) -> Vec<u8> {

@@ -1,41 +1,97 @@
 //! The store's operations, inside one transaction of the record.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
+use pincite_core::Error;
 use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
 
+use super::fault::Result;
 use super::index::Index;
 use super::rows::{self, COLUMNS, space_key};
-use crate::{Filter, Kind, Listing, Point, PointId, Points, Probe, Space, Swap, TermCounts};
-use pincite_core::{Error, Result};
+use crate::{
+    FORMAT, Filter, Kind, Listing, PENDING, Point, PointId, Points, Probe, Space, Swap, TermCounts, superseded,
+};
+
+/// The row of `terms` that counts a space's pending points. No term has a negative id.
+const PENDING_TERM: i64 = -1;
+
+/// How many writes the record remembers. A shard whose checkpoint is older than them all is filled again.
+const KEPT_WRITES: i64 = 20_000;
+
+/// Changes to one space's counts, summed so that each row is written once.
+#[derive(Default)]
+struct Tally {
+    points: i64,
+    terms: HashMap<i64, i64>,
+}
 
 pub(super) struct Session<'a> {
     connection: &'a Connection,
     index: &'a Index,
+    format: Cell<u32>,
     /// The last sequence number that this transaction used.
     clock: Cell<Option<i64>>,
-    /// Changes to the term counts by space and term, summed so that each row is written once.
-    term_changes: RefCell<BTreeMap<(i64, u32), i64>>,
+    tallies: RefCell<HashMap<i64, Tally>>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(connection: &'a Connection, index: &'a Index) -> Self {
-        Self { connection, index, clock: Cell::new(None), term_changes: RefCell::default() }
+    pub fn new(connection: &'a Connection, index: &'a Index, format: u32) -> Self {
+        Self { connection, index, format: Cell::new(format), clock: Cell::new(None), tallies: RefCell::default() }
     }
 
-    /// Writes what was held back. It must run before the commit.
+    /// Writes what was held back. It must run before the commit, and before a count is read.
     pub fn finish(&self) -> Result<()> {
         if let Some(seq) = self.clock.take() {
             self.execute("UPDATE clock SET seq = ?", [seq])?;
             self.execute("INSERT INTO writes VALUES (?, ?)", [seq, rand::random()])?;
-        }
-        for ((space, term), change) in self.term_changes.take().into_iter().filter(|(_, change)| *change != 0) {
-            let sql = "INSERT INTO terms VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET points = points + ?3";
-            self.execute(sql, params![space, term, change])?;
-            if change < 0 {
-                self.execute("DELETE FROM terms WHERE space = ? AND term = ? AND points = 0", params![space, term])?;
+            if rand::random_ratio(1, 256) {
+                let oldest = "SELECT seq FROM writes ORDER BY seq DESC LIMIT 1 OFFSET ?";
+                self.execute(&format!("DELETE FROM writes WHERE seq <= ({oldest})"), [KEPT_WRITES])?;
             }
+        }
+        for (space, Tally { points, terms }) in self.tallies.take() {
+            self.execute("UPDATE spaces SET points = points + ? WHERE space = ?", [points, space])?;
+            let mut terms: Vec<_> = terms.into_iter().filter(|(_, change)| *change != 0).collect();
+            terms.sort_unstable();
+            let sql = "INSERT INTO terms VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET points = points + ?3";
+            let mut add = self.connection.prepare_cached(sql)?;
+            for (term, change) in terms {
+                add.execute([space, term, change])?;
+                if change < 0 {
+                    self.execute("DELETE FROM terms WHERE space = ? AND term = ? AND points = 0", [space, term])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn numbers(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<Vec<i64>> {
+        Ok(self.connection.prepare_cached(sql)?.query_map(parameters, |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    fn with_term(&self, space: Space, term: i64) -> Result<usize> {
+        let counts = self.numbers("SELECT points FROM terms WHERE space = ? AND term = ?", [space_key(space), term])?;
+        Ok(counts.first().map_or(0, |count| *count as usize))
+    }
+
+    /// Stores the points, or with `only_existing` those whose id is taken.
+    fn store(&self, space: Space, points: &[Point], only_existing: bool) -> Result<()> {
+        let key = space_key(space);
+        let dimension = match space {
+            Space::Chunks { .. } if !points.is_empty() => {
+                rows::space(self.connection, key)?.ok_or_else(superseded)?.dimension
+            }
+            _ => 0,
+        };
+        for point in points {
+            point.check_vector(dimension)?;
+            match self.seq_of(key, point.id)? {
+                Some(old) => self.remove(key, old)?,
+                None if only_existing => continue,
+                None => {}
+            }
+            self.insert(key, point)?;
         }
         Ok(())
     }
@@ -62,8 +118,7 @@ impl<'a> Session<'a> {
             sql += " ORDER BY ord DESC, seq DESC LIMIT ? OFFSET ?";
             values.extend([page.len(), page.start].map(|count| i64::try_from(count).unwrap_or(i64::MAX).into()));
         }
-        let mut statement = self.connection.prepare_cached(&sql)?;
-        Ok(statement.query_map(params_from_iter(values), |row| row.get(0))?.collect::<Result<_, _>>()?)
+        self.numbers(&sql, params_from_iter(values))
     }
 
     /// The points that are still there, in the order given.
@@ -84,10 +139,12 @@ impl<'a> Session<'a> {
             "INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![seq, space, id, point.order, point.revision, labels, dense, sparse, point.payload],
         )?;
+        let mut add_label = self.connection.prepare_cached("INSERT INTO labels VALUES (?, ?, ?, ?)")?;
         for label in indexed_labels(point) {
-            self.execute("INSERT INTO labels VALUES (?, ?, ?, ?)", params![space, label, seq, point.order])?;
+            add_label.execute(params![space, label, seq, point.order])?;
         }
-        self.tally(space, point, 1)
+        self.tally(space, point, 1);
+        Ok(())
     }
 
     fn remove(&self, space: i64, seq: i64) -> Result<()> {
@@ -97,17 +154,24 @@ impl<'a> Session<'a> {
             self.execute("DELETE FROM labels WHERE space = ? AND label = ? AND seq = ?", params![space, label, seq])?;
         }
         if space != space_key(Space::Records) {
-            self.execute("INSERT INTO tombstones VALUES (?, ?, ?)", [space, self.next_seq()?, seq])?;
+            // A deletion moves the clock too, so that a shard can tell if it is undone.
+            let deleted_at = self.next_seq()?;
+            if self.format.get() == 1 {
+                self.execute("INSERT INTO tombstones VALUES (?, ?, ?)", [space, deleted_at, seq])?;
+            }
         }
-        self.tally(space, &point, -1)
+        self.tally(space, &point, -1);
+        Ok(())
     }
 
-    fn tally(&self, space: i64, point: &Point, change: i64) -> Result<()> {
-        let mut changes = self.term_changes.borrow_mut();
-        for (term, _) in &point.sparse.0 {
-            *changes.entry((space, *term)).or_default() += change;
+    fn tally(&self, space: i64, point: &Point, change: i64) {
+        let mut tallies = self.tallies.borrow_mut();
+        let tally = tallies.entry(space).or_default();
+        tally.points += change;
+        let terms = point.sparse.0.iter().map(|(term, _)| i64::from(*term));
+        for term in terms.chain(point.is_pending().then_some(PENDING_TERM)) {
+            *tally.terms.entry(term).or_default() += change;
         }
-        self.execute("UPDATE spaces SET points = points + ? WHERE space = ?", [change, space])
     }
 }
 
@@ -120,61 +184,60 @@ fn generation_keys(generation: u32) -> [i64; 3] {
 }
 
 impl Points for Session<'_> {
-    fn get(&self, space: Space, ids: &[PointId]) -> Result<Vec<Point>> {
+    fn get(&self, space: Space, ids: &[PointId]) -> Result<Vec<Point>, Error> {
         let seqs = ids.iter().map(|id| self.seq_of(space_key(space), *id)).collect::<Result<BTreeSet<_>>>()?;
-        self.load(seqs.into_iter().flatten(), false)
+        Ok(self.load(seqs.into_iter().flatten(), false)?)
     }
 
-    fn list(&self, space: Space, filter: &Filter, listing: &Listing) -> Result<Vec<Point>> {
-        self.load(self.seqs(space, filter, listing.page.as_ref())?, listing.vectors)
+    fn list(&self, space: Space, filter: &Filter, listing: &Listing) -> Result<Vec<Point>, Error> {
+        Ok(self.load(self.seqs(space, filter, listing.page.as_ref())?, listing.vectors)?)
     }
 
-    fn count(&self, space: Space, filter: &Filter) -> Result<usize> {
+    fn sample(&self, space: Space, labels: &[String], each: usize) -> Result<Vec<Point>, Error> {
+        let sql = "SELECT seq FROM labels WHERE space = ? AND label = ? ORDER BY seq DESC LIMIT ?";
+        let mut seqs = BTreeSet::new();
+        for label in labels {
+            seqs.extend(self.numbers(sql, params![space_key(space), label, each as i64])?);
+        }
+        Ok(self.load(seqs, true)?)
+    }
+
+    fn count(&self, space: Space, filter: &Filter) -> Result<usize, Error> {
+        self.finish()?;
         if filter.is_empty() && space != Space::Records {
             return Ok(rows::space(self.connection, space_key(space))?.map_or(0, |row| row.points));
         }
+        if *filter == Filter::label(PENDING) {
+            return Ok(self.with_term(space, PENDING_TERM)?);
+        }
         let (sql, values) = rows::matching(space, filter);
-        let mut statement = self.connection.prepare_cached(&format!("SELECT count(*) FROM ({sql})"))?;
-        Ok(statement.query_row(params_from_iter(values), |row| row.get::<_, i64>(0))? as usize)
+        Ok(self.numbers(&format!("SELECT count(*) FROM ({sql})"), params_from_iter(values))?[0] as usize)
     }
 
-    fn term_counts(&self, space: Space, terms: &[u32]) -> Result<TermCounts> {
+    fn term_counts(&self, space: Space, terms: &[u32]) -> Result<TermCounts, Error> {
+        let total = self.count(space, &Filter::default())?;
+        let with_term = terms.iter().map(|term| self.with_term(space, i64::from(*term))).collect::<Result<_>>()?;
+        Ok(TermCounts { total, with_term, pending: self.with_term(space, PENDING_TERM)? })
+    }
+
+    fn nearest(&self, space: Space, probe: &Probe) -> Result<Vec<Point>, Error> {
         self.finish()?;
-        let mut statement = self.connection.prepare_cached("SELECT points FROM terms WHERE space = ? AND term = ?")?;
-        let mut with_term = Vec::with_capacity(terms.len());
-        for term in terms {
-            let count = statement.query_row(params![space_key(space), term], |row| row.get::<_, i64>(0)).optional()?;
-            with_term.push(count.unwrap_or(0) as usize);
-        }
-        Ok(TermCounts { total: self.count(space, &Filter::default())?, with_term })
+        Ok(self.load(super::nearest::candidates(self.connection, self.index, space_key(space), probe)?, true)?)
     }
 
-    fn nearest(&self, space: Space, probe: &Probe) -> Result<Vec<Point>> {
-        self.load(super::nearest::candidates(self.connection, self.index, space_key(space), probe)?, true)
+    fn put(&self, space: Space, points: &[Point]) -> Result<(), Error> {
+        Ok(self.store(space, points, false)?)
     }
 
-    fn put(&self, space: Space, points: &[Point]) -> Result<()> {
-        let key = space_key(space);
-        let dimension = match space {
-            Space::Chunks { .. } if !points.is_empty() => {
-                let row = rows::space(self.connection, key)?;
-                row.ok_or_else(|| Error::conflict("the collection was rebuilt meanwhile; try again"))?.dimension
-            }
-            _ => 0,
-        };
-        for point in points {
-            point.check_vector(dimension)?;
-            if let Some(old) = self.seq_of(key, point.id)? {
-                self.remove(key, old)?;
-            }
-            self.insert(key, point)?;
-        }
-        Ok(())
+    fn update(&self, space: Space, points: &[Point]) -> Result<(), Error> {
+        Ok(self.store(space, points, true)?)
     }
 
-    fn swap(&self, swaps: &[Swap]) -> Result<Vec<bool>> {
+    fn swap(&self, swaps: &[Swap]) -> Result<Vec<bool>, Error> {
         let swap = |Swap { point, expected }: &Swap| {
-            let holds = self.get(Space::Records, &[point.id])?.first().map(|stored| stored.revision) == *expected;
+            let sql = "SELECT revision FROM points WHERE space = ? AND id = ?";
+            let holds =
+                self.numbers(sql, params![space_key(Space::Records), point.id.0.to_be_bytes()])?.pop() == *expected;
             if holds {
                 self.put(Space::Records, std::slice::from_ref(point))?;
             }
@@ -183,35 +246,44 @@ impl Points for Session<'_> {
         swaps.iter().map(swap).collect()
     }
 
-    fn delete(&self, space: Space, filter: &Filter) -> Result<()> {
+    fn delete(&self, space: Space, filter: &Filter) -> Result<(), Error> {
         if filter.all_of.is_empty() {
             return Ok(());
         }
-        self.seqs(space, filter, None)?.into_iter().try_for_each(|seq| self.remove(space_key(space), seq))
+        Ok(self.seqs(space, filter, None)?.into_iter().try_for_each(|seq| self.remove(space_key(space), seq))?)
     }
 
-    fn delete_ids(&self, space: Space, ids: &[PointId]) -> Result<()> {
+    fn delete_ids(&self, space: Space, ids: &[PointId]) -> Result<(), Error> {
         let key = space_key(space);
-        ids.iter().try_for_each(|id| self.seq_of(key, *id)?.map_or(Ok(()), |seq| self.remove(key, seq)))
+        Ok(ids.iter().try_for_each(|id| self.seq_of(key, *id)?.map_or(Ok(()), |seq| self.remove(key, seq)))?)
     }
 
-    fn create_generation(&self, generation: u32, dimension: usize) -> Result<()> {
-        generation_keys(generation).into_iter().try_for_each(|key| {
-            self.execute("INSERT OR IGNORE INTO spaces VALUES (?, ?, ?, 0)", [key, dimension as i64, rand::random()])
-        })
+    fn create_generation(&self, generation: u32, dimension: usize) -> Result<(), Error> {
+        for key in generation_keys(generation) {
+            self.execute("INSERT OR IGNORE INTO spaces VALUES (?, ?, ?, 0)", [key, dimension as i64, rand::random()])?;
+        }
+        Ok(())
     }
 
-    fn publish_generation(&self, _generation: u32) -> Result<()> {
+    fn publish_generation(&self, _generation: u32) -> Result<(), Error> {
         // Nothing but pincite reads the record, and it follows the stamp.
         Ok(())
     }
 
-    fn drop_generation(&self, generation: u32) -> Result<()> {
+    fn drop_generation(&self, generation: u32) -> Result<(), Error> {
         self.finish()?;
         for key in generation_keys(generation) {
             for table in ["spaces", "points", "labels", "terms", "tombstones"] {
                 self.execute(&format!("DELETE FROM {table} WHERE space = ?"), [key])?;
             }
+        }
+        Ok(())
+    }
+
+    fn raise_format(&self) -> Result<(), Error> {
+        if self.format.replace(FORMAT) < FORMAT {
+            self.execute(&format!("PRAGMA user_version = {FORMAT}"), [])?;
+            self.execute("DELETE FROM tombstones", [])?;
         }
         Ok(())
     }

@@ -10,12 +10,13 @@ use interprocess::local_socket::prelude::*;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, Stream};
 use serde::{Deserialize, Serialize};
 
-use super::shard::{Found, Request};
+use super::parts::Request;
+use super::shard::Found;
 use pincite_core::process::write_atomically;
 use pincite_core::{Error, Result, hash};
 
 /// Raised whenever a message changes. A caller of another version searches the record by itself.
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The longest socket path that every Unix takes.
@@ -40,7 +41,7 @@ pub(super) struct Listener {
 
 impl Listener {
     /// The caller must hold the keeper's lock.
-    pub fn start(run_dir: &Path, answer: impl Fn(&Request) -> Option<Found> + Send + Sync + 'static) -> Result<Self> {
+    pub fn start(run_dir: &Path, answer: impl Fn(&Request) -> Vec<Found> + Send + Sync + 'static) -> Result<Self> {
         let failed = Error::io("listen in", run_dir);
         let (mut path, mut short_dir) = (run_dir.join("index.sock"), None);
         if cfg!(windows) {
@@ -67,7 +68,7 @@ impl Listener {
                 let shared = shared.clone();
                 let _ = std::thread::Builder::new().spawn(move || {
                     let (secret, request): (String, Request) = receive(&stream)?;
-                    send(&stream, &(secret == shared.0).then(|| shared.1(&request)).flatten())
+                    send(&stream, &(secret == shared.0).then(|| shared.1(&request)).unwrap_or_default())
                 });
             }
         });
@@ -85,11 +86,11 @@ impl Drop for Listener {
     }
 }
 
-/// The keeper's answer. `None` means that it has no such shard, or speaks another version.
-pub(super) fn ask(run_dir: &Path, request: &Request) -> io::Result<Option<Found>> {
+/// The keeper's answer. There is none if it has no such shard, or speaks another version.
+pub(super) fn ask(run_dir: &Path, request: &Request) -> io::Result<Vec<Found>> {
     let address: Address = rmp_serde::from_slice(&std::fs::read(run_dir.join("address"))?).map_err(io::Error::other)?;
     if address.protocol != PROTOCOL {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let stream = connect(&address.path)?;
     send(&stream, &(address.secret, request))?;

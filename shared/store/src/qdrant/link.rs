@@ -1,6 +1,6 @@
 //! The way to the server: its addresses and key, time-outs and bounded retries.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
@@ -9,30 +9,28 @@ use qdrant_client::{Qdrant, QdrantError};
 use tokio::runtime::Runtime;
 
 use pincite_core::process::variable;
-use pincite_core::{Code, Error, Result};
+use pincite_core::{Error, ErrorKind, Result};
+
+use super::diagnosis::{Failure, is_missing_collection};
 
 /// The pauses before the second and later attempts. Every request may be repeated, the conditional writes included.
-const READ_PAUSES_MS: &[u64] = &[0, 100, 300, 900];
-/// A cluster that has lost a node takes some seconds to agree on who orders the writes.
-const WRITE_PAUSES_MS: &[u64] = &[0, 100, 300, 900, 2000, 4000, 8000];
+///
+/// They add up to 15 s, which rides out a restart, or a cluster's agreeing on who orders the writes.
+const PAUSES_MS: &[u64] = &[0, 100, 300, 900, 1000, 1000, 1000, 1000, 2000, 2000, 2000, 2000, 2000];
+/// A read of a server that did not answer last time, or never has, gives up after these.
+const BRIEF_PAUSES: usize = 4;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A write waits for every replica, so it gets this many times a read's time.
 const WRITE_TIME_FACTOR: u32 = 6;
-
-// The gRPC status codes that mean something to us.
-const INVALID_ARGUMENT: i32 = 3;
-const NOT_FOUND: i32 = 5;
-const ALREADY_EXISTS: i32 = 6;
-const PERMISSION_DENIED: i32 = 7;
-const UNIMPLEMENTED: i32 = 12;
-const UNAUTHENTICATED: i32 = 16;
 
 pub(super) struct Link {
     /// The nodes of one cluster. Requests go to one of them until it fails.
     urls: Vec<String>,
     current: AtomicUsize,
     client: Mutex<Option<Qdrant>>,
+    /// Whether the last request got through.
+    was_up: AtomicBool,
     key: Option<String>,
     timeout: Duration,
 }
@@ -49,7 +47,14 @@ impl Link {
         if let Some(url) = urls.iter().find(|url| key.is_some() && is_unprotected(url)) {
             tracing::warn!("the API key goes to {url} unencrypted; use https://");
         }
-        Ok(Self { urls, current: AtomicUsize::new(0), client: Mutex::new(None), key, timeout })
+        Ok(Self {
+            urls,
+            current: AtomicUsize::new(0),
+            client: Mutex::new(None),
+            was_up: AtomicBool::new(false),
+            key,
+            timeout,
+        })
     }
 
     pub fn describe(&self) -> String {
@@ -61,7 +66,8 @@ impl Link {
     where
         F: Future<Output = Result<T, QdrantError>> + Send + 'static,
     {
-        self.call(self.timeout, READ_PAUSES_MS, |client| send(client, request.clone()))
+        let pauses = if self.was_up.load(Ordering::Relaxed) { PAUSES_MS } else { &PAUSES_MS[..BRIEF_PAUSES] };
+        self.call(self.timeout, pauses, |client| send(client, request.clone()))
     }
 
     /// As [`Link::read`], with more time. After an error the write may or may not have happened.
@@ -69,10 +75,33 @@ impl Link {
     where
         F: Future<Output = Result<T, QdrantError>> + Send + 'static,
     {
-        self.call(self.timeout * WRITE_TIME_FACTOR, WRITE_PAUSES_MS, |client| send(client, request.clone()))
+        self.call(self.timeout * WRITE_TIME_FACTOR, PAUSES_MS, |client| send(client, request.clone()))
+    }
+
+    /// Waits, as long as a write would, for a server that did not answer last time.
+    pub fn reach(&self) -> Result<()> {
+        if !self.was_up.load(Ordering::Relaxed) {
+            self.call(self.timeout, PAUSES_MS, |client| async move { client.health_check().await })?;
+        }
+        Ok(())
     }
 
     fn call<T: Send + 'static, F>(
+        &self,
+        timeout: Duration,
+        pauses_ms: &[u64],
+        send: impl Fn(Qdrant) -> F,
+    ) -> Result<Option<T>>
+    where
+        F: Future<Output = Result<T, QdrantError>> + Send + 'static,
+    {
+        let outcome = self.attempts(timeout, pauses_ms, send);
+        self.was_up
+            .store(!outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unreachable), Ordering::Relaxed);
+        outcome
+    }
+
+    fn attempts<T: Send + 'static, F>(
         &self,
         timeout: Duration,
         pauses_ms: &[u64],
@@ -85,25 +114,32 @@ impl Link {
         let deadline = Instant::now() + timeout * self.urls.len().min(2) as u32;
         let mut pauses =
             std::iter::repeat_n(&0, self.urls.len() - 1).chain(pauses_ms).map(|ms| Duration::from_millis(*ms));
+        let mut told: Option<Failure> = None;
         loop {
             let node = self.current.load(Ordering::SeqCst);
             let url = &self.urls[node];
             let left = timeout.min(deadline.saturating_duration_since(Instant::now()));
-            let (cause, mut pause) = match wait_for(send(self.client(url)?), left)? {
+            let (failure, mut pause) = match wait_for(send(self.client(url)?), left)? {
                 Some(Ok(reply)) => return Ok(Some(reply)),
                 Some(Err(error)) if is_missing_collection(&error) => return Ok(None),
-                Some(Err(QdrantError::ResourceExhaustedError { status, retry_after_seconds })) => {
-                    (status.message().to_owned(), Duration::from_secs(retry_after_seconds))
+                Some(Err(error @ QdrantError::ResourceExhaustedError { retry_after_seconds, .. })) => {
+                    (Failure::of(url, error), Duration::from_secs(retry_after_seconds))
                 }
-                Some(Err(error)) => (transient_cause(url, &error)?, Duration::ZERO),
-                None => (format!("no answer in {} s", timeout.as_secs()), Duration::ZERO),
+                Some(Err(error)) => (Failure::of(url, error), Duration::ZERO),
+                None => (Failure::silence(url, timeout.as_secs()), Duration::ZERO),
             };
-            tracing::debug!("Qdrant at {url} failed: {cause}");
+            if !failure.is_transient() {
+                return Err(failure.into_error(&format!("Qdrant at {url}")));
+            }
+            tracing::debug!("Qdrant at {url} failed: {}", failure.cause());
             self.leave(node);
+            // What a live node said of its cluster outweighs the silence of a dead one.
+            let failure = told.take().filter(|told| told.is_answer && !failure.is_answer).unwrap_or(failure);
             pause = pauses.next().map_or(Duration::MAX, |least| pause.max(least));
             if pause >= deadline.saturating_duration_since(Instant::now()) {
-                return Err(Error::store(format!("{} failed ({cause}); {}", self.describe(), cure(url, &cause))));
+                return Err(failure.into_error(&self.describe()));
             }
+            told = Some(failure);
             std::thread::sleep(pause);
         }
     }
@@ -139,48 +175,6 @@ fn wait_for<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static, t
     let outcome = inbox.recv_timeout(time).ok();
     task.abort();
     Ok(outcome)
-}
-
-fn is_missing_collection(error: &QdrantError) -> bool {
-    matches!(error, QdrantError::ResponseError { status }
-        if status.code() as i32 == NOT_FOUND && status.message().contains("Collection"))
-}
-
-/// What went wrong, if another attempt may succeed. Otherwise the error to report.
-fn transient_cause(url: &str, error: &QdrantError) -> Result<String> {
-    let QdrantError::ResponseError { status } = error else { return Ok(error.to_string()) };
-    let message = status.message();
-    let refusal =
-        |code, cure: &str| Err(Error::new(code, format!("Qdrant at {url} refused the request ({message}); {cure}")));
-    match status.code() as i32 {
-        UNAUTHENTICATED => refusal(Code::SearchError, "set QDRANT_API_KEY to its key"),
-        PERMISSION_DENIED => refusal(Code::SearchError, "set QDRANT_API_KEY to a key that may do this"),
-        ALREADY_EXISTS => refusal(Code::Conflict, "try again"),
-        INVALID_ARGUMENT => refusal(Code::SearchError, "check the server's log and its strict mode limits"),
-        UNIMPLEMENTED => refusal(Code::SearchError, cure(url, message)),
-        // The client describes a failure to connect as nested debug output, whose innermost part says it all.
-        _ => Ok(match message.strip_prefix("Failed to connect to") {
-            Some(dump) => {
-                let innermost = ["message: \"", "error: "].iter().find_map(|mark| dump.rsplit_once(mark));
-                let cause = innermost.map_or(dump, |(_, rest)| rest.split(['"', '{', '}']).next().unwrap_or(rest));
-                format!("cannot connect: {}", cause.trim().replace('(', ": ").replace(')', ""))
-            }
-            None => message.to_owned(),
-        }),
-    }
-}
-
-fn cure(url: &str, cause: &str) -> &'static str {
-    let port = authority(url).rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
-    match port {
-        Some(6333) => "6333 is Qdrant's REST port, and pincite speaks gRPC: put port 6334 in QDRANT_URL",
-        _ if cause.contains("Certificate") => {
-            "its certificate must be for this host name, from an authority that this machine or SSL_CERT_FILE trusts"
-        }
-        _ if cause.contains("No space left") => "free some space on the server",
-        None => "add its gRPC port to QDRANT_URL, usually :6334, and check that it is running",
-        Some(_) => "check that it is running, and that QDRANT_URL has its gRPC port and the right http:// or https://",
-    }
 }
 
 fn authority(url: &str) -> &str {
@@ -222,11 +216,5 @@ mod tests {
         for given in ["", "ftp://localhost", "http://me:secret@localhost", "localhost:6334/dashboard", "localhost:x"] {
             assert!(!checked_url(given).unwrap_err().to_string().contains("secret"));
         }
-    }
-
-    #[test]
-    fn the_rest_port_and_a_missing_port_get_a_hint() {
-        assert!(cure("http://localhost:6333", "h2 protocol error").contains("put port 6334"));
-        assert!(cure("https://localhost", "h2 protocol error").contains("add its gRPC port"));
     }
 }

@@ -6,6 +6,7 @@
 //! <name>            an alias of the present generation, for other clients
 //! ```
 
+mod diagnosis;
 mod layout;
 mod link;
 mod session;
@@ -45,10 +46,15 @@ impl Server {
 impl Backend for Server {
     fn run(&self, writes: bool, work: Work<'_>) -> Result<()> {
         if writes && !self.is_recent_enough.load(Ordering::Relaxed) {
+            self.reach()?;
             self.layout.check_version()?;
             self.is_recent_enough.store(true, Ordering::Relaxed);
         }
         work(&Session::new(&self.layout))
+    }
+
+    fn reach(&self) -> Result<()> {
+        self.layout.link.reach()
     }
 
     fn describe(&self) -> String {

@@ -10,8 +10,8 @@ use tokio::task::JoinSet;
 
 use super::layout::Layout;
 use super::wire::{self, DENSE, ORDER, REVISION, SPARSE};
-use crate::{Filter, Kind, Listing, Point, PointId, Points, Probe, Space, Swap, TermCounts};
-use pincite_core::{Error, Result};
+use crate::{Filter, Kind, Listing, PENDING, Point, PointId, Points, Probe, Space, Swap, TermCounts, superseded};
+use pincite_core::{Error, ErrorKind, Result};
 
 /// A request carries at most this many points, and stops growing at this many bytes of payload.
 const BATCH_POINTS: usize = 256;
@@ -52,7 +52,7 @@ impl<'a> Session<'a> {
         match self.open(space)? {
             Some(dimension) => Ok(dimension),
             None if space == Space::Records => self.layout.create(space, 0).map(|()| 0),
-            None => Err(gone()),
+            None => Err(superseded()),
         }
     }
 
@@ -68,7 +68,7 @@ impl<'a> Session<'a> {
         };
         let reply =
             self.layout.link.write(&request, |client, request| async move { client.upsert_points(request).await });
-        applied(&reply?.ok_or_else(gone)?)
+        applied(&reply?.ok_or_else(superseded)?)
     }
 
     fn remove(&self, space: Space, points: grpc::PointsSelector) -> Result<()> {
@@ -126,6 +126,42 @@ impl<'a> Session<'a> {
         found.map(|point| wire::scored(space, point)).collect()
     }
 
+    /// One page of the points that match, in the order of their ids, and where the next page starts.
+    fn scroll(
+        &self,
+        space: Space,
+        filter: grpc::Filter,
+        limit: usize,
+        vectors: bool,
+        offset: Option<grpc::PointId>,
+    ) -> Result<(Vec<Point>, Option<grpc::PointId>)> {
+        let request = grpc::ScrollPoints {
+            collection_name: self.layout.collection(space),
+            filter: Some(filter),
+            limit: Some(limit as u32),
+            offset,
+            with_payload: Some(wire::fields()),
+            with_vectors: Some(vectors.into()),
+            ..Default::default()
+        };
+        let reply = self.layout.link.read(&request, |client, request| async move { client.scroll(request).await })?;
+        let reply = reply.unwrap_or_default();
+        let points = reply.result.into_iter().map(|point| wire::retrieved(space, point));
+        Ok((points.collect::<Result<_>>()?, reply.next_page_offset))
+    }
+
+    fn store(&self, space: Space, points: &[Point], mode: UpdateMode) -> Result<()> {
+        if points.is_empty() {
+            return Ok(());
+        }
+        let dimension = self.open_or_create(space)?;
+        points.iter().try_for_each(|point| point.check_vector(dimension))?;
+        // Of several with one id, the last counts.
+        let latest: BTreeMap<PointId, &Point> = points.iter().map(|point| (point.id, point)).collect();
+        let points = latest.into_values().collect::<Vec<_>>();
+        batches(&points, |point| point.payload.len()).try_for_each(|batch| self.upsert(space, batch, mode, None))
+    }
+
     fn page(&self, space: Space, filter: grpc::Filter, mut page: Range<usize>, vectors: bool) -> Result<Vec<Point>> {
         // The server makes room for as many points as it is asked for.
         if page.end > BATCH_POINTS {
@@ -146,14 +182,10 @@ impl<'a> Session<'a> {
         };
         // Ordering needs an index, which a collection that is just being made lacks. It has no points either.
         self.query(space, vec![query]).or_else(|error| {
-            let is_new = error.to_string().contains("index") && self.count_each(space, &[filter])? == [0];
+            let is_new = error.kind() == ErrorKind::NoIndex && self.count_each(space, &[filter])? == [0];
             if is_new { Ok(Vec::new()) } else { Err(error) }
         })
     }
-}
-
-fn gone() -> Error {
-    Error::conflict("the collection was rebuilt or deleted meanwhile; try again")
 }
 
 fn applied(reply: &grpc::PointsOperationResponse) -> Result<()> {
@@ -202,27 +234,37 @@ impl Points for Session<'_> {
         if let Some(page) = listing.page.clone() {
             return self.page(space, filter, page, listing.vectors);
         }
-        let mut request = grpc::ScrollPoints {
-            collection_name: self.layout.collection(space),
-            filter: Some(filter),
-            limit: Some(BATCH_POINTS as u32),
-            with_payload: Some(wire::fields()),
-            with_vectors: Some(listing.vectors.into()),
-            ..Default::default()
-        };
-        let mut points = Vec::new();
+        let (mut points, mut offset) = (Vec::new(), None);
         loop {
-            let reply =
-                self.layout.link.read(&request, |client, request| async move { client.scroll(request).await })?;
-            let reply = reply.unwrap_or_default();
-            for point in reply.result {
-                points.push(wire::retrieved(space, point)?);
-            }
-            request.offset = reply.next_page_offset;
-            if request.offset.is_none() {
+            let (page, next) = self.scroll(space, filter.clone(), BATCH_POINTS, listing.vectors, offset)?;
+            points.extend(page);
+            offset = next;
+            if offset.is_none() {
                 return Ok(points);
             }
         }
+    }
+
+    fn sample(&self, space: Space, labels: &[String], each: usize) -> Result<Vec<Point>> {
+        let mut points = Vec::new();
+        for labels in labels.chunks(BATCH_POINTS) {
+            let (mut lacking, mut offset) =
+                (labels.iter().map(|label| (label.clone(), each)).collect::<HashMap<_, _>>(), None);
+            // A label that has its points leaves the filter, so a common one cannot fill page after page.
+            while let Some(filter) = wire::filter(space, &Filter::any(lacking.keys().cloned())) {
+                let (page, next) =
+                    self.scroll(space, filter, lacking.values().sum::<usize>().clamp(1, BATCH_POINTS), true, offset)?;
+                for label in page.iter().flat_map(|point| &point.labels) {
+                    if let Some(left) = lacking.get_mut(label) {
+                        *left = left.saturating_sub(1);
+                    }
+                }
+                lacking.retain(|_, left| *left > 0 && next.is_some());
+                points.extend(page);
+                offset = next;
+            }
+        }
+        Ok(points)
     }
 
     fn count(&self, space: Space, filter: &Filter) -> Result<usize> {
@@ -231,12 +273,13 @@ impl Points for Session<'_> {
 
     fn term_counts(&self, space: Space, terms: &[u32]) -> Result<TermCounts> {
         let filters = terms.iter().map(|term| wire::with_term(space, *term));
-        let filters: Vec<_> = filters.chain(wire::filter(space, &Filter::default())).collect();
-        let mut with_term = self.count_each(space, &filters)?;
+        let others = [Filter::default(), Filter::label(PENDING)].map(|filter| wire::filter(space, &filter));
+        let mut with_term = self.count_each(space, &filters.chain(others.into_iter().flatten()).collect::<Vec<_>>())?;
+        let pending = with_term.pop().unwrap_or(0);
         // The counts are not taken at one moment.
         let total = with_term.iter().copied().max().unwrap_or(0);
         with_term.pop();
-        Ok(TermCounts { total, with_term })
+        Ok(TermCounts { total, with_term, pending })
     }
 
     fn nearest(&self, space: Space, probe: &Probe) -> Result<Vec<Point>> {
@@ -262,16 +305,11 @@ impl Points for Session<'_> {
     }
 
     fn put(&self, space: Space, points: &[Point]) -> Result<()> {
-        if points.is_empty() {
-            return Ok(());
-        }
-        let dimension = self.open_or_create(space)?;
-        points.iter().try_for_each(|point| point.check_vector(dimension))?;
-        // Of several with one id, the last counts.
-        let latest: BTreeMap<PointId, &Point> = points.iter().map(|point| (point.id, point)).collect();
-        let points = latest.into_values().collect::<Vec<_>>();
-        batches(&points, |point| point.payload.len())
-            .try_for_each(|batch| self.upsert(space, batch, UpdateMode::Upsert, None))
+        self.store(space, points, UpdateMode::Upsert)
+    }
+
+    fn update(&self, space: Space, points: &[Point]) -> Result<()> {
+        self.store(space, points, UpdateMode::UpdateOnly)
     }
 
     fn swap(&self, swaps: &[Swap]) -> Result<Vec<bool>> {
@@ -319,6 +357,11 @@ impl Points for Session<'_> {
     fn drop_generation(&self, generation: u32) -> Result<()> {
         self.opened.borrow_mut().clear();
         self.layout.drop_generation(generation)
+    }
+
+    fn raise_format(&self) -> Result<()> {
+        // Every release reads the stamp before it trusts anything else, and the stamp changes in one step.
+        Ok(())
     }
 
     fn is_atomic(&self) -> bool {

@@ -1,0 +1,11 @@
+//! What ranking and scoring hand each other.
+
+use super::request::Explanation;
+use crate::store::Point;
+
+/// A chunk with its evidence.
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    pub point: Point,
+    pub evidence: Explanation,
+}

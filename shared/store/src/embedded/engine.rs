@@ -1,0 +1,154 @@
+//! qdrant-edge, as an index: vectors of one byte a value, keywords and labels, under points' sequence numbers.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::Path;
+
+use pincite_core::{Error, Result};
+use qdrant_edge as edge;
+use serde_json::json;
+
+use crate::{Filter, Point, Probe};
+
+/// Each insert walks its terms' whole lists in the open segment, so that segment is sealed at about this size.
+pub(super) const OPEN_SEGMENT_POINTS: usize = 2048;
+
+/// The graph's links for each point, and how widely it is searched while it is built and while it answers.
+const LINKS: usize = 16;
+const BUILDING_BEAM: usize = 64;
+const SEARCHING_BEAM: usize = 128;
+
+/// Sequence numbers with their scores, best first. Scores of one index compare across engines.
+pub(super) type Ranking = Vec<(i64, f32)>;
+
+pub(super) struct Engine(edge::EdgeShard);
+
+impl Engine {
+    pub fn create(dir: &Path, dimension: usize) -> Result<Self> {
+        pincite_core::lock::create_private_dir(dir)?;
+        // No graph (`m` is 0) and no merging, until `build_graph`. Everything is mapped `on_disk`, so that opening it
+        // reads little, and only what searches touch takes memory.
+        let mut config: edge::EdgeConfig = serde_json::from_value(json!({
+            "vectors": {"dense": {"size": dimension, "distance": "Euclid", "datatype": "uint8", "on_disk": true}},
+            "sparse_vectors": {"sparse": {"on_disk": true}},
+            "hnsw_config": {"m": 0, "payload_m": 0, "ef_construct": 4, "full_scan_threshold": 10_000, "max_indexing_threads": 1},
+            "optimizers": {"indexing_threshold": (OPEN_SEGMENT_POINTS - 64) * dimension / 1024 + 1, "default_segment_number": 1000},
+        }))
+        .map_err(failed)?;
+        config.wal_options = Some(edge::WalOptions { segment_capacity: 4 << 20, ..Default::default() });
+        let engine = Self(edge::EdgeShard::new(dir, config).map_err(failed)?);
+        let labels = json!({"field_name": "labels", "field_schema": {"type": "keyword", "on_disk": true}});
+        let index = edge::FieldIndexOperations::CreateIndex(serde_json::from_value(labels).map_err(failed)?);
+        engine.0.update(edge::UpdateOperation::FieldIndexOperation(index)).map_err(failed)?;
+        Ok(engine)
+    }
+
+    pub fn load(dir: &Path) -> Result<Self> {
+        trim_log(dir);
+        edge::EdgeShard::load(dir, None).map(Self).map_err(failed)
+    }
+
+    pub fn add(&self, points: Vec<(i64, Point)>) -> Result<()> {
+        let points = points.into_iter().map(|(seq, point)| edge_point(seq, point)).collect::<Result<_>>()?;
+        let upsert = edge::PointOperations::UpsertPoints(edge::PointInsertOperations::PointsList(points));
+        self.0.update(edge::UpdateOperation::PointOperation(upsert)).map_err(failed)
+    }
+
+    /// Seals the open segment if it has grown large.
+    pub fn seal(&self) -> Result<()> {
+        self.0.optimize().map(drop).map_err(failed)
+    }
+
+    /// Merges the segments into one with a graph. Searches go on meanwhile.
+    pub fn build_graph(&self, vectors: usize, dimension: usize, threads: usize) -> Result<()> {
+        let merging = json!({"indexing_threshold": 1, "default_segment_number": 1, "max_segment_size": 1_u64 << 40});
+        // A filter that leaves under a third of the points would break the graph up, so those points are scanned.
+        let graph = json!({
+            "m": LINKS, "payload_m": 0, "ef_construct": BUILDING_BEAM, "max_indexing_threads": threads, "on_disk": true,
+            "full_scan_threshold": (vectors / 3 * dimension / 1024).max(10),
+        });
+        let graph = serde_json::from_value(graph).map_err(failed)?;
+        self.0.set_optimizers_config(serde_json::from_value(merging).map_err(failed)?).map_err(failed)?;
+        self.0.set_hnsw_config(graph).and_then(|()| self.0.set_vector_hnsw_config("dense", graph)).map_err(failed)?;
+        self.seal()
+    }
+
+    /// It panics on an I/O error, and so does dropping the engine.
+    pub fn flush(&self) {
+        self.0.flush();
+    }
+
+    /// The best points by vector, and by keywords.
+    pub fn search(&self, probe: &Probe) -> Result<[Ranking; 2]> {
+        let filter = (!probe.filter.is_empty()).then(|| edge_filter(&probe.filter)).transpose()?;
+        let beam = SEARCHING_BEAM.max(probe.limit) * if filter.is_some() { 2 } else { 1 };
+        let nearest = |name: &str, vector: edge::Vector, sign: f32| -> Result<Ranking> {
+            // Deprecated for `query`, which plans a pipeline that a plain search has no use for.
+            #[allow(deprecated)]
+            let points = self.0.search(edge::SearchRequest {
+                query: edge::QueryEnum::Nearest(edge::NamedQuery { query: vector.0, using: Some(name.into()) }),
+                filter: filter.clone(),
+                params: Some(edge::SearchParams { hnsw_ef: Some(beam), ..Default::default() }),
+                limit: probe.limit,
+                offset: 0,
+                with_payload: None,
+                with_vector: None,
+                score_threshold: None,
+            });
+            let ranked = |point: edge::ScoredPoint| match point.id {
+                edge::PointId::NumId(seq) => Some((seq as i64, sign * point.score)),
+                edge::PointId::Uuid(_) => None,
+            };
+            Ok(points.map_err(failed)?.into_iter().filter_map(ranked).collect())
+        };
+        let dense = if probe.dense.is_empty() { vec![] } else { nearest("dense", bytes(&probe.dense), -1.0)? };
+        let sparse = if probe.sparse.is_empty() { vec![] } else { nearest("sparse", sparse(&probe.sparse.0)?, 1.0)? };
+        Ok([dense, sparse])
+    }
+}
+
+/// Deletes the log's closed files but the last, from which its numbering goes on. qdrant-edge never replays them, yet
+/// reads them all into memory when it opens.
+fn trim_log(dir: &Path) {
+    let numbered = |file: fs::DirEntry| {
+        Some((file.file_name().to_str()?.strip_prefix("closed-")?.parse::<u64>().ok()?, file.path()))
+    };
+    let mut closed: BTreeMap<_, _> =
+        fs::read_dir(dir.join("wal")).into_iter().flatten().flatten().filter_map(numbered).collect();
+    closed.pop_last();
+    // Oldest first and no further after a failure, since a gap would make the log unreadable.
+    let _ = closed.values().try_for_each(fs::remove_file);
+}
+
+/// A unit vector with each value rounded to a byte. Between unit vectors, Euclid's distance ranks as the cosine does.
+fn bytes(dense: &[f32]) -> edge::Vector {
+    // The byte's range covers five standard deviations either way.
+    let scale = 127.0 * (dense.len() as f32).sqrt() / 5.0;
+    edge::Vector::new_dense(dense.iter().map(|value| f32::from((value * scale + 128.5) as u8)).collect::<Vec<_>>())
+}
+
+fn sparse(weights: &[(u32, f32)]) -> Result<edge::Vector> {
+    edge::Vector::try_from(weights).map_err(failed)
+}
+
+fn edge_point(seq: i64, mut point: Point) -> Result<edge::PointStructPersisted> {
+    let mut vectors = HashMap::from([("sparse".to_owned(), sparse(&point.sparse.0)?.0)]);
+    if !point.dense.is_empty() {
+        vectors.insert("dense".into(), bytes(&point.dense).0);
+    }
+    point.labels.retain(|label| !label.starts_with('#'));
+    let vectors = edge::Vectors(edge::VectorStructInternal::Named(vectors));
+    Ok(edge::PointStruct::new(seq as u64, vectors, json!({"labels": point.labels, "order": point.order})).into())
+}
+
+fn edge_filter(filter: &Filter) -> Result<edge::Filter> {
+    let any = |labels: &Vec<String>| json!({"key": "labels", "match": {"any": labels}});
+    let order = filter.min_order.map(|min| json!({"key": "order", "range": {"gte": min}}));
+    let must: Vec<_> = filter.all_of.iter().map(any).chain(order).collect();
+    let must_not = (!filter.none_of.is_empty()).then(|| [any(&filter.none_of)]);
+    serde_json::from_value(json!({"must": (!must.is_empty()).then_some(must), "must_not": must_not})).map_err(failed)
+}
+
+fn failed(error: impl std::fmt::Display) -> Error {
+    Error::store(format!("the search index failed: {error}"))
+}
