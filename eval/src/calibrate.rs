@@ -7,10 +7,12 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use pincite_shared::catalog::Stamp;
 use pincite_shared::embed::ModelSpec;
 use pincite_shared::process::{print, printable, write_atomically};
 use pincite_shared::search::{Calibration, DEFAULT_THRESHOLD, DEPTH};
-use pincite_shared::{Error, Explanation, Hit, Result, SearchRequest, Settings};
+use pincite_shared::store::Space;
+use pincite_shared::{Collection, Error, Explanation, Hit, Result, SearchRequest, Settings};
 use serde_json::json;
 
 use crate::corpus::{Corpus, StoreOption};
@@ -47,7 +49,7 @@ pub struct Calibrate {
     /// The share of each corpus's off-topic questions that the default threshold must refuse
     #[arg(long, value_name = "SHARE", default_value_t = 0.97, value_parser = crate::run::fraction)]
     refuse: f64,
-    /// Save the result in the data folder, where every search with this model uses it
+    /// Save the result in the data folder, and in a collection on Qdrant, where every search with this model uses it
     #[arg(long)]
     save: bool,
     #[command(flatten)]
@@ -76,6 +78,7 @@ impl Calibrate {
         let file = file.map(|data| Calibration::file(&data, &model));
         if let Some(file) = &file {
             write_atomically(file, json!(calibration).to_string().as_bytes())?;
+            share(settings, &model, calibration)?;
         }
         let (mut text, mut sets) = (format!("{}: {calibration:?}\n\n", model.name), Vec::new());
         for Sample { name, chunks, answerable, off_topic } in &samples {
@@ -161,6 +164,18 @@ impl Sample {
         odds.sort_by(f64::total_cmp);
         odds.get(((odds.len() as f64 * share).ceil() as usize).saturating_sub(1)).copied()
     }
+}
+
+/// Saves it in the configured collection too, if that is on a server and has this model, so that all its machines agree.
+fn share(settings: &Settings, model: &ModelSpec, calibration: Calibration) -> Result<()> {
+    let collection = Collection::open(settings.clone())?;
+    let store = collection.store();
+    if collection.settings().qdrant_url.is_some()
+        && store.read(Stamp::read)?.is_some_and(|stamp| stamp.model.is_like(model))
+    {
+        store.write(|points| points.put(Space::Records, &[calibration.point(model)]))?;
+    }
+    Ok(())
 }
 
 fn fit(samples: &[Sample], refuse: f64) -> Result<Calibration> {

@@ -61,6 +61,11 @@ impl Corpus {
     /// The search that users run. One without the model would be another product, so it is an error.
     pub fn search(&self, request: &SearchRequest) -> Result<Answer> {
         let answer = self.collection.search(request)?;
+        if answer.pending > 0 {
+            return Err(Error::unavailable(
+                "some chunks have no vector yet, so nothing was scored; run `pincite-ingest`",
+            ));
+        }
         if answer.degraded {
             let cause = answer.message.unwrap_or_default();
             return Err(Error::unavailable(format!("the search is degraded, so it was not scored: {cause}")));
@@ -69,7 +74,11 @@ impl Corpus {
     }
 
     pub fn is_calibrated(&self) -> bool {
-        Calibration::of(self.collection.data_dir(), &self.stamp.model).is_some()
+        let read = self
+            .collection
+            .store()
+            .read(|points| Calibration::read(points, self.collection.data_dir(), &self.stamp.model));
+        read.is_ok_and(|calibration| calibration.is_some())
     }
 
     fn check_expectations(&self, set: &DataSet, sources: &HashSet<String>) -> Result<()> {

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use pincite_shared::{Collection, Result};
+use pincite_shared::backfill::Backfill;
+use pincite_shared::catalog::Stamp;
+use pincite_shared::search::Calibration;
+use pincite_shared::{Collection, Error, Result};
 
 use crate::job::Job;
 use crate::options::Options;
@@ -15,6 +18,7 @@ const REST_AFTER_FAILURE: Duration = Duration::from_secs(16);
 
 pub(crate) fn finish(job: &Job, mut report: Report) -> Result<Report> {
     let (collection, options) = (job.collection, job.options);
+    share_calibration(job)?;
     if options.no_wait {
         report.pending = collection.pending()?;
         collection.wake_backfill();
@@ -31,25 +35,39 @@ pub(crate) fn finish(job: &Job, mut report: Report) -> Result<Report> {
     Ok(job.close(report))
 }
 
+/// Gives a collection on a server this machine's saved calibration, if it has none, so that all machines use that one.
+fn share_calibration(job: &Job) -> Result<()> {
+    if job.collection.settings().qdrant_url.is_none() {
+        return Ok(());
+    }
+    let Some(Stamp { model, .. }) = job.read(Stamp::read)? else { return Ok(()) };
+    let Ok(Some(saved)) = Calibration::saved(job.collection.data_dir(), &model) else { return Ok(()) };
+    job.write(|points, _| points.swap_one(saved.point(&model), None)).map(drop)
+}
+
 /// A server's background: embeds whatever any job has left pending, and resumes a rebuild that nobody drives.
 ///
 /// It never returns. `observe` is told how each round ended.
 pub fn keep_embedding(collection: &Collection, options: &Options, mut observe: impl FnMut(Result<()>)) -> ! {
-    collection.sleep_until_woken(Duration::ZERO);
-    loop {
-        let round = || {
-            // A server that is only read from creates nothing.
-            let stamp = collection.store().read(|points| collection.stamp(points))?;
-            if stamp.is_none_or(|stamp| stamp.rebuild.is_none()) && collection.pending()? == 0 {
-                return Ok(());
+    let resume = || {
+        // A server that has nothing to do creates nothing.
+        if collection.store().read(Stamp::read)?.is_some_and(|stamp| stamp.rebuild.is_some()) {
+            rebuild::resume(&Job::unchecked(collection, options)?, &mut Report::default())?;
+        }
+        Ok::<(), Error>(())
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            loop {
+                let outcome = resume().inspect_err(|error| tracing::info!("the rebuild cannot go on now: {error}"));
+                std::thread::sleep(if outcome.is_ok() { LOOK_EVERY * 2 } else { REST_AFTER_FAILURE });
             }
-            let (job, mut report) = (Job::unchecked(collection, options)?, Report::default());
-            job.backfill(false, &mut report)?;
-            rebuild::resume(&job, &mut report)
-        };
-        let outcome = round();
-        let rest = if outcome.is_ok() { LOOK_EVERY } else { REST_AFTER_FAILURE };
-        observe(outcome);
-        collection.sleep_until_woken(rest);
-    }
+        });
+        loop {
+            let outcome = collection.backfill(&Backfill { workers: options.workers, ..Backfill::default() });
+            let rest = if outcome.is_ok() { LOOK_EVERY } else { REST_AFTER_FAILURE };
+            observe(outcome.map(drop));
+            collection.sleep_until_woken(rest);
+        }
+    })
 }

@@ -107,7 +107,8 @@ impl<'a> Job<'a> {
 
     /// Embeds what is pending, in the generation that answers or in a rebuild's.
     pub fn backfill(&self, is_for_rebuild: bool, report: &mut Report) -> Result<()> {
-        let (progress, turn) = (Progress::new(self.options.progress, "Embedding", 0), self.turn.lock().take());
+        let (progress, turn) =
+            (Progress::new(self.options.progress, "Embedding", 0), self.turn.lock().take_if(|_| !is_for_rebuild));
         let tell = |left: usize| {
             if !progress.has_begun() {
                 self.index_after(left);

@@ -217,7 +217,6 @@ impl Filler<'_> {
         let store = |changes: Vec<Change>| {
             let draft = |change| if let Change::Write(draft) = change { Some(*draft) } else { None };
             let drafts: Vec<Draft> = changes.into_iter().filter_map(draft).collect();
-            job.will_write_chunks(drafts.len())?;
             self.write(|points| self.put(points, &drafts))
         };
         let progress = Progress::new(job.options.progress, "Chunking", due.len() as u64);

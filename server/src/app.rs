@@ -94,6 +94,7 @@ impl App {
     pub fn start(self: &Arc<Self>, watched: &[PathBuf]) -> Result<()> {
         self.collection.store().keep_index();
         if !self.options.read_only {
+            crate::embedding::start(self.collection.clone(), self.indexer.clone());
             self.indexer.start(&self.collection, self.project_dir.iter().chain(watched))?;
             self.notes.start();
         }
@@ -162,6 +163,9 @@ impl App {
             return Err(Error::not_found(format!("there is no tool `{name}`. The tools are {}", names.join(", "))));
         };
         self.check_offered(tool, caller)?;
+        if tool.set == ToolSet::Notes && tool.effect != Effect::Reads {
+            self.collection.store().reach()?;
+        }
         if self.options.read_only
             && tool.set != ToolSet::Project
             && self.collection.store().read(Stamp::read)?.is_none()

@@ -1,6 +1,6 @@
 //! Indexes watched paths in the background, and knows how far each has got.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +12,11 @@ use pincite_shared::{Collection, Error, Result};
 use pincite_tool::IndexState;
 
 #[derive(Default)]
-pub(crate) struct Indexer(Mutex<BTreeMap<PathBuf, IndexState>>);
+pub(crate) struct Indexer {
+    states: Mutex<BTreeMap<PathBuf, IndexState>>,
+    /// The paths whose first pass is stored. They count as being indexed until it has its vectors too.
+    awaiting_vectors: Mutex<BTreeSet<PathBuf>>,
+}
 
 impl Indexer {
     /// Starts a thread for each path. They end with the process, which is safe at any moment.
@@ -24,11 +28,13 @@ impl Indexer {
         let mut options = Options::default();
         // One core is left for searches, and for the user.
         options.workers = Some(cores() - 1);
+        // With a backfill in the background, a long first pass does not hold up the edits that follow it.
+        options.no_wait = collection.wake_backfill();
         for given in paths {
             let path = expand_home(given).canonicalize();
             let path =
                 path.map_err(|_| Error::invalid(format!("cannot watch {}: it does not exist", given.display())))?;
-            if self.0.lock().insert(path.clone(), IndexState::Indexing).is_some() {
+            if self.states.lock().insert(path.clone(), IndexState::Indexing).is_some() {
                 continue;
             }
             let (indexer, collection, options) = (self.clone(), collection.clone(), options.clone());
@@ -46,24 +52,47 @@ impl Indexer {
     fn observe(&self, path: &Path, event: &WatchEvent) {
         let state = match event {
             WatchEvent::Failed(error) => IndexState::Failing(error.to_string()),
+            WatchEvent::Synced(report)
+                if report.pending > 0 && self.states().get(path) == Some(&IndexState::Indexing) =>
+            {
+                self.awaiting_vectors.lock().insert(path.to_owned());
+                IndexState::Indexing
+            }
             _ => IndexState::Current,
         };
-        let is_news = self.0.lock().insert(path.to_owned(), state.clone()) != Some(state);
+        let is_news = self.states.lock().insert(path.to_owned(), state.clone()) != Some(state);
         match event {
             WatchEvent::Failed(error) if is_news => tracing::warn!("cannot index {}: {error}", path.display()),
-            WatchEvent::Synced(report) if is_news && !report.failed.is_empty() => tracing::warn!("{report}"),
+            WatchEvent::Synced(report) if (is_news || report.pending > 0) && !report.failed.is_empty() => {
+                tracing::warn!("{report}")
+            }
             WatchEvent::Synced(report) if is_news || report.indexed + report.removed > 0 => tracing::info!("{report}"),
             _ => {}
         }
     }
 
+    pub fn awaits_vectors(&self) -> bool {
+        !self.awaiting_vectors.lock().is_empty()
+    }
+
+    /// The backfill has nothing left to do, or has failed.
+    pub fn end_wait_for_vectors(&self, failure: Option<&Error>) {
+        let state = failure.map_or(IndexState::Current, |error| IndexState::Failing(error.to_string()));
+        let paths = std::mem::take(&mut *self.awaiting_vectors.lock());
+        for (_, old) in
+            self.states.lock().iter_mut().filter(|(path, old)| paths.contains(*path) && **old == IndexState::Indexing)
+        {
+            old.clone_from(&state);
+        }
+    }
+
     /// Every watched path, which is none in a command that runs once.
     pub fn states(&self) -> BTreeMap<PathBuf, IndexState> {
-        self.0.lock().clone()
+        self.states.lock().clone()
     }
 
     pub fn is_indexing(&self) -> bool {
-        self.0.lock().values().any(|state| *state == IndexState::Indexing)
+        self.states.lock().values().any(|state| *state == IndexState::Indexing)
     }
 
     /// What the reader of an answer should know of the index, if anything.

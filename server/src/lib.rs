@@ -3,6 +3,7 @@
 
 mod app;
 mod cli;
+mod embedding;
 mod http;
 mod indexer;
 mod mcp;

@@ -25,6 +25,8 @@ pub(crate) struct Status {
     pub documents: usize,
     pub chunks: usize,
     pub code_chunks: usize,
+    /// Chunks that wait for their vectors. Only their keywords find them.
+    pub pending: usize,
     pub roots: Vec<RootStatus>,
     /// Each names its cause and its cure.
     pub problems: Vec<String>,
@@ -79,13 +81,25 @@ impl Status {
         for (root, files) in collection.store().read(|points| self.count(points, &stamp))? {
             self.add_root(root, files, collection.machine());
         }
+        self.pending = collection.pending()?;
+        if self.pending > 0 {
+            let count = self.pending;
+            self.problems.push(format!("chunks wait for their vectors ({count}); a server or any ingest adds them"));
+        }
         if stamp.rebuild.is_some() {
-            self.problems
-                .push("a rebuild is under way, or was interrupted; if so, run `pincite-ingest --rebuild` again".into());
+            self.problems.push(format!(
+                "a rebuild is under way with {} chunks to embed, or was interrupted; if so, `pincite-ingest --rebuild` \
+                 resumes it",
+                collection.pending_in_rebuild()?
+            ));
         }
         let model = collection.store().read(|points| collection.stamp(points))?.unwrap_or(stamp).model;
-        if Calibration::of(collection.data_dir(), &model).is_none() {
-            self.problems.push(format!("the model {} has no calibration; run `pincite-eval calibrate`", model.name));
+        match collection.store().read(|points| Calibration::read(points, collection.data_dir(), &model)) {
+            Ok(Some(_)) => {}
+            Ok(None) => {
+                self.problems.push(format!("the model {} has no calibration; run `pincite-eval calibrate`", model.name))
+            }
+            Err(error) => self.problems.push(format!("a saved calibration is passed over: {error}")),
         }
         if collection.loader().loaded().is_some() {
             Ok(())

@@ -100,6 +100,7 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
                 app.call(&tool, arguments, &app.own_caller())
             });
             print_json(&envelope(&outcome));
+            app.collection.store().close();
             Ok(outcome.is_err().into())
         }
         Command::Tools { format, markdown, options } => {

@@ -79,7 +79,8 @@ impl Search {
             "max_per_source": self.max_per_source, "explain": self.explain, "language": self.language,
             "kind": self.kind, "namespace": self.namespace, "assembly": self.assembly,
         });
-        let outcome = app.call(if self.code { "search_code" } else { "search_knowledge" }, arguments, &app.own_caller());
+        let outcome =
+            app.call(if self.code { "search_code" } else { "search_knowledge" }, arguments, &app.own_caller());
         app.collection.store().close();
         match outcome {
             Ok(data) if self.json => super::print_json(&data),

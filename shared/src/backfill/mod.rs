@@ -86,7 +86,8 @@ impl Collection {
         let (mut embedded, mut own_turn, mut last_change) = (0, None, (usize::MAX, Instant::now()));
         while let Some(target) = self.target(how)?.filter(|target| target.pending > 0) {
             (how.progress)(target.pending);
-            if how.turn.is_none() && own_turn.is_none() {
+            // A rebuild has a lease of its own.
+            if !how.is_for_rebuild && how.turn.is_none() && own_turn.is_none() {
                 own_turn = self.backfill_turn()?;
                 if target.pending != last_change.0 {
                     last_change = (target.pending, Instant::now());

@@ -48,8 +48,8 @@ impl Calibration {
         PointId::of(&["calibration", &model.fingerprint])
     }
 
-    pub fn store(&self, points: &dyn Points, model: &ModelSpec) -> Result<()> {
-        points.put(Space::Records, &[Point::new(Self::id(model), self)])
+    pub fn point(&self, model: &ModelSpec) -> Point {
+        Point::new(Self::id(model), self)
     }
 
     /// The one in the model's profile.

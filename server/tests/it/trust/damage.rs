@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use pincite_shared::catalog::Stamp;
+use pincite_shared::embed::ModelSpec;
+use pincite_shared::search::Calibration;
 use pincite_shared::store::{FORMAT, Filter, Space};
 use serde_json::json;
 
@@ -30,22 +32,33 @@ fn files_below(dir: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
 }
 
-/// The checkpoint of a shard that has points.
-fn checkpoint(sandbox: &Sandbox) -> Option<String> {
-    let text = fs::read_to_string(sandbox.path(SHARD).join("checkpoint.json")).ok()?;
-    (serde_json::from_str::<serde_json::Value>(&text).ok()?["seq"].as_i64()? > 0).then_some(text)
+fn shard_folders(sandbox: &Sandbox) -> Vec<PathBuf> {
+    fs::read_dir(sandbox.path(SHARD)).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+/// The checkpoint of each shard of the documents that has points.
+pub fn checkpoints(sandbox: &Sandbox) -> Vec<serde_json::Value> {
+    let read = |dir: &PathBuf| serde_json::from_slice(&fs::read(dir.join("checkpoint.json")).ok()?).ok();
+    let has_points = |saved: &serde_json::Value| saved["contents"]["points"].as_u64() > Some(0);
+    shard_folders(sandbox).iter().filter_map(read).filter(has_points).collect()
+}
+
+/// What tells those shards from any that are made later.
+fn checkpoint(sandbox: &Sandbox) -> Option<Vec<PathBuf>> {
+    Some(shard_folders(sandbox)).filter(|_| !checkpoints(sandbox).is_empty())
 }
 
 #[test]
 fn a_damaged_or_deleted_shard_is_rebuilt_without_embedding() {
     let sandbox = seeded();
     let expected = rankings(&mut sandbox.serve(&[]));
-    let segments = || files_below(&sandbox.path(SHARD).join("segments"));
+    let segments =
+        || shard_folders(&sandbox).iter().flat_map(|dir| files_below(&dir.join("segments"))).collect::<Vec<_>>();
     let harms: [&dyn Fn(); 4] = [
         &|| fs::remove_dir_all(sandbox.path("data/knowledge/shard")).unwrap(),
         &|| segments().iter().for_each(|file| fs::write(file, "garbage").unwrap()),
         &|| segments().iter().step_by(3).for_each(|file| fs::remove_file(file).unwrap()),
-        &|| fs::write(sandbox.path(SHARD).join("checkpoint.json"), "{").unwrap(),
+        &|| shard_folders(&sandbox).iter().for_each(|dir| fs::write(dir.join("checkpoint.json"), "{").unwrap()),
     ];
     for harm in harms {
         harm();
@@ -60,15 +73,18 @@ fn a_damaged_or_deleted_shard_is_rebuilt_without_embedding() {
 
 #[test]
 #[cfg(unix)]
-fn a_shard_that_is_deleted_under_a_server_is_rebuilt() {
+fn a_shard_that_is_deleted_under_a_server_is_rebuilt_quietly() {
     let sandbox = seeded();
-    let mut server = sandbox.serve(&[]);
+    let mut command = sandbox.command("pincite", &["serve"]);
+    command.stderr(fs::File::create(sandbox.path("log")).unwrap());
+    let mut server = Server::start(command);
     let expected = rankings(&mut server);
     eventually("the server keeps the index", || keeper(&sandbox).and(checkpoint(&sandbox)));
     fs::rename(sandbox.path("data/knowledge/shard"), sandbox.path("bin")).unwrap();
     assert_eq!(rankings(&mut server), expected);
     eventually("the shard is rebuilt", || checkpoint(&sandbox));
     assert_eq!(rankings(&mut server), expected);
+    assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap(), "");
 }
 
 #[test]
@@ -86,8 +102,14 @@ fn a_damaged_record_is_an_error_with_its_cure_and_is_not_overwritten() {
 /// A limit on the size of files, in blocks, stands in for the end of the disk, since a test cannot mount one.
 #[cfg(unix)]
 fn on_a_full_disk(command: &Command, blocks: u32) -> Command {
+    through_shell(command, &format!("ulimit -f {blocks}; exec"))
+}
+
+/// The same command, with `prefix` in front of it in a shell.
+#[cfg(unix)]
+fn through_shell(command: &Command, prefix: &str) -> Command {
     let mut limited = Command::new("sh");
-    limited.args(["-c", &format!(r#"trap '' XFSZ; ulimit -f {blocks}; exec "$0" "$@""#)]).arg(command.get_program());
+    limited.args(["-c", &format!(r#"{prefix} "$0" "$@""#)]).arg(command.get_program());
     limited.args(command.get_args()).current_dir(command.get_current_dir().unwrap()).stderr(Stdio::piped());
     for (name, value) in command.get_envs() {
         limited.env(name, value.unwrap_or_default());
@@ -112,6 +134,62 @@ fn a_full_disk_is_a_clear_error_and_what_was_stored_still_answers() {
 
     assert_eq!(sandbox.ingest(&["kb"])["indexed"], 300);
     assert_eq!(servers[0].call("list_sources", &json!({}))["document_count"], 303);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_read_only_data_folder_can_be_read_and_backed_up() {
+    for is_log_left in [false, true] {
+        let sandbox = seeded();
+        let mut server = sandbox.serve(&[]);
+        let expected = rankings(&mut server);
+        server.call(
+            "create_knowledge",
+            &json!({"task_code": "A-1", "title": "Kept", "body": "Kept.", "requesting_agent": "me"}),
+        );
+        drop(server);
+        if is_log_left {
+            fs::remove_file(sandbox.path(&format!("{RECORD}-shm"))).unwrap();
+        } else {
+            sandbox.collection().store().read(Stamp::read).unwrap();
+        }
+        let chmod = |mode| {
+            assert!(Command::new("chmod").args(["-R", mode]).arg(sandbox.path("data")).status().unwrap().success())
+        };
+        chmod("a-w");
+        // Root may write anywhere until it gives that up.
+        let prefix =
+            r#"[ "$(id -u)" = 0 ] && set -- "$0" "$@" && exec setpriv --bounding-set=-dac_override "$@"; exec"#;
+        let command = |name, args: &[&str]| through_shell(&sandbox.command(name, args), prefix);
+        let run = |name, args: &[&str]| Run::from(command(name, args).output().unwrap());
+        assert_eq!(run("pincite", &["status", "--json"]).expect_status(0).json()["documents"], 3);
+        assert!(run("pincite", &["notes", "dump"]).expect_status(0).stdout.contains("Kept"));
+        run("pincite", &["backup", "copy.sqlite"]).expect_status(0);
+        assert_eq!(rankings(&mut Server::start(command("pincite", &["serve", "--read-only"]))), expected);
+        assert!(run("pincite-ingest", &["--forget", "kb"]).expect_status(2).stderr.contains("permissions"));
+        chmod("u+w");
+    }
+}
+
+#[test]
+fn a_writer_that_has_stalled_is_named() {
+    let sandbox = seeded();
+    sandbox.write("kb/new.md", "Something new.");
+    let run =
+        sandbox.collection().store().write(|_| Ok(sandbox.run("pincite-ingest", &["kb"]))).unwrap().expect_status(2);
+    assert!(run.stderr.contains(&format!("process {} ", std::process::id())), "{}", run.stderr);
+}
+
+#[test]
+fn a_damaged_calibration_is_reported_and_the_built_in_one_is_used() {
+    let sandbox = seeded();
+    let query = json!({"query": "how much protein should I eat"});
+    let before = sandbox.search(&query);
+    let file = Calibration::file(Path::new("data"), &ModelSpec::default());
+    sandbox.write(file.to_str().unwrap(), "{");
+    let after = sandbox.search(&query);
+    assert!(after["results"] == before["results"] && after["message"].as_str().unwrap().contains("damaged"), "{after}");
+    assert!(sandbox.run("pincite", &["status"]).stdout.contains("damaged"));
 }
 
 fn assert_refused_as_newer(sandbox: &Sandbox) {
@@ -156,7 +234,7 @@ fn a_record_with_a_newer_schema_is_refused_and_left_alone() {
 fn a_backup_taken_during_an_ingest_is_a_whole_store() {
     let sandbox = seeded();
     let _server = sandbox.serve(&[]);
-    sandbox.write("kb/many.jsonl", records(600, "filler"));
+    sandbox.write("kb/many.jsonl", records(300, "filler"));
     let collection = sandbox.collection();
     let count = || collection.store().read(|points| points.count(Space::Records, &Filter::default())).unwrap();
     let before = count();

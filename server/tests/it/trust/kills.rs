@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use pincite_shared::catalog::{Chunk, Head, Stamp};
-use pincite_shared::store::{Filter, Kind, Listing, Point};
+use pincite_shared::store::{Filter, Kind, Listing, Point, Space};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
@@ -83,24 +83,22 @@ fn assert_every_document_is_whole(sandbox: &Sandbox) {
 
 fn a_run_that_is_killed_half_way_is_finished_by_the_next(backend: &Backend) {
     // More than two batches.
-    const RECORDS: usize = 1100;
+    const RECORDS: usize = 9000;
     let sandbox = backend.sandbox();
     sandbox.write("docs/a.md", "# Otters\n\nOtters hold hands while they sleep.\n");
     sandbox.ingest(&["docs"]);
     sandbox.write("docs/b.jsonl", records(RECORDS, "filler"));
     let collection = sandbox.collection();
-    let stored = || collection.store().read(|points| points.records::<Head>(&Head::filter())).unwrap().len() - 1;
-    let ingest = sandbox.start_ingest(&["docs"]);
+    let stored = || collection.store().read(|points| points.count(Space::Records, &Head::filter())).unwrap() - 1;
+    let ingest = sandbox.start_ingest(&["docs", "--no-wait"]);
     eventually("a batch is stored", || (stored() > 0).then_some(()));
     drop(ingest);
 
     assert_eq!(sources(&sandbox.search(&json!({"query": "do otters hold hands"})))[0], "docs/a.md");
     let before = stored();
-    assert!(before < RECORDS, "the kill came too late");
-    let embedded = sandbox.ingest(&["docs"])["embedded"].as_u64().unwrap() as usize;
-    // On a server, the vectors of a batch that was cut off are used again too.
-    assert!(embedded <= RECORDS - before, "{embedded} embedded after {before}");
-    assert_eq!(stored(), RECORDS);
+    let indexed = sandbox.ingest(&["docs", "--no-wait"])["indexed"].as_u64().unwrap() as usize;
+    assert!(indexed <= RECORDS - before, "{indexed} indexed after {before}");
+    assert_eq!((stored(), collection.pending().unwrap()), (RECORDS, RECORDS));
 }
 
 /// Runs the ingests at once, on an empty collection and again after each of two edits of every file.

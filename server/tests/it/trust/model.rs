@@ -6,7 +6,10 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use pincite_shared::embed::{DEFAULT_MODEL, cache_dir, runtime_library};
+use pincite_shared::embed::{DEFAULT_MODEL, Loader, ModelSpec, Patience, Tokenize, cache_dir, runtime_library};
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
 
 use crate::harness::{Sandbox, eventually, sources};
@@ -19,6 +22,13 @@ pub fn cached_model() -> PathBuf {
     cache_dir().unwrap().join("models").join(DEFAULT_MODEL)
 }
 
+/// The default model's weights, pooled in another way: as wide, with vectors that cannot be compared.
+pub fn write_other_model(sandbox: &Sandbox, folder: &str) {
+    Loader::default().get(&ModelSpec::default(), Patience::Unlimited).unwrap();
+    sandbox.copy(&cached_model(), folder);
+    sandbox.write(&format!("{folder}/1_Pooling/config.json"), r#"{"pooling_mode_cls_token": true}"#);
+}
+
 /// A sandbox with one document, whose later commands have a cache of their own and download from `endpoint`.
 fn with_empty_cache(endpoint: &str) -> Sandbox {
     let mut sandbox = Sandbox::new();
@@ -28,6 +38,7 @@ fn with_empty_cache(endpoint: &str) -> Sandbox {
         sandbox.set("ORT_DYLIB_PATH", library.to_str().unwrap());
     }
     sandbox.set("PINCITE_CACHE", sandbox.path("cache").to_str().unwrap());
+    sandbox.set("HF_HOME", sandbox.path("hugging-face").to_str().unwrap());
     for (name, value) in
         [("HF_ENDPOINT", endpoint), ("NO_PROXY", "127.0.0.1"), ("HF_TOKEN", ""), ("HF_HUB_OFFLINE", "")]
     {
@@ -105,6 +116,77 @@ fn a_model_file_that_is_cut_short_is_fetched_again_or_the_cure_is_named() {
     sandbox.set("HF_ENDPOINT", &hub(Arc::default()));
     assert_eq!(sandbox.ingest(&["docs"])["embedded"], 1);
     assert!(fs::read(weights).unwrap() == fs::read(cached_model().join(WEIGHTS)).unwrap());
+}
+
+#[test]
+fn the_cache_of_the_first_release_and_that_of_other_hub_clients_work_offline() {
+    let snapshot =
+        "hugging-face/hub/models--Xenova--all-MiniLM-L6-v2/snapshots/751bff37182d3f1213fa05d7196b954e230abad9";
+    for place in ["cache/models/all-MiniLM-L6-v2-int8", snapshot] {
+        let mut sandbox = with_empty_cache(&dead_endpoint());
+        sandbox.set("HF_HUB_OFFLINE", "1");
+        sandbox.copy(&cached_model(), place);
+        assert_ne!(sandbox.search(&json!({"query": "otters"}))["degraded"], true, "{place}");
+    }
+    let mut sandbox = with_empty_cache(&hub(Arc::default()));
+    sandbox.set("HF_HUB_OFFLINE", "false");
+    assert_ne!(sandbox.search(&json!({"query": "otters"}))["degraded"], true);
+}
+
+#[test]
+fn damaged_shared_weights_are_made_again() {
+    let sandbox = with_empty_cache(&hub(Arc::default()));
+    let query = json!({"query": "otters", "explain": true});
+    let before = sandbox.search(&query);
+    let weights = fs::read_dir(sandbox.path("cache/packed")).unwrap().next().unwrap().unwrap().path().join("weights");
+    fs::write(&weights, vec![1; fs::metadata(&weights).unwrap().len() as usize]).unwrap();
+    assert!(before["degraded"] != true && sandbox.search(&query) == before);
+}
+
+#[test]
+fn the_same_weights_with_other_prefixes_or_external_weights_are_another_model() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/otters.md", "Otters hold hands while they sleep.");
+    for folder in ["e5-small", "moved/e5-small", "plain"] {
+        write_other_model(&sandbox, folder);
+        sandbox.write(&format!("{folder}/{WEIGHTS}_data"), "the first weights");
+    }
+    sandbox.ingest(&["docs", "--model", "e5-small"]);
+    sandbox.ingest(&["docs", "--model", "moved/e5-small"]);
+    sandbox.write(&format!("e5-small/{WEIGHTS}_data"), "other weights");
+    for folder in ["plain", "e5-small"] {
+        let run = sandbox.run("pincite-ingest", &["docs", "--model", folder]).expect_status(2);
+        assert!(run.stderr.contains("--rebuild"), "{}", run.stderr);
+    }
+    assert!(degraded(&sandbox.search(&json!({"query": "otters"}))).contains("has changed"));
+}
+
+#[test]
+fn remembered_words_are_counted_as_the_tokenizer_counts_them() {
+    let tokens = Loader::default().tokens(&ModelSpec::default(), Patience::Unlimited).unwrap();
+    let long = "x".repeat(70);
+    let parts = [
+        " ",
+        " ",
+        "\n",
+        "\t",
+        "\u{a0}",
+        "otter",
+        "Unbelievable",
+        "é",
+        "e\u{301}",
+        "倉庫",
+        "🦦",
+        "[SEP]",
+        "-",
+        "\0",
+        &long,
+    ];
+    let rng = &mut StdRng::seed_from_u64(7);
+    for _ in 0..300 {
+        let text: String = (0..20).map(|_| *parts.choose(rng).unwrap()).collect();
+        assert_eq!(tokens.starts(&text), tokens.tokenizer().starts(&text), "{text:?}");
+    }
 }
 
 #[test]

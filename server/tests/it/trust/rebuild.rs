@@ -1,24 +1,25 @@
 //! Another model, `--rebuild`, `--move` and `--forget`.
 
 use std::fs;
+use std::process::Stdio;
 
 use pincite_shared::catalog::Stamp;
 use pincite_shared::embed::DEFAULT_MODEL;
 use pincite_shared::store::{Filter, Kind, Space};
 use serde_json::json;
 
-use super::contents::{rankings, records};
-use super::model::cached_model;
+use super::contents::{edition, rankings, records};
+use super::model::write_other_model;
 use super::processes::while_searching;
-use crate::harness::{Sandbox, Server, eventually, sources};
+use crate::harness::{Run, Sandbox, Server, eventually, sources};
 use crate::qdrant_support::{Backend, on_both_back_ends};
 
 on_both_back_ends!(
     another_model_is_refused_until_a_rebuild_that_running_servers_follow,
     a_moved_root_keeps_its_vectors_and_a_forgotten_one_leaves_nothing,
+    an_unfinished_rebuild_lets_ingests_in_and_is_resumed,
+    a_killed_rebuild_keeps_its_vectors_and_a_running_one_takes_in_edits,
 );
-#[cfg(unix)]
-on_both_back_ends!(an_unfinished_rebuild_holds_off_ingests_and_its_kill_loses_nothing);
 
 fn stamp(sandbox: &Sandbox) -> Stamp {
     sandbox.collection().store().read(Stamp::require).unwrap()
@@ -27,6 +28,11 @@ fn stamp(sandbox: &Sandbox) -> Stamp {
 fn chunks_of(sandbox: &Sandbox, generation: u32) -> usize {
     let space = Space::Chunks { generation, kind: Kind::Documents };
     sandbox.collection().store().read(|points| points.count(space, &Filter::default())).unwrap()
+}
+
+fn other_model(sandbox: &Sandbox) -> [&'static str; 2] {
+    write_other_model(sandbox, "other-model");
+    ["--model", "other-model"]
 }
 
 fn assert_finds_protein(server: &mut Server) {
@@ -38,10 +44,7 @@ fn another_model_is_refused_until_a_rebuild_that_running_servers_follow(backend:
     let sandbox = backend.sandbox();
     sandbox.write_seeds();
     sandbox.ingest(&["kb"]);
-    // The same weights pooled in another way: as wide, with vectors that cannot be compared.
-    sandbox.copy(&cached_model(), "other-model");
-    sandbox.write("other-model/1_Pooling/config.json", r#"{"pooling_mode_cls_token": true}"#);
-    let other = ["--model", "other-model"];
+    let other = other_model(&sandbox);
     let mut servers = [(); 2].map(|()| sandbox.serve(&[]));
     let before = rankings(&mut servers[0]);
 
@@ -69,29 +72,70 @@ fn another_model_is_refused_until_a_rebuild_that_running_servers_follow(backend:
     sandbox.assert_holds_the_same_as(&clean);
 }
 
-#[cfg(unix)]
-fn an_unfinished_rebuild_holds_off_ingests_and_its_kill_loses_nothing(backend: &Backend) {
+fn an_unfinished_rebuild_lets_ingests_in_and_is_resumed(backend: &Backend) {
     let sandbox = backend.sandbox();
     sandbox.write_seeds();
-    sandbox.write("kb/many.jsonl", records(550, "filler"));
+    sandbox.write_logs("kb/logs", 4);
     sandbox.ingest(&["kb"]);
-    let mut server = sandbox.serve(&[]);
+    let other = other_model(&sandbox);
+    let mut server = sandbox.serve(&["--read-only"]);
     let before = rankings(&mut server);
+    let left = sandbox.ingest(&[&["--rebuild", "--no-wait"], &other[..]].concat())["pending"].clone();
+    assert_eq!((stamp(&sandbox).generation, json!(chunks_of(&sandbox, 2))), (1, left));
+    assert_eq!(rankings(&mut server), before);
 
+    // A job that is configured for the old model keeps the old generation current, and leaves the rebuild alone.
+    sandbox.write("kb/logs/0.md", edition(0, 1));
+    sandbox.write("kb/otters.md", "# Otters\n\nOtters hold hands while they sleep.\n");
+    fs::remove_file(sandbox.path("kb/logs/1.md")).unwrap();
+    sandbox.ingest(&["kb", "--model", DEFAULT_MODEL]);
+    assert_eq!(sources(&server.search("do otters hold hands")), ["kb/otters.md"]);
+    assert_eq!(stamp(&sandbox).generation, 1);
+
+    let _resuming = sandbox.serve(&[]);
+    let done = eventually("a server has ended it", || {
+        Some(stamp(&sandbox)).filter(|it| it.rebuild.is_none() && it.retired.is_empty())
+    });
+    assert_eq!((done.generation, chunks_of(&sandbox, 1)), (2, 0));
+    let clean = Sandbox::new();
+    clean.ingest(&[sandbox.path("kb").to_str().unwrap(), "--model", sandbox.path(other[1]).to_str().unwrap()]);
+    sandbox.assert_holds_the_same_as(&clean);
+}
+
+fn a_killed_rebuild_keeps_its_vectors_and_a_running_one_takes_in_edits(backend: &Backend) {
+    let sandbox = backend.sandbox();
+    let count = 100 * pincite_shared::process::cores().max(4);
+    sandbox.write("kb/many.jsonl", records(count, "filler"));
+    sandbox.write_logs("kb/logs", 2);
+    sandbox.ingest(&["kb"]);
+    let collection = sandbox.collection();
+    let left = || collection.pending_in_rebuild().unwrap();
     let rebuild = sandbox.start_ingest(&["--rebuild"]);
-    eventually("the rebuild has begun", || stamp(&sandbox).rebuild);
-    rebuild.signal("STOP");
-    for args in [&["kb"][..], &["--rebuild"], &["--forget", "kb"]] {
-        let run = sandbox.run("pincite-ingest", args).expect_status(2);
-        assert!(run.stderr.contains("being rebuilt"), "{}", run.stderr);
-    }
-    assert_eq!(rankings(&mut server), before);
-
+    eventually("some vectors are stored", || {
+        (chunks_of(&sandbox, 2) > count && (1..count).contains(&left())).then_some(())
+    });
     drop(rebuild);
-    assert_eq!(sandbox.ingest(&["kb"])["embedded"], 0);
-    let stamp = stamp(&sandbox);
-    assert_eq!((stamp.generation, stamp.rebuild, stamp.retired, chunks_of(&sandbox, 2)), (1, None, vec![], 0));
-    assert_eq!(rankings(&mut server), before);
+
+    let left = left();
+    let resumed = sandbox.command("pincite-ingest", &["--rebuild", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    sandbox.write("kb/logs/0.md", edition(0, 1));
+    sandbox.ingest(&["kb", "--no-wait"]);
+    let report = Run::from(resumed.wait_with_output().unwrap()).expect_status(0).json();
+    assert!(
+        report["embedded"].as_u64().unwrap() <= left as u64 + 4 && stamp(&sandbox).generation == 2,
+        "{left}: {report}"
+    );
+    sandbox.ingest(&["kb"]);
+    sandbox.assert_holds_the_same_as(&sandbox.clean_build(&["kb"]));
+}
+
+#[test]
+fn a_rebuild_after_an_edit_counts_each_document_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write_logs("kb", 3);
+    sandbox.ingest(&["kb"]);
+    sandbox.write("kb/0.md", edition(0, 1));
+    assert_eq!(sandbox.ingest(&["kb", "--rebuild"])["indexed"], 3);
 }
 
 fn a_moved_root_keeps_its_vectors_and_a_forgotten_one_leaves_nothing(backend: &Backend) {

@@ -5,9 +5,12 @@ use std::process::Stdio;
 
 use pincite_shared::catalog::{Chunk, Head, Stamp, Text};
 use pincite_shared::document::Body;
+use pincite_shared::embed::ModelSpec;
 use pincite_shared::process::now_ms;
+use pincite_shared::search::Calibration;
 use pincite_shared::store::{Filter, Kind, Listing, Point, PointId, Space};
 use qdrant_client::qdrant::{CreateAliasBuilder, CreateCollectionBuilder, Distance, VectorParamsBuilder};
+use qdrant_client::qdrant::{StrictModeConfig, UpdateCollectionBuilder};
 use serde_json::json;
 
 use super::contents::{edition, rankings};
@@ -239,6 +242,64 @@ fn a_server_outlives_a_kill_of_qdrant_and_needs_its_key() {
     assert_eq!(rankings(&mut server), before);
 }
 
+#[test]
+#[cfg_attr(not(qdrant_binary), ignore = "needs `qdrant` on PATH")]
+fn an_ingest_and_a_note_ride_out_a_restart() {
+    let mut node = Node::new().started();
+    let sandbox = Sandbox::on_qdrant(&node.url(), "knowledge");
+    sandbox.write_logs("logs", 1);
+    sandbox.ingest(&["logs"]);
+    let mut server = sandbox.serve(&["--agent", "me"]);
+    server.search("sleep");
+    sandbox.write_logs("logs", 2);
+    node.kill();
+    let mut ingest = sandbox.start_ingest(&["logs"]);
+    std::thread::scope(|scope| {
+        scope.spawn(|| server.call("create_knowledge", &json!({"task_code": "A-1", "title": "Kept", "body": "Kept."})));
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        node.start();
+    });
+    assert!(ingest.0.wait().unwrap().success());
+}
+
+#[test]
+#[cfg_attr(not(qdrant), ignore = "needs QDRANT_URL, or `qdrant` on PATH")]
+fn strict_mode_and_quotas_are_named_with_their_cures() {
+    let backend = Backend::qdrant();
+    let sandbox = backend.sandbox();
+    sandbox.write_logs("logs", 2);
+    sandbox.ingest(&["logs"]);
+    let restrict = |limits: StrictModeConfig| {
+        let change = UpdateCollectionBuilder::new(format!("{}__g1", sandbox.collection().name()));
+        let change = change.strict_mode_config(StrictModeConfig { enabled: Some(true), ..limits });
+        ask(backend.url.as_deref().unwrap(), async |client| client.update_collection(change).await.unwrap());
+    };
+    restrict(StrictModeConfig { max_points_count: Some(1), ..StrictModeConfig::default() });
+    // The server looks at its size only now and then.
+    let mut edition = 0;
+    let refusal = eventually("the quota is noticed", || {
+        edition += 1;
+        sandbox.write("logs/new.md", format!("Edition {edition}."));
+        Some(sandbox.run("pincite-ingest", &["logs", "--no-wait"])).filter(|run| run.status != Some(0))
+    });
+    assert!(refusal.stderr.contains("a quota on the server is used up"), "{}", refusal.stderr);
+    restrict(StrictModeConfig { max_query_limit: Some(5), ..StrictModeConfig::default() });
+    let outcome = sandbox.call("search_knowledge", &protein());
+    assert!(outcome["error"].as_str().unwrap().contains("strict mode forbids it"), "{outcome}");
+}
+
+#[test]
+#[cfg_attr(not(qdrant), ignore = "needs QDRANT_URL, or `qdrant` on PATH")]
+fn every_machine_uses_the_calibration_that_one_has_saved() {
+    let backend = Backend::qdrant();
+    let sandbox = backend.sandbox();
+    let file = Calibration::file("data".as_ref(), &ModelSpec::default());
+    sandbox.write(file.to_str().unwrap(), r#"{"bias":2,"cosine":0,"coverage":0,"size":0}"#);
+    sandbox.write_logs("logs", 1);
+    sandbox.ingest(&["logs"]);
+    assert_eq!(sandbox.another_machine().search(&protein())["results"][0]["similarity"], 0.881);
+}
+
 fn cluster() -> [Node; 3] {
     let mut first = None::<String>;
     let nodes = [(); 3].map(|()| {
@@ -303,4 +364,9 @@ fn a_cluster_with_two_replicas_reads_and_writes_with_a_node_down() {
     eventually("the node has caught up", || {
         (heads(&back).ok() == heads(&sandbox).ok() && rankings(&mut server) == expected).then_some(())
     });
+
+    nodes[1].kill();
+    nodes[2].kill();
+    let message = sandbox.serve(&[]).refused("search_knowledge", &protein(), "SEARCH_ERROR");
+    assert!(message.contains("too few nodes"), "{message}");
 }

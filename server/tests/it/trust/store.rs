@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pincite_shared::lexical::Sparse;
-use pincite_shared::store::{Filter, Kind, Listing, Point, PointId, Points, Probe, Space, Store, Swap, dot};
+use pincite_shared::store::{Filter, Kind, Listing, PENDING, Point, PointId, Points, Probe, Space, Store, Swap, dot};
 use pincite_shared::{Code, Result};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -18,6 +18,7 @@ on_both_back_ends!(
     bad_vectors_and_empty_filters_harm_nothing,
     kinds_and_generations_are_kept_apart,
     long_lists_and_large_payloads_are_whole,
+    pending_points_are_counted_sampled_and_never_brought_back,
     any_history_matches_a_map,
 );
 
@@ -241,6 +242,28 @@ fn long_lists_and_large_payloads_are_whole(backend: &Backend) {
                     points.list(Space::Records, &Filter::default(), &Listing { page: Some(page), vectors: false })?;
                 assert_eq!(found.iter().map(|point| point.order).collect::<Vec<_>>(), orders);
             }
+            Ok(())
+        })
+    });
+}
+
+fn pending_points_are_counted_sampled_and_never_brought_back(backend: &Backend) {
+    with_store(backend, |store| {
+        let rng = &mut StdRng::seed_from_u64(6);
+        let waiting = |id| record(id, "").label(PENDING).label(if id == 599 { "#rare" } else { "#common" });
+        store.write(|points| {
+            points.put(DOCUMENTS, &(0..600).map(waiting).collect::<Vec<_>>())?;
+            let sample = points.sample(DOCUMENTS, &["#common", "#rare", "#absent"].map(String::from), 2)?;
+            assert!((3..50).contains(&sample.len()) && sample.iter().any(|point| point.id == PointId(599)));
+            points.delete_ids(DOCUMENTS, &[PointId(0)])?;
+            points.update(DOCUMENTS, &[0, 1].map(|id| Point { dense: unit_vector(rng), ..record(id, "") }))
+        })?;
+        store.read(|points| {
+            let counts = points.term_counts(DOCUMENTS, &[])?;
+            assert_eq!(
+                (counts.total, counts.pending, points.count(DOCUMENTS, &Filter::label(PENDING))?),
+                (599, 598, 598)
+            );
             Ok(())
         })
     });

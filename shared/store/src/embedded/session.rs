@@ -18,6 +18,7 @@ const PENDING_TERM: i64 = -1;
 
 /// How many writes the record remembers. A shard whose checkpoint is older than them all is filled again.
 const KEPT_WRITES: i64 = 20_000;
+const FORGET_EVERY: i64 = 256;
 
 /// Changes to one space's counts, summed so that each row is written once.
 #[derive(Default)]
@@ -43,9 +44,10 @@ impl<'a> Session<'a> {
     /// Writes what was held back. It must run before the commit, and before a count is read.
     pub fn finish(&self) -> Result<()> {
         if let Some(seq) = self.clock.take() {
+            let is_time_to_forget = rows::clock(self.connection)? / FORGET_EVERY < seq / FORGET_EVERY;
             self.execute("UPDATE clock SET seq = ?", [seq])?;
             self.execute("INSERT INTO writes VALUES (?, ?)", [seq, rand::random()])?;
-            if rand::random_ratio(1, 256) {
+            if is_time_to_forget {
                 let oldest = "SELECT seq FROM writes ORDER BY seq DESC LIMIT 1 OFFSET ?";
                 self.execute(&format!("DELETE FROM writes WHERE seq <= ({oldest})"), [KEPT_WRITES])?;
             }
