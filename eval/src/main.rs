@@ -10,6 +10,7 @@ mod metrics;
 mod questions;
 mod report;
 mod run;
+mod soak;
 
 use std::process::ExitCode;
 
@@ -19,7 +20,7 @@ use pincite_shared::{Settings, process};
 /// Scores pincite's ranking, measures its speed, and fits its `similarity`.
 ///
 /// It uses stores of its own, and never writes to the configured collection. Exit status: 0 done, 1 below the
-/// baseline, 2 could not run.
+/// baseline or something lost, 2 could not run.
 #[derive(Parser)]
 #[command(name = "pincite-eval", version)]
 struct Cli {
@@ -42,6 +43,8 @@ enum Command {
     Calibrate(calibrate::Calibrate),
     /// Measure speed and memory
     Bench(bench::Bench),
+    /// Kill servers and ingests again and again, and check that nothing acknowledged is lost
+    Soak(soak::Soak),
 }
 
 fn main() -> ExitCode {
@@ -53,5 +56,6 @@ fn main() -> ExitCode {
         Command::Compare(compare) => compare.run(json),
         Command::Calibrate(calibrate) => calibrate.run(&settings, json),
         Command::Bench(bench) => bench.run(json),
+        Command::Soak(soak) => soak.run(json),
     })
 }

@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_mins(10);
 const GRACE: Duration = Duration::from_secs(3);
 
 /// A child process that is killed when it is dropped.
-pub(super) struct Process {
+pub struct Process {
     pub child: Child,
     /// Its stderr, which is shown only if it fails.
     log: std::fs::File,
@@ -57,7 +57,7 @@ impl Drop for Process {
 }
 
 /// A running server.
-pub(super) struct Client {
+pub struct Client {
     process: Process,
     stdin: Option<ChildStdin>,
     lines: Receiver<String>,
@@ -91,6 +91,14 @@ impl Client {
             return Err(Error::unavailable(format!("`{tool}` failed: {}", result["content"][0]["text"])));
         }
         Ok(result.get_mut("structuredContent").map(Value::take).unwrap_or(result))
+    }
+
+    /// Sends a call, and kills the server this long afterwards without waiting for the reply.
+    pub fn kill_during(&mut self, tool: &str, arguments: &Value, after: Duration) -> Result<()> {
+        let params = json!({"name": tool, "arguments": arguments});
+        self.send(&json!({"jsonrpc": "2.0", "id": 0, "method": "tools/call", "params": params}))?;
+        std::thread::sleep(after);
+        self.process.child.kill().map_err(|error| Error::unavailable(format!("cannot kill the server: {error}")))
     }
 
     /// The server's highest resident memory so far, where the system tells it.

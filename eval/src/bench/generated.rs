@@ -14,7 +14,11 @@ use serde_json::json;
 
 /// About 1 KB, which is one chunk.
 const PASSAGE_WORDS: usize = 170;
-const QUERY_WORDS: usize = 9;
+pub(super) const QUERY_WORDS: usize = 9;
+
+/// How many categories and tags the passages are dealt among.
+pub(super) const CATEGORIES: usize = 2;
+pub(super) const TAGS: usize = 50;
 
 /// English words, commonest first, drawn by Zipf's law so that the keyword index has lists of realistic lengths.
 pub(super) struct Words(Vec<String>);
@@ -22,8 +26,8 @@ pub(super) struct Words(Vec<String>);
 impl Words {
     /// The whole words of the default model's vocabulary, which lists them by frequency.
     pub fn load() -> Result<Self> {
-        let embedder = Loader::default().get(&ModelSpec::default(), Patience::Unlimited)?;
-        let tokenizer = embedder.tokenizer();
+        let counter = Loader::default().tokens(&ModelSpec::default(), Patience::Unlimited)?;
+        let tokenizer = counter.tokenizer();
         let tokens = (0..tokenizer.get_vocab_size(false) as u32).filter_map(|id| tokenizer.id_to_token(id));
         Ok(Self(tokens.filter(|word| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase())).collect()))
     }
@@ -50,7 +54,9 @@ impl Words {
     pub fn write(&self, file: &Path, numbers: std::ops::Range<usize>) -> Result<()> {
         let mut lines = String::new();
         for number in numbers {
-            let _ = writeln!(lines, "{}", json!({"_id": number.to_string(), "text": self.passage(number)}));
+            let (category, tag) = (format!("c{}", number % CATEGORIES), format!("t{}", number % TAGS));
+            let record = json!({"_id": number.to_string(), "text": self.passage(number), "category": category, "tags": [tag]});
+            let _ = writeln!(lines, "{record}");
         }
         if std::fs::read(file).is_ok_and(|old| old == lines.as_bytes()) {
             return Ok(());

@@ -53,7 +53,7 @@ impl Http {
             .collect();
         eprint(format!("Filling {} chunks", grouped(size)));
         write(&old, &texts, 0..size).and(write(&new, &texts, size..texts.len()))?;
-        rig::fill(&data, &old)?;
+        rig.fill(&data, &old)?;
 
         let secrets = (0..self.clients.get()).map(|number| token(rig, &data, &tokens, number));
         let secrets = secrets.collect::<Result<Vec<_>>>()?;
@@ -68,7 +68,7 @@ impl Http {
             askers[0].ask(0).ok().filter(|answer| answer["degraded"] != true)
         })?;
 
-        let collection = rig::collection(&data)?;
+        let collection = rig.collection(&data)?;
         let filled = rig::chunks(&collection)?;
         let mut ingest = Process::start(rig.command("pincite-ingest", &data)?.arg(&new).stdout(Stdio::null()))?;
         let before = wait_for(&mut ingest, "the ingest stored nothing", |_| {

@@ -11,21 +11,20 @@ use pincite_shared::embed::{Loader, ModelSpec, Patience};
 use pincite_shared::process::{cores, eprint};
 use pincite_shared::store::{Filter, Kind, Listing, Point};
 use pincite_shared::{Error, Result};
-use serde::Deserialize;
 use serde_json::json;
 
 use super::client::Process;
 use super::figure::grouped;
 use super::generated::Words;
 use super::peer::Peer;
-use super::{Figure, Rig, Timings, rig, usage};
-use crate::questions::json_lines;
+use super::rig::{Filled, Record, records};
+use super::{Figure, Rig, Timings, usage};
 
 /// Without `--corpus`, how many passages are made up for each of `--files`.
 const FILES_A_PASSAGE: usize = 5;
 
 /// The bare model and the peer are timed on an even sample of about this many texts.
-const MODEL_SAMPLE: usize = 1500;
+const MODEL_SAMPLE: usize = 1000;
 const PEER_SAMPLE: usize = 500;
 
 const RUNS: usize = 5;
@@ -41,13 +40,6 @@ pub(super) struct Ingest {
     /// Compare the time for this many chunks with the time for ten times as many
     #[arg(long, value_name = "CHUNKS", default_value = "7800")]
     growth_from: NonZeroUsize,
-}
-
-#[derive(Deserialize)]
-struct Record {
-    #[serde(default)]
-    title: String,
-    text: String,
 }
 
 /// A finished `pincite-ingest`.
@@ -66,7 +58,7 @@ impl Ingest {
 
     pub fn run(&self, rig: &Rig) -> Result<Vec<Figure>> {
         let words = Words::load()?;
-        Ok([self.rate(rig, &words)?, self.unchanged(rig, &words)?, self.growth(rig, &words)?].concat())
+        Ok([self.rate(rig, &words)?, self.unchanged(rig, &words)?, self.growth(rig, &words)?, self.identical(rig, &words)?].concat())
     }
 
     fn rate(&self, rig: &Rig, words: &Words) -> Result<Vec<Figure>> {
@@ -78,11 +70,13 @@ impl Ingest {
         }
         let records = records(&corpus)?;
         eprint(format!("Ingesting {} documents", grouped(records.len())));
-        let Finished { report, time, peak_megabytes } = ingest(rig, &data, &corpus)?;
+        let Finished { report, time, peak_megabytes } = ingest(rig, &data, &corpus, &[])?;
+        let searchable = ingest(rig, &scratch.path().join("keywords"), &corpus, &["--no-wait"])?.time.as_secs_f64();
         let own = report.indexed as f64 / time.as_secs_f64();
-        let bare = report.indexed as f64 / (seconds_a_chunk(&data)? * report.embedded as f64);
+        let bare = report.indexed as f64 / (seconds_a_chunk(rig, &data)? * report.embedded as f64);
         let peer = rig.peer.as_ref().map(|peer| peer_rate(peer, &scratch.path().join("peer"), &records)).transpose()?;
         let mut figures = vec![
+            Figure::new("Time until keywords find it all", searchable, "s").beside(peer.map(|rate| records.len() as f64 / rate)),
             Figure::new("Ingest rate", own, "documents/s").beside(peer),
             Figure::new("The bare model's rate on the same chunks", bare, "documents/s"),
             Figure::new("Ingest rate as a share of the bare model's", 100.0 * own / bare, "%"),
@@ -93,7 +87,7 @@ impl Ingest {
         let text = text.map_err(Error::io("read", &corpus))?;
         let lines = text.lines().filter(|line| !line.trim().is_empty());
         crate::run::write(&tenth, &lines.step_by(10).collect::<Vec<_>>().join("\n"))?;
-        let peak = ingest(rig, &scratch.path().join("tenth"), &tenth)?.peak_megabytes;
+        let peak = ingest(rig, &scratch.path().join("tenth"), &tenth, &[])?.peak_megabytes;
         figures.extend(peak.map(|peak| Figure::new("The same for a tenth of the corpus", peak, "MB")));
         Ok(figures)
     }
@@ -110,16 +104,31 @@ impl Ingest {
                 crate::run::write(&file, &format!("# Page {number}\n\n{}\n", words.passage(number)))?;
             }
         }
-        rig::fill(&data, &files)?;
+        rig.fill(&data, &files)?;
         let mut timings = Timings::default();
         for _ in 0..RUNS {
-            let Finished { report, time, .. } = ingest(rig, &data, &files)?;
+            let Finished { report, time, .. } = ingest(rig, &data, &files, &[])?;
             if report.unchanged != count {
                 return Err(Error::conflict(format!("{count} files should have been unchanged: {report}")));
             }
             timings.0.push(time);
         }
         Ok(vec![Figure::new(format!("Ingest of {} unchanged files", grouped(count)), timings.percentile(50), "ms")])
+    }
+
+    /// With the model, which should see the text once.
+    fn identical(&self, rig: &Rig, words: &Words) -> Result<Vec<Figure>> {
+        let figure = |count: usize| {
+            let (files, data) = (rig.kept(&format!("identical-{count}")), rig.fresh()?);
+            for folder in (0..count).map(|number| files.join(number.to_string())).filter(|folder| !folder.exists()) {
+                std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+                crate::run::write(&folder.join("LICENSE.md"), &words.passage(0))?;
+            }
+            let time = ingest(rig, data.path(), &files, &[])?.time;
+            Ok(Figure::new(format!("Ingest of {} identical files", grouped(count)), time.as_secs_f64(), "s"))
+        };
+        let most = self.files.get() * 4;
+        [most.div_ceil(10), most].into_iter().map(figure).collect()
     }
 
     /// Without the model, whose steady rate would hide how the store's cost grows.
@@ -129,25 +138,26 @@ impl Ingest {
             eprint(format!("Storing {} chunks", grouped(size)));
             let (passages, data) = (rig.kept(&format!("passages-{size}.jsonl")), rig.fresh()?);
             words.write(&passages, 0..size)?;
-            let started = Instant::now();
-            let chunks = rig::fill(data.path(), &passages)?.chunks;
-            let name = format!("Ingest without the model, {} chunks", grouped(chunks));
-            figures.push(Figure::new(name, started.elapsed().as_secs_f64(), "s"));
+            figures.extend(fill_figures(&rig.fill(data.path(), &passages)?));
         }
-        figures.push(Figure::new("Time for ten times the chunks", figures[1].value / figures[0].value, "times"));
+        figures.push(Figure::new("Time for ten times the chunks", figures[2].value / figures[0].value, "times"));
         Ok(figures)
     }
 }
 
-fn records(file: &Path) -> Result<Vec<Record>> {
-    let records: Vec<Record> = json_lines(file)?.into_iter().map(|(_, record)| record).collect();
-    if records.is_empty() { Err(Error::invalid(format!("{} has no records", file.display()))) } else { Ok(records) }
+/// The times of a fill that began with an empty store.
+pub(super) fn fill_figures(filled: &Filled) -> [Figure; 2] {
+    let chunks = grouped(filled.report.chunks);
+    [
+        Figure::new(format!("Ingest without the model, {chunks} chunks"), filled.indexed.as_secs_f64(), "s"),
+        Figure::new(format!("The same until its graph is built, {chunks} chunks"), filled.graphed.as_secs_f64(), "s"),
+    ]
 }
 
-fn ingest(rig: &Rig, data: &Path, path: &Path) -> Result<Finished> {
+fn ingest(rig: &Rig, data: &Path, path: &Path, flags: &[&str]) -> Result<Finished> {
     let output = tempfile::NamedTempFile::new().map_err(Error::io("create a file in", &std::env::temp_dir()))?;
     let mut command = rig.command("pincite-ingest", data)?;
-    command.arg(path).arg("--json").stdout(output.reopen().map_err(Error::io("open", output.path()))?);
+    command.arg(path).arg("--json").args(flags).stdout(output.reopen().map_err(Error::io("open", output.path()))?);
     let started = Instant::now();
     let mut process = Process::start(&mut command)?;
     let mut peak_megabytes = None;
@@ -163,8 +173,8 @@ fn ingest(rig: &Rig, data: &Path, path: &Path) -> Result<Finished> {
 }
 
 /// The loaded model alone, with a worker on each core, on chunks that the ingest made.
-fn seconds_a_chunk(data: &Path) -> Result<f64> {
-    let chunks = rig::collection(data)?.store().read(|points| {
+fn seconds_a_chunk(rig: &Rig, data: &Path) -> Result<f64> {
+    let chunks = rig.collection(data)?.store().read(|points| {
         let space = Stamp::require(points)?.space(Kind::Documents);
         // A listing's order is by a hash, so its first page is a fair sample.
         let sample =

@@ -2,6 +2,7 @@
 //!
 //! A subject is one file: a `clap::Args` type whose `run(&self, &Rig)` gives [`Figure`]s, and a line in [`Subject`].
 
+mod agreement;
 mod chart;
 mod client;
 mod figure;
@@ -15,15 +16,16 @@ mod project;
 mod rig;
 mod search;
 mod usage;
+mod vectors;
 mod watch;
 
 use std::path::PathBuf;
 
-use client::Client;
+pub use client::{Client, Process};
 use figure::{Figure, Timings};
 use pincite_shared::process::{cores, print};
 use pincite_shared::{Error, Result};
-use rig::Rig;
+pub use rig::{Rig, Source};
 
 #[derive(clap::Args)]
 pub struct Bench {
@@ -39,6 +41,11 @@ pub struct Bench {
     /// Draw the figures that the peer has too, as SVG
     #[arg(long, value_name = "FILE", global = true)]
     chart: Option<PathBuf>,
+    /// Fill and search new collections on this Qdrant server, which are left there (default: embedded stores)
+    #[arg(long, value_name = "URL", global = true)]
+    on_qdrant: Option<String>,
+    #[command(flatten)]
+    source: Source,
     #[command(flatten)]
     search: search::Search,
     #[command(flatten)]
@@ -66,7 +73,7 @@ impl Bench {
         if self.chart.is_some() && self.peer.is_none() {
             return Err(Error::invalid("--chart draws pincite beside the peer; add --peer"));
         }
-        let rig = Rig::new(self.work.as_deref(), self.peer.as_deref())?;
+        let rig = Rig::new(self.work.as_deref(), self.peer.as_deref(), self.on_qdrant.clone(), &self.source)?;
         let figures = match &self.subject {
             None => {
                 self.ingest.check()?;

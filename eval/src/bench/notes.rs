@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::figure::grouped;
 use super::generated::Words;
-use super::{Client, Figure, Rig, Timings, rig};
+use super::{Client, Figure, Rig, Timings};
 
 /// The first notes are one task, in which each is the parent of the next.
 const CHAIN_NOTES: usize = 1000;
@@ -120,7 +120,7 @@ fn fill(rig: &Rig, data: &Path, words: &Words, count: usize) -> Result<()> {
     if !restored.status.success() {
         return Err(Error::unavailable(format!("the restore failed: {}", String::from_utf8_lossy(&restored.stderr))));
     }
-    let collection = rig::collection(data)?;
+    let collection = rig.collection(data)?;
     collection.store().keep_index();
     collection.store().settle_index();
     collection.store().close();

@@ -2,37 +2,139 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use pincite_ingest::{Options, Report};
 use pincite_shared::catalog::Stamp;
-use pincite_shared::embed::ModelSpec;
+use pincite_shared::hash::{hex_digest, token};
 use pincite_shared::store::{Filter, Kind};
-use pincite_shared::{Collection, Error, Result};
+use pincite_shared::{Collection, Error, Result, Settings};
 use tempfile::TempDir;
 
 use super::peer::Peer;
-use super::{Client, generated};
-use crate::corpus::{own_collection, scratch};
+use super::client::Client;
+use super::generated::Words;
+use super::vectors::Vectors;
+use crate::questions::json_lines;
+use crate::corpus::scratch;
 
 /// The variables by which the user's own settings would reach a binary.
 const SETTINGS: [&str; 6] =
     ["PINCITE_COLLECTION", "PINCITE_MODEL", "PINCITE_PROJECT", "PINCITE_AGENT", "PINCITE_TEAM", "QDRANT_URL"];
 
-pub(super) struct Rig {
+/// The real texts whose vectors stand in for those of made-up ones.
+#[derive(Clone, Default, clap::Args)]
+pub struct Source {
+    /// JSON Lines of {"title", "text"} whose real vectors the others are derived from (default: made-up text)
+    #[arg(long, value_name = "FILE", global = true)]
+    vectors_from: Option<PathBuf>,
+    /// How many of its texts to embed for that
+    #[arg(long, value_name = "COUNT", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(5..), global = true)]
+    real_vectors: u32,
+}
+
+/// A line of a corpus.
+#[derive(serde::Deserialize)]
+pub(super) struct Record {
+    #[serde(default)]
+    pub title: String,
+    pub text: String,
+}
+
+pub(super) fn records(file: &Path) -> Result<Vec<Record>> {
+    let records: Vec<Record> = json_lines(file)?.into_iter().map(|(_, record)| record).collect();
+    if records.is_empty() { Err(Error::invalid(format!("{} has no records", file.display()))) } else { Ok(records) }
+}
+
+/// How long a fill took, from its start, until each point was reached.
+pub(super) struct Filled {
+    pub report: Report,
+    pub indexed: Duration,
+    pub graphed: Duration,
+}
+
+pub struct Rig {
     work: PathBuf,
-    pub peer: Option<Peer>,
+    pub(super) peer: Option<Peer>,
+    /// The server, and how the names of this run's collections start.
+    qdrant: Option<(String, String)>,
+    source: Source,
+    vectors: OnceLock<Arc<Vectors>>,
     _scratch: Option<TempDir>,
 }
 
 impl Rig {
-    pub fn new(work: Option<&Path>, peer: Option<&Path>) -> Result<Self> {
+    pub fn new(work: Option<&Path>, peer: Option<&Path>, qdrant: Option<String>, source: &Source) -> Result<Self> {
         binary("pincite").and(binary("pincite-ingest"))?;
         let scratch = work.is_none().then(scratch).transpose()?;
         let work = work.or(scratch.as_ref().map(TempDir::path)).unwrap_or(Path::new("."));
         std::fs::create_dir_all(work).map_err(Error::io("create", work))?;
         let work = work.canonicalize().map_err(Error::io("find", work))?;
-        Ok(Self { peer: peer.map(|python| Peer::new(python, &work)).transpose()?, work, _scratch: scratch })
+        Ok(Self {
+            peer: peer.map(|python| Peer::new(python, &work)).transpose()?,
+            qdrant: qdrant.map(|url| (url, format!("bench-{}", &token()[..8]))),
+            source: source.clone(),
+            vectors: OnceLock::new(),
+            work,
+            _scratch: scratch,
+        })
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        self.qdrant.is_none()
+    }
+
+    /// The server and the collection that stand for the data folder `data`.
+    fn remote(&self, data: &Path) -> Option<(&str, String)> {
+        let (url, prefix) = self.qdrant.as_ref()?;
+        Some((url, format!("{prefix}-{}", &hex_digest(&[&data.to_string_lossy()])[..8])))
+    }
+
+    /// The collection that [`Rig::command`] reaches in `data`.
+    pub fn collection(&self, data: &Path) -> Result<Collection> {
+        let mut settings = Settings::default();
+        settings.data = Some(data.to_string_lossy().into_owned());
+        (settings.qdrant_url, settings.collection) = self.remote(data).map(|(url, name)| (url.into(), name)).unzip();
+        Collection::open(settings)
+    }
+
+    /// The texts of `--vectors-from`, or made-up ones.
+    pub(super) fn real_texts(&self) -> Result<Vec<String>> {
+        let Some(file) = &self.source.vectors_from else {
+            let words = Words::load()?;
+            return Ok((0..self.source.real_vectors as usize).map(|number| words.passage(number)).collect());
+        };
+        Ok(records(file)?.into_iter().map(|record| format!("{}\n{}", record.title, record.text)).collect())
+    }
+
+    fn vectors(&self) -> Result<Arc<Vectors>> {
+        if let Some(vectors) = self.vectors.get() {
+            return Ok(vectors.clone());
+        }
+        let texts = self.real_texts()?;
+        let step = (texts.len() / self.source.real_vectors as usize).max(1);
+        let sample: Vec<&str> = texts.iter().step_by(step).take(self.source.real_vectors as usize).map(String::as_str).collect();
+        let vectors = Arc::new(Vectors::of(&sample, &self.work)?);
+        Ok(self.vectors.get_or_init(|| vectors).clone())
+    }
+
+    /// Ingests `path` as users do, source code included, but with derived vectors in place of the model's.
+    pub(super) fn fill(&self, data: &Path, path: &Path) -> Result<Filled> {
+        let (mut options, vectors) = (Options::default(), self.vectors()?);
+        options.vectors = Some(Arc::new(move |text| vectors.vector(text)));
+        (options.code, options.progress) = (Some(true), true);
+        let (collection, started) = (self.collection(data)?, Instant::now());
+        let report = pincite_ingest::ingest(&collection, &[path.to_owned()], &options)?;
+        if !report.failed.is_empty() {
+            return Err(Error::invalid(format!("the ingest failed:\n{report}")));
+        }
+        let indexed = started.elapsed();
+        collection.store().keep_index();
+        collection.store().settle_index();
+        let graphed = started.elapsed();
+        collection.store().close();
+        Ok(Filled { report, indexed, graphed })
     }
 
     /// A place that `--work` keeps for the next run. It is not created.
@@ -51,6 +153,9 @@ impl Rig {
         for variable in SETTINGS {
             command.env_remove(variable);
         }
+        if let Some((url, name)) = self.remote(data) {
+            command.env("QDRANT_URL", url).env("PINCITE_COLLECTION", name);
+        }
         command.env("PINCITE_DATA", data).current_dir(&self.work);
         Ok(command)
     }
@@ -61,28 +166,9 @@ impl Rig {
     }
 }
 
-/// The collection that [`Rig::command`] reaches in `data`.
-pub(super) fn collection(data: &Path) -> Result<Collection> {
-    own_collection(data, "knowledge", None)
-}
-
 /// How many chunks of documents it has.
 pub(super) fn chunks(collection: &Collection) -> Result<usize> {
     collection.store().read(|points| points.count(Stamp::require(points)?.space(Kind::Documents), &Filter::default()))
-}
-
-/// Ingests `path` as users do, source code included, but with made-up vectors in place of the model's.
-pub(super) fn fill(data: &Path, path: &Path) -> Result<Report> {
-    let mut options = Options::default();
-    let dimension = ModelSpec::default().dimension;
-    options.vectors = Some(Arc::new(move |text| generated::vector(text, dimension)));
-    (options.code, options.progress) = (Some(true), true);
-    let collection = collection(data)?;
-    let report = pincite_ingest::ingest(&collection, &[path.to_owned()], &options)?;
-    collection.store().keep_index();
-    collection.store().settle_index();
-    collection.store().close();
-    if report.failed.is_empty() { Ok(report) } else { Err(Error::invalid(format!("the ingest failed:\n{report}"))) }
 }
 
 fn binary(name: &str) -> Result<PathBuf> {

@@ -11,8 +11,8 @@ use serde_json::json;
 
 use super::client::Process;
 use super::figure::grouped;
-use super::generated::Words;
-use super::{Client, Figure, Rig, Timings, rig};
+use super::generated::{QUERY_WORDS, Words};
+use super::{Client, Figure, Rig, Timings, agreement, rig};
 
 /// The peer's default, which pincite is asked to match.
 const HITS: usize = 10;
@@ -25,6 +25,9 @@ const PASSAGES_A_QUERY: usize = 40;
 /// Spreads the queries over many of the ingest's commits, as an agent's would be.
 const PAUSE_DURING_INGEST: Duration = Duration::from_millis(50);
 
+/// A larger collection comes from several files. It is too large for the peer, and to be copied for an ingest.
+const MAX_FILE_PASSAGES: usize = 100_000;
+
 #[derive(clap::Args)]
 pub(super) struct Search {
     /// The sizes of collection to search, in chunks
@@ -33,6 +36,9 @@ pub(super) struct Search {
     /// How many queries to time at each size
     #[arg(long, value_name = "COUNT", default_value = "300")]
     queries: NonZeroUsize,
+    /// How many queries to answer through the index and exactly, with each filter
+    #[arg(long, value_name = "COUNT", default_value_t = 40)]
+    compared: usize,
 }
 
 /// Sends a query and gives the number of hits.
@@ -51,11 +57,23 @@ impl Search {
         let (words, mut figures) = (Words::load()?, Vec::new());
         for size in self.sizes.iter().map(|size| size.get()) {
             let at = format!("{} chunks", grouped(size));
-            let (passages, data) = (rig.kept(&format!("passages-{size}.jsonl")), rig.kept(&format!("search-{size}")));
+            let (mut passages, data) = (rig.kept(&format!("passages-{size}.jsonl")), rig.kept(&format!("search-{size}")));
             eprint(format!("Filling {at}"));
-            words.write(&passages, 0..size)?;
-            rig::fill(&data, &passages)?;
-            let peer = rig.peer.as_ref().map(|peer| peer.filled(&passages).map(|store| (peer, store))).transpose()?;
+            let is_large = size > MAX_FILE_PASSAGES;
+            if is_large {
+                passages.set_extension("");
+                for start in (0..size).step_by(MAX_FILE_PASSAGES) {
+                    words.write(&passages.join(format!("{start}.jsonl")), start..size.min(start + MAX_FILE_PASSAGES))?;
+                }
+            } else {
+                words.write(&passages, 0..size)?;
+            }
+            let filled = rig.fill(&data, &passages)?;
+            if filled.report.chunks == size && (is_large || !rig.is_embedded()) {
+                figures.extend(super::ingest::fill_figures(&filled));
+            }
+            let peer = rig.peer.as_ref().filter(|_| !is_large);
+            let peer = peer.map(|peer| peer.filled(&passages).map(|store| (peer, store))).transpose()?;
             let queries: Vec<String> =
                 (0..WARM_UP_QUERIES + self.queries.get()).map(|n| words.query(n, size)).collect();
             eprint(format!("Searching {at}"));
@@ -72,15 +90,24 @@ impl Search {
             add("p99 search", "ms", |m| Some(m.searches.percentile(99)));
             add("Processor time a search", "ms", |m| m.cpu_ms);
             add("Server's peak memory", "MB", |m| m.peak_megabytes);
-            let busy = during_ingest(rig, &words, &data, &queries, size)?;
-            figures.extend(busy.figures(&format!("Search during an ingest, {at}")));
+            figures.push(Figure::new(format!("`pincite search` from the shell, {at}"), from_shell(rig, &data, &queries)?, "ms"));
+            if self.compared > 0 {
+                // The openings of real texts, which are as near to the derived vectors as questions are to passages.
+                let opening = |text: &String| text.split_whitespace().take(QUERY_WORDS).collect::<Vec<_>>().join(" ");
+                let openings: Vec<String> = rig.real_texts()?.iter().rev().take(self.compared).map(opening).collect();
+                figures.extend(agreement::figures(&rig.collection(&data)?, &openings, &at)?);
+            }
+            if !is_large && rig.is_embedded() {
+                let busy = during_ingest(rig, &words, &data, &queries, size)?;
+                figures.extend(busy.figures(&format!("Search during an ingest, {at}")));
+            }
         }
         Ok(figures)
     }
 }
 
 fn ask(client: &mut Client, query: &str) -> Result<usize> {
-    // Made-up vectors would not pass the threshold, and a refusal is less work than an answer.
+    // Derived vectors would not pass the threshold, and a refusal is less work than an answer.
     let answer =
         client.call("search_knowledge", &json!({"query": query, "match_count": HITS, "match_threshold": 0}))?;
     if answer["degraded"] == true {
@@ -125,6 +152,19 @@ fn measure(start: &dyn Fn() -> Result<Client>, ask: Ask, queries: &[String], siz
     Ok(Measured { handshakes, first_answers, searches, cpu_ms, peak_megabytes: client.peak_megabytes() })
 }
 
+/// The median time of a whole command, with no server running.
+fn from_shell(rig: &Rig, data: &Path, queries: &[String]) -> Result<f64> {
+    let mut timings = Timings::default();
+    for query in &queries[..STARTS] {
+        timings.time(|| {
+            let mut search = Process::start(rig.command("pincite", data)?.args(["search", query]).stdout(Stdio::null()))?;
+            let has_worked = search.child.wait().is_ok_and(|status| status.success());
+            if has_worked { Ok(()) } else { Err(search.failure("`pincite search` failed")) }
+        })?;
+    }
+    Ok(timings.percentile(50))
+}
+
 /// Searches a copy of the collection while `pincite-ingest` adds to it, with the real model on every core.
 fn during_ingest(rig: &Rig, words: &Words, data: &Path, queries: &[String], size: usize) -> Result<Timings> {
     let copy = rig.fresh()?;
@@ -135,7 +175,7 @@ fn during_ingest(rig: &Rig, words: &Words, data: &Path, queries: &[String], size
     let (warm_up, timed) = queries.split_at(WARM_UP_QUERIES);
     warm_up.iter().try_for_each(|query| answer(&mut client, ask, query, size))?;
     let mut ingest = Process::start(rig.command("pincite-ingest", &copied)?.arg(&more).stdout(Stdio::null()))?;
-    let (collection, deadline) = (rig::collection(&copied)?, Instant::now() + Duration::from_mins(5));
+    let (collection, deadline) = (rig.collection(&copied)?, Instant::now() + Duration::from_mins(5));
     while rig::chunks(&collection)? <= size {
         if !ingest.is_running() || Instant::now() > deadline {
             return Err(ingest.failure("the ingest stored nothing"));

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::figure::grouped;
 use super::generated::Words;
-use super::{Client, Figure, Rig, Timings, rig};
+use super::{Client, Figure, Rig, Timings};
 use crate::run::write;
 
 const EDITS: usize = 20;
@@ -30,7 +30,7 @@ impl Watch {
         for number in 0..self.files.get() {
             write(&docs.join(format!("{number}.md")), &words.passage(number))?;
         }
-        rig::fill(&data, &docs)?;
+        rig.fill(&data, &docs)?;
         let mut client = rig.serve(&data, &["--watch", &docs.to_string_lossy()])?;
         wait(&mut client, "TICKET-0", false)?;
         let (mut edits, mut deletions) = (Timings::default(), Timings::default());

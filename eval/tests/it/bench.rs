@@ -5,7 +5,7 @@ use crate::harness::Sandbox;
 #[test]
 fn the_benchmark_gives_every_figure() {
     let sandbox = Sandbox::new();
-    let result = sandbox.json("bench --sizes 40 --queries 5 --files 20 --growth-from 5");
+    let result = sandbox.json("bench --sizes 40 --queries 5 --files 20 --growth-from 5 --real-vectors 8");
     let figures = result["figures"].as_array().unwrap();
     let memory = ["Server's peak memory, 40 chunks", "Ingest's peak memory"];
     for name in memory.into_iter().filter(|_| cfg!(target_os = "linux")).chain([
@@ -14,12 +14,22 @@ fn the_benchmark_gives_every_figure() {
         "Search during an ingest, 40 chunks, p99",
         "Ingest rate as a share of the bare model's",
         "Ingest of 20 unchanged files",
+        "Ingest of 80 identical files",
+        "Time until keywords find it all",
+        "Exact top 10 that the index finds, no filter, 40 chunks",
         "Ingest without the model, 50 chunks",
     ]) {
         let value = figures.iter().find(|figure| figure["name"] == name).and_then(|figure| figure["value"].as_f64());
         assert!(value.is_some_and(|value| value > 0.0), "{name}: {result}");
     }
     assert!(!sandbox.path("data").exists());
+}
+
+#[test]
+fn a_short_soak_loses_nothing() {
+    let result = Sandbox::new().json("soak --kills 6");
+    let killed = |what: &str| result["tally"][what].as_u64().unwrap();
+    assert!(result["faults"] == serde_json::json!([]) && killed("servers_killed") + killed("ingests_killed") >= 6, "{result}");
 }
 
 #[test]
