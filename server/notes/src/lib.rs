@@ -1,17 +1,20 @@
 //! Knowledge objects: what agents record about their tasks, for each other.
 //!
-//! A note cannot be ingested again from anywhere. So a note and its events are one record, which is only ever replaced
-//! on condition of its revision and never deleted. The passages by which it is searched are derived from it.
+//! A note cannot be ingested again from anywhere. So a note and its latest events are one record, which is only ever
+//! replaced on condition of its revision and never deleted. The passages by which it is searched are derived from it.
 
 #![allow(missing_docs, reason = "only pincite's own crates use this one")]
 
 mod access;
+mod arrears;
 mod candidates;
+mod derive;
+mod event;
+mod history;
 mod index;
 mod note;
 mod reader;
 mod record;
-mod refill;
 mod reply;
 mod search;
 mod similar;

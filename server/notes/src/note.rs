@@ -5,6 +5,8 @@ use pincite_shared::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::event::{Action, Event};
+use crate::history::History;
 use crate::sources::Citation;
 use crate::time::Time;
 
@@ -48,36 +50,7 @@ pub(crate) struct Note {
     #[serde(default)]
     pub archived: bool,
     /// One for each write, oldest first.
-    pub events: Vec<Event>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Action {
-    #[serde(rename = "knowledge_created")]
-    Created,
-    #[serde(rename = "knowledge_updated")]
-    Updated,
-    #[serde(rename = "knowledge_archived")]
-    Archived,
-}
-
-/// A write, with the note's fields as it left them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Event {
-    /// Random, so that a writer can tell afterwards whether its write is the one that landed.
-    pub(crate) id: String,
-    #[serde(rename = "event")]
-    pub(crate) action: Action,
-    pub(crate) time: Time,
-    pub(crate) actor: String,
-    pub(crate) task_code: String,
-    pub(crate) knowledge_id: i64,
-    pub(crate) knowledge_type: String,
-    pub(crate) visibility: String,
-    pub(crate) tags: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) reason: Option<String>,
-    pub(crate) correlation_id: String,
+    pub events: History,
 }
 
 impl Note {
@@ -88,12 +61,7 @@ impl Note {
 
     /// What tells this state of the note from every other.
     pub fn version(&self) -> &str {
-        self.events.last().map_or("", |event| &event.id)
-    }
-
-    /// Whether the note is in this state, or was in it once.
-    pub fn has_had(&self, version: &str) -> bool {
-        self.events.iter().any(|event| event.id == version)
+        self.events.version()
     }
 
     /// Makes the present fields a new version.

@@ -59,11 +59,7 @@ impl Reader<'_> {
     }
 
     /// Newest first.
-    pub fn all(&self, filter: Filter) -> Result<Vec<Note>> {
-        self.list(filter, &Listing::default())
-    }
-
-    fn list(&self, filter: Filter, listing: &Listing) -> Result<Vec<Note>> {
+    pub fn list(&self, filter: Filter, listing: &Listing) -> Result<Vec<Note>> {
         let records = self.points.list(Space::Records, &self.viewer.restrict(filter), listing)?;
         let mut notes: Vec<Note> = records.iter().map(Point::parse).collect::<Result<_>>()?;
         notes.sort_by_key(|note| std::cmp::Reverse((note.created_at, note.id)));

@@ -99,6 +99,9 @@ pub(crate) struct NoteList {
 pub(crate) struct NoteAnswer {
     pub results: Vec<NoteHit>,
     pub result_count: usize,
+    /// How many of the notes that were searched are not embedded yet.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub pending: usize,
     /// Some notes, or all, were matched by keywords alone.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub degraded: bool,
@@ -203,6 +206,11 @@ pub(crate) struct NoteExport {
     pub total_count: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// A score in thousandths.

@@ -11,20 +11,17 @@ use pincite_shared::store::{Filter, Kind};
 use pincite_shared::{Error, Result};
 
 use crate::access::Viewer;
+use crate::arrears::Unembedded;
 use crate::candidates::Wanted;
-use crate::index::{self, Model, Passage};
+use crate::index::{self, Passage};
 use crate::note::Note;
 use crate::reader::Reader;
-use crate::record;
 use crate::reply::{self, NoteAnswer, NoteHit, rounded};
 use crate::snippet::snippet;
 use crate::state::Notes;
 
 /// The fewest passages that each index contributes.
 const DEPTH: usize = 50;
-
-/// A passage with no word of the query must be at least this close to it.
-const MIN_COSINE: f32 = 0.25;
 
 /// The cosine's share of the evidence. It is over half, since a short query's cosine to its answer stays well below 1.
 const MEANING_SHARE: f32 = 0.57;
@@ -40,6 +37,7 @@ const CONFIDENCE_SHARE: f32 = 0.15;
 struct Evidence {
     note: i64,
     bytes: Range<usize>,
+    /// Without one, the keywords are all the evidence.
     cosine: Option<f32>,
     /// The BM25 weight of each of the query's terms.
     weights: Vec<f32>,
@@ -63,23 +61,21 @@ struct Query<'a> {
 pub(crate) fn search(notes: &Notes, viewer: &Viewer, text: &str, filter: &Filter, limit: usize) -> Result<NoteAnswer> {
     let collection = &*notes.collection;
     for _ in 0..3 {
-        let Some(stamp) = collection.store().read(Stamp::read)? else { return Ok(answer(Vec::new(), None)) };
-        let any_waiting = notes.catch_up()?;
-        let vector = Model::of(collection).and_then(|model| Ok((model.embedder.embed_query(text)?, model.stamp)));
-        let (vector, stamp, fault) = match vector {
+        let Some(stamp) = collection.store().read(Stamp::read)? else { return Ok(answer(Vec::new(), None, 0)) };
+        let has_arrears = notes.catch_up(Some(viewer))?;
+        let _searching = collection.searching();
+        let embed = |stamp: Stamp| Ok((collection.embedder(&stamp.model)?.embed_query(text)?, stamp));
+        let (vector, stamp, fault) = match index::stamp(collection).and_then(embed) {
             Ok((vector, stamp)) => (vector, stamp, None),
             Err(error) => (Vec::new(), stamp, Some(format!("Only keywords were matched, because {error}."))),
         };
         let query = Query { terms: QueryTerms::parse(text).all, vector, filter, limit };
         let found = Reader::run(collection, viewer, |reader| {
-            let waiting = if any_waiting { reader.all(record::waiting(filter.clone(), &stamp))? } else { Vec::new() };
-            let fault = fault.or_else(|| {
-                let count = waiting.len();
-                (count > 0).then(|| format!("Some notes ({count}) are not embedded yet, so only keywords find them."))
-            });
-            let results = query.results(reader, &stamp, waiting)?;
+            let unembedded = if has_arrears { Unembedded::all(reader, filter)? } else { Unembedded::default() };
+            let pending = unembedded.count();
+            let results = query.results(reader, &stamp, unembedded.waiting)?;
             let is_current = Stamp::read(reader.points)?.is_some_and(|now| now.generation == stamp.generation);
-            Ok(is_current.then(|| answer(results, fault)))
+            Ok(is_current.then(|| answer(results, fault, pending)))
         })?;
         if let Some(found) = found {
             return Ok(found);
@@ -88,19 +84,18 @@ pub(crate) fn search(notes: &Notes, viewer: &Viewer, text: &str, filter: &Filter
     Err(Error::store("the collection was rebuilt again and again during the search; try again"))
 }
 
-fn answer(results: Vec<NoteHit>, fault: Option<String>) -> NoteAnswer {
+fn answer(results: Vec<NoteHit>, fault: Option<String>, pending: usize) -> NoteAnswer {
+    let fault = fault.or_else(|| {
+        (pending > 0).then(|| format!("Some notes ({pending}) are not embedded yet, so only keywords find them."))
+    });
     let nothing =
         results.is_empty().then(|| "No note that you can see matches. Try other words, or fewer filters.".into());
-    NoteAnswer { result_count: results.len(), results, degraded: fault.is_some(), message: fault.or(nothing) }
+    NoteAnswer { result_count: results.len(), results, pending, degraded: fault.is_some(), message: fault.or(nothing) }
 }
 
 impl Evidence {
     fn has_keyword(&self) -> bool {
         self.weights.iter().any(|weight| *weight > 0.0)
-    }
-
-    fn is_close(&self) -> bool {
-        self.cosine.is_some_and(|cosine| cosine >= MIN_COSINE)
     }
 
     /// From 0 to 1. `shares` are the terms' parts of the query, and add up to 1.
@@ -148,13 +143,15 @@ impl Query<'_> {
     fn gather(&self, reader: &Reader, stamp: &Stamp, filter: Filter) -> Result<Pool> {
         let (wanted, mut depth) =
             (Wanted { terms: &self.terms, vector: &self.vector, filter }, DEPTH.max(2 * self.limit));
+        let min_cosine = stamp.model.tuning().note_match;
         loop {
             let mut found = Vec::new();
             for point in wanted.candidates(reader.points, stamp.space(Kind::Notes), depth)? {
                 let Passage { note, version, bytes, .. } = point.parse()?;
                 let evidence =
                     Evidence { note, bytes, cosine: wanted.cosine(&point), weights: self.weights(&point.sparse) };
-                found.extend((evidence.has_keyword() || evidence.is_close()).then_some((evidence, version)));
+                let is_close = evidence.cosine.is_some_and(|cosine| cosine >= min_cosine);
+                found.extend((evidence.has_keyword() || is_close).then_some((evidence, version)));
             }
             let is_exhausted = found.len() < depth;
             // A passage may be a leftover, so only the note's own record says who can see it.

@@ -7,13 +7,13 @@ use pincite_shared::lexical::Sparse;
 use pincite_shared::store::{Filter, Kind, Listing, Point, Probe, dot};
 
 use crate::access::{tag_label, task_label};
+use crate::arrears::Unembedded;
 use crate::index::{self, LEAD, Passage, Passages};
 use crate::note::Note;
 use crate::reader::Reader;
-use crate::record::waiting;
 
-const DUPLICATE_COSINE: f32 = 0.9;
-const RELATED_COSINE: f32 = 0.45;
+/// From this cosine of their keywords, two notes that cannot be compared by meaning are duplicates.
+const DUPLICATE_OVERLAP: f32 = 0.9;
 const MAX_DUPLICATES: usize = 5;
 
 /// How many notes are compared one by one, where no index can help.
@@ -31,16 +31,20 @@ pub(crate) struct Resemblance {
 /// The notes that say nearly what a new one says, closest first. Where either has no vector, words are compared.
 pub(crate) fn duplicates(reader: &Reader, note: &Note, passages: Option<&Passages>) -> Result<Vec<(Note, f32)>> {
     let Some(stamp) = &reader.stamp else { return Ok(Vec::new()) };
-    let mut unmeasured = Filter::label(task_label(&note.task_code));
-    let mut found = Vec::new();
-    if let Some(passages) = passages.filter(|passages| passages.generation == stamp.generation) {
-        found = closest(reader, passages.points[0].dense.clone(), DUPLICATE_COSINE, MAX_DUPLICATES + 1)?;
-        unmeasured = waiting(unmeasured, stamp);
-    }
+    let task = Filter::label(task_label(&note.task_code));
+    let lead = passages.filter(|passages| passages.generation == stamp.generation).map(|passages| &passages.points[0]);
+    let (mut found, unmeasured) = match lead.filter(|lead| !lead.dense.is_empty()) {
+        Some(lead) => {
+            let Unembedded { mut waiting, pending } = Unembedded::newest(reader, &task, NEWEST_COMPARED)?;
+            waiting.extend(pending);
+            (closest(reader, lead.dense.clone(), stamp.model.tuning().note_duplicate, MAX_DUPLICATES + 1)?, waiting)
+        }
+        None => (Vec::new(), reader.page(task, 0..NEWEST_COMPARED)?),
+    };
     let words = index::keywords(note);
-    for other in reader.page(unmeasured, 0..NEWEST_COMPARED)? {
+    for other in unmeasured {
         let overlap = overlap(&words, &index::keywords(&other));
-        if overlap >= DUPLICATE_COSINE && found.iter().all(|(known, _)| known.id != other.id) {
+        if overlap >= DUPLICATE_OVERLAP && found.iter().all(|(known, _)| known.id != other.id) {
             found.push((other, overlap));
         }
     }
@@ -54,7 +58,8 @@ pub(crate) fn duplicates(reader: &Reader, note: &Note, passages: Option<&Passage
 pub(crate) fn alike(reader: &Reader, note: &Note, count: usize) -> Result<(Vec<Resemblance>, bool)> {
     let Some(stamp) = &reader.stamp else { return Ok((Vec::new(), false)) };
     let listing = Listing { page: None, vectors: true };
-    let own = reader.points.list(stamp.space(Kind::Notes), &index::of_version(note), &listing)?;
+    let mut own = reader.points.list(stamp.space(Kind::Notes), &index::of_version(note), &listing)?;
+    own.retain(|passage| !passage.dense.is_empty());
     let mut found = HashMap::new();
     if !note.tags.is_empty() {
         let tags = || note.tags.iter().map(|tag| tag_label(tag));
@@ -65,7 +70,7 @@ pub(crate) fn alike(reader: &Reader, note: &Note, count: usize) -> Result<(Vec<R
         }
     }
     if !own.is_empty() {
-        let close = closest(reader, centre(&own), RELATED_COSINE, count + 1)?.into_iter();
+        let close = closest(reader, centre(&own), stamp.model.tuning().note_related, count + 1)?.into_iter();
         found.extend(close.map(|(note, cosine)| (note.id, Resemblance { note, cosine: Some(cosine) })));
     }
     found.remove(&note.id);

@@ -4,16 +4,19 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::collections::{HashMap, HashSet};
 use std::io::BufRead;
 
+use pincite_shared::backfill::Backfill;
 use pincite_shared::catalog::Stamp;
 use pincite_shared::store::{Filter, Kind, Point, Points, Space, Swap};
 use pincite_shared::{Collection, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::access::task_label;
-use crate::note::{Event, Note};
-use crate::record::{ANY, record, record_id};
+use crate::derive::{Cause, derive};
+use crate::event::Event;
+use crate::note::Note;
+use crate::record::{ANY, LIVE, record, record_id};
 use crate::time::Time;
-use crate::{index, refill, writer};
+use crate::{index, writer};
 
 /// The version of a dump's lines.
 const DUMP_FORMAT: u32 = 1;
@@ -47,28 +50,34 @@ pub struct Report {
     pub message: Option<String>,
 }
 
-/// Every note, archived ones too, oldest first.
-fn everything(collection: &Collection) -> Result<Vec<Note>> {
-    let mut notes: Vec<Note> = collection.store().read(|points| match Stamp::read(points)? {
-        Some(_) => points.records(&Filter::label(ANY)),
+/// Every note that `is_wanted`, archived ones too, oldest first. Each comes with all its events, and holds none itself.
+fn everything(collection: &Collection, is_wanted: impl Fn(&Note) -> bool) -> Result<Vec<(Note, Vec<Event>)>> {
+    let mut notes: Vec<(Note, Vec<Event>)> = collection.store().read(|points| match Stamp::read(points)? {
+        Some(_) => {
+            let with_events =
+                |mut note: Note| std::mem::take(&mut note.events).read(points, note.id).map(|events| (note, events));
+            points.records::<Note>(&Filter::label(ANY))?.into_iter().filter(&is_wanted).map(with_events).collect()
+        }
         None => Err(Error::not_found(format!(
             "the collection `{}` does not exist ({}); check --collection and --data",
             collection.name(),
             collection.store().describe()
         ))),
     })?;
-    notes.sort_by_key(|note| (note.created_at, note.id));
+    notes.sort_by_key(|(note, _)| (note.created_at, note.id));
     Ok(notes)
 }
 
 /// The events that match, oldest first.
 pub fn events(collection: &Collection, query: &EventQuery) -> Result<Vec<Event>> {
     let task = query.task_code.as_deref().map(task_label);
-    let mut events: Vec<Event> = everything(collection)?
+    let is_wanted = |note: &Note| {
+        query.knowledge_id.is_none_or(|id| id == note.id)
+            && task.as_ref().is_none_or(|task| *task == task_label(&note.task_code))
+    };
+    let mut events: Vec<Event> = everything(collection, is_wanted)?
         .into_iter()
-        .filter(|note| query.knowledge_id.is_none_or(|id| id == note.id))
-        .filter(|note| task.as_ref().is_none_or(|task| *task == task_label(&note.task_code)))
-        .flat_map(|note| note.events)
+        .flat_map(|(_, events)| events)
         .filter(|event| query.since.is_none_or(|since| event.time >= since))
         .collect();
     events.sort_by_key(|event| event.time);
@@ -77,19 +86,24 @@ pub fn events(collection: &Collection, query: &EventQuery) -> Result<Vec<Event>>
 
 /// One line for each note, with its events. Equal stores give equal lines.
 pub fn dump(collection: &Collection) -> Result<impl Iterator<Item = impl Serialize>> {
-    Ok(everything(collection)?.into_iter().map(|note| Line { format: DUMP_FORMAT, note }))
+    let line =
+        |(note, events): (Note, Vec<Event>)| Line { format: DUMP_FORMAT, note: Note { events: events.into(), ..note } };
+    Ok(everything(collection, |_| true)?.into_iter().map(line))
 }
 
 /// Adds a dump's notes to the collection, and embeds them. It stores nothing unless every line is sound, never undoes a
-/// later change, and is safe to repeat. `progress` is told how many notes are embedded.
-pub fn restore(collection: &Collection, dump: impl BufRead, progress: &mut dyn FnMut(usize)) -> Result<Report> {
+/// later change, and is safe to repeat. `progress` is told how many passages are left to embed.
+pub fn restore(collection: &Collection, dump: impl BufRead, progress: &dyn Fn(usize)) -> Result<Report> {
     let notes = parse(dump)?;
     writer::stamp_or_create(collection)?;
     let mut report = Report::default();
     for batch in notes.chunks(BATCH_NOTES) {
         collection.store().write(|points| merge(points, batch.iter().collect(), &mut report))?;
     }
-    if let Err(error) = refill::refill(collection, progress) {
+    let backfill = Backfill { kinds: &[Kind::Notes], progress, ..Backfill::default() };
+    if let Err(error) =
+        derive(collection, &Filter::label(LIVE), Cause::Write).and_then(|()| collection.backfill(&backfill))
+    {
         report.message = Some(format!("For now only keywords find the notes, because {error}."));
     }
     Ok(report)
@@ -110,8 +124,8 @@ fn parse(dump: impl BufRead) -> Result<Vec<Note>> {
         let note = parse_line(line).map_err(|error| refuse(&error))?;
         match notes.entry(note.id) {
             Entry::Vacant(place) => drop(place.insert(note)),
-            Entry::Occupied(known) if known.get().has_had(note.version()) => {}
-            Entry::Occupied(mut known) if note.has_had(known.get().version()) => drop(known.insert(note)),
+            Entry::Occupied(known) if known.get().events.holds(note.version()) => {}
+            Entry::Occupied(mut known) if note.events.holds(known.get().version()) => drop(known.insert(note)),
             Entry::Occupied(_) => return Err(refuse(&"an earlier line has the same `id` and another history")),
         }
     }
@@ -130,9 +144,9 @@ fn parse_line(line: &str) -> Result<Note> {
     }
     let note: Note = serde_json::from_str(line).map_err(unreadable)?;
     note.check()?;
-    let ids: HashSet<&str> = note.events.iter().map(|event| event.id.as_str()).collect();
-    if ids.is_empty() || ids.len() < note.events.len() || note.events.iter().any(|event| event.knowledge_id != note.id)
-    {
+    let events = note.events.as_whole().unwrap_or_default();
+    let ids: HashSet<&str> = events.iter().map(|event| event.id.as_str()).collect();
+    if ids.is_empty() || ids.len() < events.len() || events.iter().any(|event| event.knowledge_id != note.id) {
         return Err(Error::invalid("`events` must hold the note's own events, each with an `id` of its own"));
     }
     Ok(note)
@@ -144,17 +158,23 @@ fn merge(points: &dyn Points, mut notes: Vec<&Note>, report: &mut Report) -> Res
     for _ in 0..20 {
         let ids: Vec<_> = notes.iter().map(|note| record_id(note.id)).collect();
         let stored: HashMap<_, Point> = points.get(Space::Records, &ids)?.into_iter().map(|p| (p.id, p)).collect();
-        let (mut swaps, mut due) = (Vec::new(), Vec::new());
+        let (mut pages, mut swaps, mut due) = (Vec::new(), Vec::new(), Vec::new());
         for note in notes.drain(..) {
             let stored = stored.get(&record_id(note.id));
             match stored.map(Point::parse::<Note>).transpose()? {
-                Some(old) if old.has_had(note.version()) => report.unchanged += 1,
-                Some(old) if !note.has_had(old.version()) => report.conflicts.push(note.id),
+                Some(old) if old.events.has_had(points, old.id, note.version())? => report.unchanged += 1,
+                Some(old) if !note.events.holds(old.version()) => report.conflicts.push(note.id),
                 old => {
-                    swaps.push(Swap { point: record(note, None), expected: stored.map(|stored| stored.revision) });
+                    let mut paged = note.clone();
+                    pages.extend(paged.events.turn_pages(note.id));
+                    swaps.push(Swap { point: record(&paged, None), expected: stored.map(|stored| stored.revision) });
                     due.push((note, old));
                 }
             }
+        }
+        if !pages.is_empty() {
+            writer::stamp_for(points, true)?;
+            points.put(Space::Records, &pages)?;
         }
         let swapped = if swaps.is_empty() { Vec::new() } else { points.swap(&swaps)? };
         for ((note, old), is_swapped) in due.into_iter().zip(swapped) {

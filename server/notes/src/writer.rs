@@ -1,17 +1,22 @@
 //! The writes that replace a note's record.
 //!
-//! A writer stores the new version's passages, swaps the record, and then deletes the version that it replaced. A kill
-//! in between leaves passages that belong to no note's present version, and readers drop those.
+//! A writer stores any page of events that is full and the new version's passages, swaps the record, and then deletes
+//! the passages that it replaced. A kill in between leaves passages that belong to no note's present version, and
+//! readers drop those.
+
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 
 use pincite_shared::catalog::Stamp;
-use pincite_shared::store::{Kind, Points};
+use pincite_shared::store::{FORMAT, Kind, Point, Points, Space};
 use pincite_shared::{Collection, Error, Result};
 
 use crate::access::Viewer;
+use crate::event::Action;
 use crate::index::{self, Passages};
-use crate::note::{Action, Note};
+use crate::note::Note;
 use crate::reader::Reader;
 use crate::record::{record, record_id};
 
@@ -23,6 +28,12 @@ pub(crate) fn stamp_or_create(collection: &Collection) -> Result<Stamp> {
     stamp.map_or_else(|| collection.store().write(|points| collection.stamp_or_create(points)), Ok)
 }
 
+/// The stamp in a write. If that stores pending passages or pages of events, `is_beyond_format_1` raises the format.
+pub(crate) fn stamp_for(points: &dyn Points, is_beyond_format_1: bool) -> Result<Stamp> {
+    let stamp = Stamp::require(points)?;
+    if is_beyond_format_1 && stamp.format < FORMAT { Stamp::raised(points) } else { Ok(stamp) }
+}
+
 /// Stores a note that has no events yet, under an id that is free. It gives the passages too, or why there are none.
 pub(crate) fn create(collection: &Collection, draft: &Note) -> Result<(Note, Result<Passages>)> {
     stamp_or_create(collection)?;
@@ -30,7 +41,7 @@ pub(crate) fn create(collection: &Collection, draft: &Note) -> Result<(Note, Res
         let mut note = Note { id: Note::mint_id(), ..draft.clone() };
         note.log(Action::Created, &draft.author_agent_name, None);
         let passages = index::passages(collection, &note, None);
-        if save(collection, &note, passages.as_ref().ok(), None)? {
+        if commit(collection, &note, passages.as_ref().ok(), None)? {
             return Ok((note, passages));
         }
     }
@@ -55,7 +66,7 @@ pub(crate) fn change(
         }
         note.log(if note.archived { Action::Archived } else { Action::Updated }, &viewer.agent, reason.map(Into::into));
         let passages = (!note.archived).then(|| index::passages(collection, &note, Some(&old)).ok()).flatten();
-        if save(collection, &note, passages.as_ref(), Some((&old, revision)))? {
+        if commit(collection, &note, passages.as_ref(), Some((&old, revision)))? {
             return Ok(note);
         }
         std::thread::sleep(Duration::from_millis(rand::random_range(0..attempt * 5)));
@@ -63,32 +74,55 @@ pub(crate) fn change(
     Err(Error::conflict("other calls keep changing this note; nothing was changed, so try again"))
 }
 
-/// Whether the note was stored. `replaced` is the version and the revision that must still be the stored ones.
-fn save(collection: &Collection, note: &Note, new: Option<&Passages>, replaced: Option<(&Note, i64)>) -> Result<bool> {
-    collection.store().write(|points| {
-        let stamp = Stamp::require(points)?;
-        let space = stamp.space(Kind::Notes);
-        let indexed_in = match new.filter(|passages| passages.generation == stamp.generation) {
-            Some(passages) => derived(points, points.put(space, &passages.points))?.then_some(stamp.generation),
-            None => None,
-        };
-        let is_saved = points.swap_one(record(note, indexed_in), replaced.map(|(_, revision)| revision))?
-            // Without transactions, it may have been written and at once replaced by a writer who built on it.
-            || points.record::<Note>(record_id(note.id))?.is_some_and(|(stored, _)| stored.has_had(note.version()));
-        if let Some(dead) = if is_saved { replaced.map(|(version, _)| version) } else { Some(note) } {
-            derived(points, points.delete(space, &index::of_version(dead)))?;
-        }
-        Ok(is_saved)
-    })
+/// Saves a note, and leaves what is pending of it to the backfill.
+fn commit(
+    collection: &Collection,
+    note: &Note,
+    new: Option<&Passages>,
+    replaced: Option<(&Note, i64)>,
+) -> Result<bool> {
+    let is_saved = collection.store().write(|points| save(points, note, new, replaced))?;
+    if new.is_some_and(|passages| passages.fault.is_some()) {
+        collection.wake_backfill();
+    }
+    Ok(is_saved)
 }
 
-/// Whether a write of passages worked. Its failure fails the note only where it has spoilt their one transaction.
-fn derived(points: &dyn Points, outcome: Result<()>) -> Result<bool> {
+/// Whether the note was stored. `replaced` is the version and the revision that must still be the stored ones.
+fn save(points: &dyn Points, note: &Note, new: Option<&Passages>, replaced: Option<(&Note, i64)>) -> Result<bool> {
+    let mut note = note.clone();
+    let pages = note.events.turn_pages(note.id);
+    let is_pending = new.is_some_and(|passages| passages.points.iter().any(Point::is_pending));
+    let stamp = stamp_for(points, is_pending || !pages.is_empty())?;
+    points.put(Space::Records, &pages)?;
+    let (space, new) = (stamp.space(Kind::Notes), new.filter(|passages| passages.generation == stamp.generation));
+    let unstored = setback(points, new.map_or(Ok(()), |passages| points.put(space, &passages.points)))?;
+    let indexed_in = (new.is_some() && unstored.is_none()).then_some(stamp.generation);
+    let (old, revision) = replaced.unzip();
+    let is_saved = points.swap_one(record(&note, indexed_in), revision)? || was_built_on(points, &note, old)?;
+    let dead = if is_saved { old } else { Some(&note) };
+    let undeleted = setback(points, dead.map_or(Ok(()), |dead| points.delete(space, &index::of_version(dead))))?;
+    // Only now, since a store that refuses the passages mostly refuses the note too.
+    if let Some(error) = unstored.or(undeleted).filter(|_| is_saved) {
+        tracing::warn!("a note's passages will be brought up to date later: {error}");
+    }
+    Ok(is_saved)
+}
+
+/// Without transactions, a note that does not read back may have been written and at once replaced by other writers.
+fn was_built_on(points: &dyn Points, note: &Note, replaced: Option<&Note>) -> Result<bool> {
+    let Some((Note { events, .. }, _)) = points.record::<Note>(record_id(note.id))? else { return Ok(false) };
+    // Its event would follow that of the version that it replaced, so older pages cannot have it.
+    if replaced.is_some_and(|replaced| events.holds(replaced.version())) {
+        return Ok(events.holds(note.version()));
+    }
+    events.has_had(points, note.id, note.version())
+}
+
+/// The failure of a write of passages. It fails the note only where it has spoilt their one transaction.
+fn setback(points: &dyn Points, outcome: Result<()>) -> Result<Option<Error>> {
     match outcome {
-        Err(error) if !points.is_atomic() => {
-            tracing::warn!("a note's passages will be brought up to date later: {error}");
-            Ok(false)
-        }
-        outcome => outcome.map(|()| true),
+        Err(error) if points.is_atomic() => Err(error),
+        outcome => Ok(outcome.err()),
     }
 }

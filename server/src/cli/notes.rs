@@ -94,18 +94,18 @@ fn dump_to(collection: &Collection, file: &Path) -> Result<()> {
 
 fn restore(collection: &Collection, file: Option<&Path>) -> Result<u8> {
     let shows_progress = io::stderr().is_terminal();
-    let mut progress = |done: usize| {
+    let progress = |left: usize| {
         if shows_progress {
-            let _ = write!(io::stderr(), "Embedded {done} notes\r");
+            let _ = write!(io::stderr(), "Passages left to embed: {left:<10}\r");
         }
     };
     let report = match file {
         Some(file) => {
             let dump = BufReader::new(File::open(file).map_err(Error::io("read", file))?);
-            notes::restore(collection, dump, &mut progress)?
+            notes::restore(collection, dump, &progress)?
         }
         None if io::stdin().is_terminal() => return Err(Error::invalid("name the dump's file, or pipe it in")),
-        None => notes::restore(collection, io::stdin().lock(), &mut progress)?,
+        None => notes::restore(collection, io::stdin().lock(), &progress)?,
     };
     if shows_progress {
         eprint("");

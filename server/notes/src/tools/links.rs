@@ -10,9 +10,10 @@ use pincite_tool::{Call, Effect, Param, Tool};
 
 use super::common::{id_param, required_id, task_code, task_param, tool};
 use crate::access::{Viewer, task_label};
+use crate::arrears::Unembedded;
 use crate::note::Note;
 use crate::reader::Reader;
-use crate::record::{self, parent_label};
+use crate::record::parent_label;
 use crate::reply::{
     self, Brief, Edge, EdgeType, Graph, NoteBranch, NoteTree, RelatedNote, RelatedNotes, Relation, rounded,
 };
@@ -97,7 +98,7 @@ fn tree(reader: &Reader, root: i64, max_depth: usize) -> Result<NoteTree> {
 fn related(notes: &Notes, call: &Call) -> Result<RelatedNotes> {
     let (viewer, id) = (Viewer::of(call)?, required_id(&call.args, "knowledge_id")?);
     let limit = call.args.clamped("limit", DEFAULT_RELATED, 1..=MAX_RELATED);
-    let any_waiting = notes.catch_up()?;
+    let has_arrears = notes.catch_up(Some(&viewer))?;
     Reader::run(&notes.collection, &viewer, |reader| {
         let note = reader.one("knowledge_id", id)?;
         let children_of = |id: i64| reader.page(Filter::label(parent_label(id)), 0..limit + 1);
@@ -120,9 +121,7 @@ fn related(notes: &Notes, call: &Call) -> Result<RelatedNotes> {
             shared_tags: note.shared_tags(other),
             similarity: cosine.map(rounded),
         };
-        let waiting =
-            reader.stamp.as_ref().filter(|_| any_waiting).map(|stamp| record::waiting(Filter::default(), stamp));
-        let degraded = !has_meaning || waiting.map_or(Ok(0), |filter| reader.count(filter))? > 0;
+        let degraded = !has_meaning || (has_arrears && Unembedded::all(reader, &Filter::default())?.count() > 0);
         Ok(RelatedNotes {
             related: found.iter().zip(shown).map(entry).collect(),
             total_count: found.len(),

@@ -8,6 +8,7 @@ use pincite_tool::{Args, Call, Effect, Param, Tool};
 
 use super::common::{id_param, required_id, task_code, task_param, tool, trimmed, visibility_param};
 use crate::access::{Viewer, task_label};
+use crate::history::History;
 use crate::note::{Note, TYPES, VISIBILITIES, check_length};
 use crate::reader::Reader;
 use crate::reply::{self, ArchivedNote, CreatedNote, NearDuplicate, rounded};
@@ -98,15 +99,16 @@ fn create(notes: &Notes, call: &Call) -> Result<CreatedNote> {
         Reader::run(collection, &viewer, |reader| similar::duplicates(reader, &note, passages.as_ref().ok()));
     let duplicate =
         |(other, similarity): &(Note, f32)| NearDuplicate { note: other.into(), similarity: rounded(*similarity) };
-    let message = match (&passages, &duplicates) {
-        (Err(error), _) => Some(format!("The note is saved. For now only keywords find it, because {error}.")),
+    let fault = passages.as_ref().map_or_else(Some, |passages| passages.fault.as_ref());
+    let message = match (fault, &duplicates) {
+        (Some(error), _) => Some(format!("The note is saved. For now only keywords find it, because {error}.")),
         (_, Err(error)) => Some(format!("The note is saved. Near-duplicates were not looked for, because {error}.")),
         _ => None,
     };
     Ok(CreatedNote {
         note: reply::Note { id: note.id, ..shown },
         near_duplicates: duplicates.iter().flatten().map(duplicate).collect(),
-        degraded: passages.is_err(),
+        degraded: fault.is_some(),
         message,
     })
 }
@@ -138,7 +140,7 @@ fn draft(args: &Args, viewer: &Viewer) -> Result<Note> {
         artifacts: args.object("artifacts")?,
         sources: Vec::new(),
         archived: false,
-        events: Vec::new(),
+        events: History::default(),
     };
     note.check().map(|()| note)
 }

@@ -1,10 +1,11 @@
 //! The notes' tools, called directly, with the real model and the real store.
 //!
-//! The server's tests take in `support`, `tools` and `visibility` too, and run the same scenarios on Qdrant.
+//! The server's tests take in all these modules but `replies`, and run the same scenarios on Qdrant.
 
 mod replies;
 mod support;
 mod tools;
+mod upkeep;
 mod visibility;
 
 use pincite_shared::{Collection, Settings};

@@ -41,7 +41,7 @@ impl Place {
     /// Restores these lines of a dump, and gives the report.
     pub fn restore(&self, lines: impl IntoIterator<Item = Value>) -> Value {
         let dump = lines.into_iter().map(|line| line.to_string()).collect::<Vec<_>>().join("\n");
-        json!(pincite_notes::restore(&self.collection, dump.as_bytes(), &mut |_| {}).unwrap())
+        json!(pincite_notes::restore(&self.collection, dump.as_bytes(), &|_| {}).unwrap())
     }
 }
 

@@ -18,6 +18,7 @@ use crate::qdrant_support::{Backend, on_both_back_ends};
 on_both_back_ends!(
     four_writers_and_a_kill_lose_no_acknowledged_note,
     changes_to_one_note_from_many_processes_all_land,
+    kills_among_updates_lose_no_acknowledged_event,
     notes_outlive_a_rebuild_a_forget_and_their_index,
     a_note_is_saved_and_found_without_the_model,
     passages_are_checked_against_their_note_and_filled_in,
@@ -37,7 +38,7 @@ fn four_writers_and_a_kill_lose_no_acknowledged_note(backend: &Backend) {
             acknowledged.push(server.call("create_knowledge", &note(number)));
         }
         if writer == 0 {
-            acknowledged.extend(kill_while_writing(server, (120..250).map(note)));
+            acknowledged.extend(kill_while_writing(server, "create_knowledge", (120..250).map(note)));
         }
         acknowledged
     };
@@ -63,9 +64,9 @@ fn four_writers_and_a_kill_lose_no_acknowledged_note(backend: &Backend) {
 }
 
 /// Sends all the notes at once, and kills the server after its third reply. Gives the notes that it acknowledged.
-fn kill_while_writing(mut server: Server, notes: impl Iterator<Item = Value>) -> Vec<Value> {
+fn kill_while_writing(mut server: Server, tool: &str, notes: impl Iterator<Item = Value>) -> Vec<Value> {
     for note in notes {
-        server.send("tools/call", &json!({"name": "create_knowledge", "arguments": note}));
+        server.send("tools/call", &json!({"name": tool, "arguments": note}));
     }
     let replies: Vec<Value> = (0..3).map(|_| server.receive().unwrap()["result"]["structuredContent"].take()).collect();
     server.process.0.kill().unwrap();
@@ -92,6 +93,19 @@ fn changes_to_one_note_from_many_processes_all_land(backend: &Backend) {
     assert!(note["title"] == "title10" && note["body"] == "body10" && note["tags"] == json!(["tags10"]), "{note}");
     assert_eq!(notes_command(&sandbox, &["events"]).lines().count(), 31);
     assert!(found(&mut server, "body10") == [id] && passages(&sandbox).len() == 1);
+}
+
+fn kills_among_updates_lose_no_acknowledged_event(backend: &Backend) {
+    let sandbox = backend.sandbox();
+    let (id, mut acknowledged) = (create(&mut unbound(&sandbox), json!({})), Vec::new());
+    for kill in 0..8 {
+        let updates = (0..12).map(|number| json!({"knowledge_id": id, "tags": format!("k{kill}n{number}")}));
+        acknowledged.extend(kill_while_writing(unbound(&sandbox), "update_knowledge_tags", updates));
+    }
+    let events = json_lines(&notes_command(&sandbox, &["events"]));
+    let times = |tags: &Value| events.iter().filter(|event| event["tags"] == *tags).count();
+    assert!(acknowledged.iter().all(|note| times(&note["tags"]) == 1) && events[0]["event"] == "knowledge_created");
+    assert_eq!(get(&mut unbound(&sandbox), id)["tags"], events.last().unwrap()["tags"]);
 }
 
 fn stamp(sandbox: &Sandbox) -> Stamp {
@@ -170,13 +184,13 @@ fn a_note_is_saved_and_found_without_the_model(backend: &Backend) {
     server.call("update_knowledge", &json!({"knowledge_id": copy["id"], "visibility": "private"}));
     let answer =
         server.call("search_knowledge_objects", &json!({"query": "expired passwords", "requesting_agent": "bo"}));
-    assert!(ids(&answer["results"]) == [id] && answer["degraded"] == true, "{answer}");
+    assert!(ids(&answer["results"]) == [id] && answer["degraded"] == true && answer["pending"] == 1, "{answer}");
     server.call("archive_knowledge", &json!({"knowledge_id": copy["id"]}));
     assert!(found(&mut server, PARAPHRASE).is_empty());
 
     mend_model(&mut sandbox);
     let mut read_only = sandbox.serve(&["--read-only"]);
-    assert!(found(&mut read_only, "password") == [id] && passages(&sandbox).is_empty());
+    assert!(found(&mut read_only, "password") == [id] && passages(&sandbox).iter().all(Point::is_pending));
     assert_eq!(ids(&sandbox.call("search_knowledge_objects", &json!({"query": PARAPHRASE}))["data"]["results"]), [id]);
     assert_eq!(found(&mut server, "password"), [id]);
 
@@ -199,7 +213,7 @@ fn passages_are_checked_against_their_note_and_filled_in(backend: &Backend) {
     let collection = sandbox.collection();
     let lost: Vec<_> = passages(&sandbox).iter().map(|passage| passage.id).collect();
     collection.store().write(|points| points.delete_ids(space, &lost)).unwrap();
-    assert_eq!(found(&mut ada, PARAPHRASE), [id]);
+    assert_eq!(found_when_whole(&mut ada, PARAPHRASE), [id]);
 
     // What a kill between the note's write and the deletion of its old passages leaves.
     collection.store().write(|points| points.put(space, &public)).unwrap();

@@ -4,6 +4,8 @@
 mod support;
 #[path = "../../../notes/tests/notes/tools.rs"]
 mod tools;
+#[path = "../../../notes/tests/notes/upkeep.rs"]
+mod upkeep;
 #[path = "../../../notes/tests/notes/visibility.rs"]
 mod visibility;
 

@@ -1,10 +1,10 @@
-//! The notes beside the server's other tools and under its flags.
+//! The notes beside the server's other tools, and under its flags and settings.
 
 use serde_json::{Value, json};
 
-use super::support::{create, draft, found, unbound};
+use super::support::{break_model, create, draft, dump_line, found, notes_command, unbound};
 use crate::harness::{Sandbox, sources};
-use crate::qdrant_support::{Backend, on_both_back_ends};
+use crate::qdrant_support::{Backend, Node, on_both_back_ends};
 
 on_both_back_ends!(document_search_never_returns_a_note);
 
@@ -35,4 +35,31 @@ fn read_only_hides_the_tools_that_write() {
     }
     assert_eq!(found(&mut server, "walrus"), [id]);
     assert_eq!(sandbox.serve(&["--tools", "notes"]).tools().len(), 10);
+}
+
+#[test]
+fn keywords_alone_find_a_rare_word_among_common_ones() {
+    let mut sandbox = Sandbox::new();
+    break_model(&mut sandbox);
+    let note = |id| dump_line(id, None).replace("Done.", if id == 1 { "Ask Okonkwo." } else { "A slow pipeline." });
+    sandbox.write("notes.jsonl", (1..=150).map(note).collect::<String>());
+    notes_command(&sandbox, &["restore", "notes.jsonl"]);
+    assert_eq!(found(&mut unbound(&sandbox), "slow pipeline okonkwo")[0], 1);
+}
+
+#[test]
+#[cfg_attr(not(qdrant_binary), ignore = "needs `qdrant` on PATH")]
+fn a_note_under_a_read_only_key_gets_only_the_refusal() {
+    let mut node = Node::new();
+    node.env.push(("QDRANT__SERVICE__API_KEY", "may-write".into()));
+    node.env.push(("QDRANT__SERVICE__READ_ONLY_API_KEY", "may-read".into()));
+    node.start();
+    let mut sandbox = Sandbox::on_qdrant(&node.url(), "knowledge");
+    sandbox.set("QDRANT_API_KEY", "may-write");
+    assert_eq!(sandbox.call("create_knowledge", &draft(json!({})))["success"], true);
+    sandbox.set("QDRANT_API_KEY", "may-read");
+    let run = sandbox.run("pincite", &["call", "create_knowledge", &draft(json!({})).to_string()]);
+    assert!(run.json()["error"].as_str().unwrap().contains("QDRANT_API_KEY"), "{}", run.stdout);
+    assert!(!run.stderr.contains("later"), "{}", run.stderr);
+    assert_eq!(sandbox.call("get_knowledge", &json!({}))["data"]["total_count"], 1);
 }
