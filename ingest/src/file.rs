@@ -18,7 +18,7 @@ use crate::commit::Change;
 use crate::job::Job;
 use crate::pipeline::Feed;
 use crate::walk::Found;
-use pincite_read::{self as read, Contents, Format, MAX_FILE_BYTES, READER_VERSION, ReadError};
+use pincite_read::{self as read, Contents, Format, READER_VERSION, ReadError};
 
 /// Files that programs write for programs.
 const GENERATED: [&str; 4] = ["package-lock.json", "packages-lock.json", "packages.lock.json", "npm-shrinkwrap.json"];
@@ -73,14 +73,21 @@ impl Task<'_> {
 
     /// Whether it is known to be up to date without being read.
     pub fn is_untouched(&self, machine: &str) -> bool {
-        self.settled().is_some_and(|file| file.stat == self.found.stat && file.machine == machine)
+        let Found { stat, folders, .. } = self.found;
+        self.settled().is_some_and(|file| file.stat == *stat && file.folders == *folders && file.machine == machine)
     }
 
     pub fn run(&self, job: &Job, feed: &mut Feed) -> Result<()> {
         let Found { path, source, .. } = self.found;
         let (source, root, machine) = (source.clone(), self.root.name.clone(), job.machine.clone());
-        let blank = FileRecord { source, root, machine, recipe: self.recipe.clone(), ..FileRecord::default() };
-        let (bytes, stat) = match load(path) {
+        let (recipe, folders) = (self.recipe.clone(), self.found.folders.clone());
+        let blank = FileRecord { source, root, machine, folders, recipe, ..FileRecord::default() };
+        if let Err(reason) = self.format.check_size(self.found.stat.size) {
+            return self.fail(feed, blank, reason);
+        }
+        let (bytes, stat) = match load(path, self.format) {
+            // It was cut to nothing after the walk, as in a save, and the next run sees what became of it.
+            Ok((bytes, _)) if bytes.is_empty() && self.found.stat.size > 0 => return Ok(()),
             Ok(loaded) => loaded,
             // It went after the walk, and the next run removes it.
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
@@ -173,22 +180,17 @@ impl Task<'_> {
     }
 }
 
-fn load(path: &Path) -> std::io::Result<(Vec<u8>, Stat)> {
+/// A file that has grown past its limit since the walk is read only so far that its reader refuses it.
+fn load(path: &Path, format: Format) -> std::io::Result<(Vec<u8>, Stat)> {
     let file = std::fs::File::open(path)?;
     let mut stat = Stat::from(&file.metadata()?);
-    if stat.size > MAX_FILE_BYTES {
-        let limit = MAX_FILE_BYTES >> 20;
-        return Err(std::io::Error::other(format!(
-            "it is larger than the limit of {limit} MiB; split it or exclude it"
-        )));
-    }
     // A write within the same tick of the file system's clock would leave the times as they are. Such a file gets a
     // time that never matches, and is compared by content next time.
     let tick_ms = if stat.changed_us % 1_000_000 == 0 { 2000 } else { 20 };
     if now_ms() - stat.changed_us / 1000 < tick_ms {
         stat.changed_us = 0;
     }
-    let mut bytes = Vec::with_capacity(stat.size as usize);
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    let mut bytes = Vec::with_capacity(stat.size.min(format.max_bytes()) as usize);
+    file.take(format.max_bytes() + 1).read_to_end(&mut bytes)?;
     Ok((bytes, stat))
 }

@@ -13,16 +13,20 @@
 
 mod chunk;
 mod commit;
+mod events;
 mod file;
 mod finish;
 mod job;
 mod lease;
 mod options;
+mod outage;
 mod pipeline;
 mod progress;
 mod rebuild;
 mod report;
 mod roots;
+mod rules;
+mod saving;
 mod sync;
 mod walk;
 mod watch;

@@ -7,7 +7,8 @@ use pincite_shared::process::expand_home;
 use pincite_shared::{Error, Result};
 
 use crate::job::Job;
-use crate::{Problem, Report, walk};
+use crate::report::{Problem, Report};
+use crate::rules::Rules;
 
 const MAX_NAME_CHARS: usize = 200;
 
@@ -18,6 +19,8 @@ pub(crate) struct Target {
     pub scopes: Vec<PathBuf>,
     /// The name that the root had until now.
     pub former_name: Option<String>,
+    /// Whether an editor may be half way through a save, since its first step is what started the run.
+    pub is_watched: bool,
 }
 
 impl Target {
@@ -87,7 +90,12 @@ fn resolve(job: &Job, path: &Path, roots: &mut Vec<Root>) -> Result<Vec<Target>>
         roots.retain(|root| root.name != target.root.name);
         // The root around a new one gives that folder up.
         let outer = innermost(roots, path).filter(|outer| is_new_place && outer.path != path);
-        let outer = outer.map(|outer| Target { root: outer.clone(), scopes: vec![path.to_owned()], former_name: None });
+        let outer = outer.map(|outer| Target {
+            root: outer.clone(),
+            scopes: vec![path.to_owned()],
+            former_name: None,
+            is_watched: false,
+        });
         roots.push(target.root.clone());
         return Ok(std::iter::once(target).chain(outer).collect());
     }
@@ -134,7 +142,7 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
     root.excludes = options.excludes.as_ref().map_or(root.excludes, list);
     root.project |= is_project;
     root.code = options.code.unwrap_or(root.code || is_project);
-    walk::excludes(&root)?;
+    Rules::new(&root, Vec::new())?;
     if root.path != path && (root.category != before.category || root.tags != before.tags) {
         return Err(Error::invalid(format!(
             "{} is part of the root `{}`, and --category and --tag hold for a whole root. Give {} instead, or add \
@@ -144,7 +152,7 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
             root.path.display()
         )));
     }
-    Ok(Target { root, scopes: vec![path.to_owned()], former_name })
+    Ok(Target { root, scopes: vec![path.to_owned()], former_name, is_watched: false })
 }
 
 fn new_root(job: &Job, path: &Path, given: Option<&str>, roots: &[Root]) -> Result<Root> {

@@ -12,9 +12,11 @@ use crate::commit::{self, Change};
 use crate::file::{self, Recipes};
 use crate::job::Job;
 use crate::progress::Progress;
+use crate::report::{Problem, Report};
 use crate::roots::{Target, same_name};
-use crate::walk::{self, Walk};
-use crate::{Problem, Report, pipeline};
+use crate::rules::Rules;
+use crate::walk::{self, Walk, is_within};
+use crate::{outage, pipeline, saving};
 
 /// Files whose documents are removed in one write.
 const REMOVAL_BATCH: usize = 200;
@@ -34,18 +36,17 @@ pub(crate) fn sync(job: &Job, target: &Target, report: &mut Report) -> Result<()
     let inner = roots.into_iter().map(|other| other.path).filter(|path| *path != root.path);
     let foreign: Vec<PathBuf> = inner.chain(job.collection.data_dir().canonicalize()).collect();
 
-    let keep = format!("its documents are kept until `pincite-ingest --forget {}`", root.name);
-    if !root.path.exists() {
-        report.failed.push(Problem::new(&root.name, format!("{} is missing; {keep}", root.path.display())));
+    if let Some(problem) = outage::of_root(root, target.is_whole() && !known.is_empty()) {
+        report.failed.push(problem);
         return Ok(());
     }
-    let walk = walk::walk(root, &target.scopes, &foreign)?;
-    if target.is_whole() && walk.files.is_empty() && !known.is_empty() && is_bare(root) {
-        report.failed.push(Problem::new(&root.name, format!("{} has no files any more; {keep}", root.path.display())));
-        return Ok(());
+    let rules = Rules::new(root, foreign)?;
+    let mut walk = walk::walk(&rules, &target.scopes);
+    outage::spare(&rules, &mut walk, &mut known);
+    if target.is_watched {
+        saving::outwait(&mut walk, &known, || walk::walk(&rules, &target.scopes));
     }
     update(job, root, &walk, &mut known, report)?;
-    known.retain(|source, _| !walk.unreadable.iter().any(|problem| is_within(source, &problem.source)));
     remove(job, root, known.into_keys().collect(), report)?;
     commit::sweep(job, root)?;
     report.skipped.extend(walk.skipped);
@@ -90,16 +91,6 @@ fn lock(job: &Job, root: &str) -> Result<Option<FileLock>> {
             Some(FileLock::take(&path))
         })
         .transpose()
-}
-
-fn is_within(source: &str, scope: &str) -> bool {
-    source.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-/// Whether the folder has no files at all, as an empty mount point has. Ignoring every file is a choice, not a loss.
-fn is_bare(root: &Root) -> bool {
-    let everything = ignore::WalkBuilder::new(&root.path).standard_filters(false).hidden(true).build();
-    !everything.flatten().any(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
 }
 
 /// Indexes the changed files, and takes every file that is still wanted out of `known`.

@@ -1,24 +1,20 @@
-//! Lists a root's files, each once, honouring `.gitignore`, `.pinciteignore` and the root's excludes.
+//! Lists the files that a root's rules let in, each once.
 
 use std::collections::HashSet;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use pincite_shared::catalog::{Root, Stat};
-use pincite_shared::{Error, Result};
+use pincite_shared::catalog::{Folder, Root, Stat};
 
-use crate::Problem;
-
-/// The hidden folders that a project's tools keep. They are read even if Git ignores them.
-pub(crate) const PROJECT_FOLDERS: [&str; 3] = [".serena", ".openspec", ".project-brain"];
-
-pub(crate) const IGNORE_FILE: &str = ".pinciteignore";
+use crate::report::Problem;
+use crate::rules::{Matcher, Rules};
 
 pub(crate) struct Found {
     pub path: PathBuf,
     pub source: String,
     pub stat: Stat,
+    /// The folders above it, from the root down.
+    pub folders: Vec<Folder>,
 }
 
 #[derive(Default)]
@@ -35,32 +31,25 @@ pub(crate) fn source_of(root: &Root, path: &Path) -> String {
     below.iter().fold(root.name.clone(), |source, component| format!("{source}/{}", component.to_string_lossy()))
 }
 
-pub(crate) fn excludes(root: &Root) -> Result<Gitignore> {
-    let invalid = |error| Error::invalid(format!("--exclude takes patterns such as `drafts/` or `*.tmp.md`: {error}"));
-    let mut builder = GitignoreBuilder::new(&root.path);
-    for pattern in &root.excludes {
-        builder
-            .add_line(
-                None,
-                pattern.strip_prefix("./").map_or_else(|| pattern.clone(), |rest| format!("/{rest}")).as_str(),
-            )
-            .map_err(invalid)?;
-    }
-    builder.build().map_err(invalid)
+/// Whether `source` is `scope` or lies below it.
+pub(crate) fn is_within(source: &str, scope: &str) -> bool {
+    source.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// The files of `root` within `scopes`, in order of name. The `foreign` paths belong to others and are left out.
-pub(crate) fn walk(root: &Root, scopes: &[PathBuf], foreign: &[PathBuf]) -> Result<Walk> {
-    let mut walk = Walk::default();
+/// The files of the root within `scopes`, in order of name.
+pub(crate) fn walk(rules: &Rules, scopes: &[PathBuf]) -> Walk {
+    let root = &rules.root;
+    let (mut walk, mut matcher) = (Walk::default(), rules.matcher());
     let mut linked = HashSet::new();
-    let hidden = PROJECT_FOLDERS.iter().map(|name| root.path.join(name)).filter(|dir| root.project && dir.is_dir());
-    for start in std::iter::once(root.path.clone()).chain(hidden.filter(|dir| !dir.is_symlink())) {
+    for start in rules.starts().filter(|start| *start == root.path || start.is_dir() && !start.is_symlink()) {
         let mut links: Vec<PathBuf> = Vec::new();
-        for entry in walker(root, &start, scopes, foreign)? {
+        let mut folders = if start == root.path { Vec::new() } else { vec![Folder::at(&root.path)] };
+        let start_depth = folders.len();
+        for entry in walker(rules, &start, scopes) {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    walk.note(root, &error);
+                    walk.note(root, scopes, &mut matcher, &error);
                     continue;
                 }
             };
@@ -68,8 +57,12 @@ pub(crate) fn walk(root: &Root, scopes: &[PathBuf], foreign: &[PathBuf]) -> Resu
             if entry.path_is_symlink() {
                 links.push(path.to_owned());
             }
-            if entry.file_type().is_none_or(|kind| kind.is_dir()) || !scopes.iter().any(|scope| path.starts_with(scope))
-            {
+            folders.truncate(start_depth + entry.depth());
+            if entry.file_type().is_none_or(|kind| kind.is_dir()) {
+                folders.push(Folder::at(path));
+                continue;
+            }
+            if !scopes.iter().any(|scope| path.starts_with(scope)) {
                 continue;
             }
             // Two links can lead to one file outside the root.
@@ -83,56 +76,53 @@ pub(crate) fn walk(root: &Root, scopes: &[PathBuf], foreign: &[PathBuf]) -> Resu
                     walk.unreadable.push(Problem::new(source, "its name is not valid Unicode; rename it"));
                 }
                 Ok(file) if file.is_file() => {
-                    walk.files.push(Found { path: path.to_owned(), source, stat: Stat::from(&file) });
+                    let (stat, folders) = (Stat::from(&file), folders.clone());
+                    walk.files.push(Found { path: path.to_owned(), source, stat, folders });
                 }
                 Ok(_) => walk.skipped.push(Problem::new(source, "it is not a regular file")),
-                Err(error) => walk.note(root, &error),
+                Err(error) => walk.note(root, scopes, &mut matcher, &error),
             }
         }
     }
-    Ok(walk)
+    walk
 }
 
-fn walker(root: &Root, start: &Path, scopes: &[PathBuf], foreign: &[PathBuf]) -> Result<ignore::Walk> {
-    let is_root = start == root.path;
-    // Ignore files above the root count only within its repository.
-    let in_repository = root.path.ancestors().any(|dir| dir.join(".git").exists());
-    let (excludes, root, scopes, foreign) = (excludes(root)?, root.clone(), scopes.to_vec(), foreign.to_vec());
-    Ok(WalkBuilder::new(start)
-        .add_custom_ignore_filename(IGNORE_FILE)
-        .ignore(false)
-        .git_global(false)
-        .git_ignore(is_root)
-        .git_exclude(is_root)
-        .require_git(in_repository)
-        .parents(in_repository || !is_root)
-        .follow_links(true)
+fn walker(rules: &Rules, start: &Path, scopes: &[PathBuf]) -> ignore::Walk {
+    let mut builder = rules.builder(start);
+    let (rules, start, scopes) = (rules.clone(), start.to_owned(), scopes.to_vec());
+    builder
         .sort_by_file_name(std::ffi::OsStr::cmp)
         .filter_entry(move |entry| {
-            let (path, is_dir) = (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));
-            let is_generated =
-                is_dir && (entry.file_name() == "node_modules" || !is_root && entry.file_name() == "cache");
+            let (root, path) = (&rules.root, entry.path());
             // A link into the root or above it would repeat files. A project may be a stranger's, and is never left.
             let leads_away = |real: PathBuf| !real.starts_with(&root.path) && !root.path.starts_with(&real);
-            scopes.iter().any(|scope| path.starts_with(scope) || scope.starts_with(path))
-                && !is_generated
-                && !foreign.iter().any(|other| other == path)
-                && !excludes.matched_path_or_any_parents(path, is_dir).is_ignore()
+            touches(&scopes, path)
+                && !rules.refuses(&start, path, entry.file_type().is_some_and(|kind| kind.is_dir()))
                 && (!entry.path_is_symlink() || !root.project && path.canonicalize().is_ok_and(leads_away))
         })
-        .build())
+        .build()
+}
+
+/// Whether `path` is in a scope, or on the way to one.
+fn touches(scopes: &[PathBuf], path: &Path) -> bool {
+    scopes.iter().any(|scope| path.starts_with(scope) || scope.starts_with(path))
 }
 
 impl Walk {
-    fn note(&mut self, root: &Root, error: &ignore::Error) {
+    fn note(&mut self, root: &Root, scopes: &[PathBuf], matcher: &mut Matcher, error: &ignore::Error) {
         // Anything but an I/O error is a loop of links or a bad line in an ignore file, and hides no file.
         let Some(cause) = error.io_error() else { return };
         let path = path_of(error).unwrap_or(&root.path);
-        if cause.kind() != std::io::ErrorKind::NotFound && !path.is_symlink() {
+        // The walker follows a link before it applies any rule, and cannot tell what a broken one stood for.
+        let is_link = path.is_symlink();
+        if is_link && (!touches(scopes, path) || matcher.leaves_out(path, false) || matcher.leaves_out(path, true)) {
+            return;
+        }
+        if is_link && path.metadata().is_err_and(|error| root.project || error.kind() != ErrorKind::PermissionDenied) {
+            self.skipped.push(Problem::new(source_of(root, path), "it is a link that leads nowhere"));
+        } else if cause.kind() != ErrorKind::NotFound {
             let reason = format!("it cannot be read ({}); check its permissions", cause.kind());
             self.unreadable.push(Problem::new(source_of(root, path), reason));
-        } else if path.is_symlink() && !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.') {
-            self.skipped.push(Problem::new(source_of(root, path), "it is a link that leads nowhere"));
         }
     }
 }

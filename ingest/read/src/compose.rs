@@ -2,8 +2,9 @@
 
 use pincite_core::document::{Body, Fields};
 
-use super::outline::Outline;
-use super::{Contents, one_line};
+use crate::contents::Contents;
+use crate::outline::Outline;
+use crate::words::one_line;
 
 /// A document's text so far.
 #[derive(Default)]

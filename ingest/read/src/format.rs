@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::code::Language;
-use super::{MAX_FILE_BYTES, MIB};
+use crate::language::Language;
+use crate::limits::MIB;
 
 /// A kind of file that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Format {
         matches!(self, Self::Code(_))
     }
 
-    /// Whether a file of this size needs a process of its own. One document each; records are never read there.
+    /// Whether a file of this size needs a process of its own.
     pub(super) fn is_risky(self, bytes: usize) -> bool {
         match self {
             Self::Html | Self::Docx | Self::Pdf => true,
@@ -58,9 +58,19 @@ impl Format {
         }
     }
 
-    pub(super) fn max_bytes(self) -> u64 {
+    /// Refuses a file of this size if it is too large. Callers check before they read it into memory.
+    pub fn check_size(self, bytes: u64) -> Result<(), String> {
+        if bytes > self.max_bytes() {
+            let limit = self.max_bytes() / MIB;
+            return Err(format!("it is larger than {limit} MiB, the limit for this format; split it or exclude it"));
+        }
+        Ok(())
+    }
+
+    /// The size of the largest file that is read.
+    pub fn max_bytes(self) -> u64 {
         match self {
-            Self::JsonLines | Self::Pdf | Self::Docx => MAX_FILE_BYTES,
+            Self::JsonLines | Self::Pdf | Self::Docx => 1024 * MIB,
             Self::Json | Self::Csv | Self::Tsv => 256 * MIB,
             Self::Code(_) => 8 * MIB,
             _ => 64 * MIB,

@@ -8,8 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
 
-use super::outline::lines;
-use super::{one_line, pattern};
+use crate::outline::lines;
+use crate::pattern::pattern;
+use crate::words::one_line;
 
 /// A file's header.
 #[derive(Default)]

@@ -9,18 +9,18 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use pincite_core::document::{Body, Document, Fields};
-
-use super::child::{self, Failure};
-use super::{Contents, Format, READER_VERSION, ReadError, limits, parse};
+use crate::child::{self, Failure};
+use crate::contents::{Contents, READER_VERSION, ReadError};
+use crate::format::Format;
+use crate::limits;
+use crate::parse::parse;
 
 /// Room for the deepest nesting that the limits allow. Only the part that is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
 
 const CHILD_FLAG: &str = "--internal-read";
 
-/// Only formats whose file is one document go to a child.
-type Answer = Result<(Vec<(Fields, Body)>, Vec<String>), ReadError>;
+type Answer = Result<Contents, ReadError>;
 
 /// Lets this executable serve as the child process in which risky formats are parsed. Call it first in `main`.
 ///
@@ -39,11 +39,7 @@ pub fn run_as_reader_if_asked() {
 pub(super) fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
     let (limit, version) = (limits::time_for(bytes.len()), READER_VERSION.to_string());
     match child::ask::<Answer>(&[CHILD_FLAG.as_ref(), version.as_ref(), path.as_ref()], bytes, limit) {
-        Ok(answer) => answer.map(|(documents, warnings)| Contents {
-            documents: documents.into_iter().map(|(fields, body)| Document { record_id: None, fields, body }).collect(),
-            warnings,
-            bad_records: Vec::new(),
-        }),
+        Ok(answer) => answer,
         Err(Failure::NotStarted) => {
             let (path, bytes) = (path.to_owned(), bytes.to_vec());
             in_thread(limit, move || parse(&path, format, &bytes))
@@ -61,14 +57,7 @@ fn serve(path: &Path) -> std::io::Result<()> {
     std::io::stdin().read_to_end(&mut bytes)?;
     child::limit_memory(limits::MAX_MEMORY_BYTES);
     let path = path.to_owned();
-    let answer: Answer =
-        in_thread(limits::time_for(bytes.len()), move || parse(&path, format, &bytes)).map(|contents| {
-            (
-                contents.documents.into_iter().map(|document| (document.fields, document.body)).collect(),
-                contents.warnings,
-            )
-        });
-    child::answer(&answer)
+    child::answer(&in_thread(limits::time_for(bytes.len()), move || parse(&path, format, &bytes)))
 }
 
 fn in_thread(
@@ -90,7 +79,22 @@ fn in_thread(
 
 #[cfg(test)]
 mod tests {
+    use pincite_core::document::{Body, Document, Locator, Section};
+
     use super::*;
+
+    #[test]
+    fn an_answer_carries_locators_and_bad_records() {
+        let locator = Locator { sheet: Some("Loads".into()), slide: None, row: Some(7) };
+        let body = Body { sections: vec![Section { locator: Some(locator), ..Section::default() }], ..Body::default() };
+        let documents = vec![Document { body, ..Document::default() }];
+        let sent = Contents { documents: documents.clone(), warnings: vec![], bad_records: vec!["line 8".into()] };
+        let received: Answer = serde_json::from_slice(&serde_json::to_vec(&Answer::Ok(sent)).unwrap()).unwrap();
+        let received = received.unwrap();
+        assert_eq!((received.documents, received.bad_records), (documents, vec!["line 8".to_owned()]));
+        // A document's digest is of this form, so a key for every section would change every stored digest.
+        assert!(!serde_json::to_string(&Section::default()).unwrap().contains("locator"));
+    }
 
     #[test]
     fn a_parser_that_panics_or_hangs_fails_its_file() {

@@ -2,15 +2,16 @@
 
 use serde_json::{Map, Value};
 
-use super::records::{Records, unfenced};
-use super::{Contents, ReadError, pattern};
+use crate::contents::{Contents, ReadError};
+use crate::jsonc::{self, Fault};
+use crate::records::{Records, unfenced};
 
 /// Reads one record a line. A bad line costs only itself.
 pub(super) fn read_lines(text: &str) -> Result<Contents, ReadError> {
     let first_line = text.trim_start().lines().next().unwrap_or_default().trim();
     if first_line.starts_with('[') || first_line == "{" {
         // An ordinary JSON file under this name.
-        if let Ok(values) = parse_stream(text) {
+        if let Ok(values) = jsonc::parse(text) {
             return from_values(values);
         }
     }
@@ -20,15 +21,15 @@ pub(super) fn read_lines(text: &str) -> Result<Contents, ReadError> {
         if line.is_empty() || line.starts_with('#') || line.starts_with("//") {
             continue;
         }
-        match parse_stream(line) {
+        match jsonc::parse(line) {
             Ok(values) if values.iter().all(|value| value.is_object() || value.is_string()) => {
                 for value in values {
                     add(&mut records, value);
                 }
             }
             Ok(_) => records.reject(number, r#"not a record; write an object such as {"id": "1", "text": "..."}"#),
-            Err(error) => {
-                records.reject(number, &format!("not valid JSON ({}); mend or remove the line", cause(&error)));
+            Err(Fault { cause, .. }) => {
+                records.reject(number, &format!("not valid JSON ({cause}); mend or remove the line"));
             }
         }
     }
@@ -42,32 +43,8 @@ pub(super) fn read(text: &str) -> Result<Contents, ReadError> {
 
 /// The values in `text`, which may have comments and trailing commas. The error names the line.
 pub fn parse_json(text: &str) -> Result<Vec<Value>, String> {
-    parse_stream(unfenced(text))
-        .map_err(|error| format!("line {}: not valid JSON ({}); mend the file", error.line(), cause(&error)))
-}
-
-fn cause(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    match message.split(" at line ").next().unwrap_or_default() {
-        "recursion limit exceeded" => "nested deeper than the limit of 127 levels".into(),
-        _ if error.is_eof() => "it is cut off".into(),
-        cause => format!("{cause} at column {}", error.column()),
-    }
-}
-
-/// The values in `text`. Comments, trailing commas and Python's `NaN` are common enough to let pass.
-fn parse_stream(text: &str) -> serde_json::Result<Vec<Value>> {
-    let parse = |text: &str| serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>();
-    parse(text).or_else(|_| {
-        // Strings match first and are kept, so that nothing inside them changes.
-        let comments = pattern!(r#"(?s)"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/|NaN|-?Infinity"#);
-        let text = comments.replace_all(text, |found: &regex::Captures| match found[0].as_bytes()[0] {
-            b'"' => found[0].replace('\t', "\\t"),
-            b'/' => "\n".repeat(found[0].matches('\n').count()),
-            _ => "null".to_owned(),
-        });
-        parse(&pattern!(r#"(?s)("(?:[^"\\]|\\.)*")|,(\s*[\]}])"#).replace_all(&text, "$1$2"))
-    })
+    jsonc::parse(unfenced(text))
+        .map_err(|Fault { line, cause }| format!("line {line}: not valid JSON ({cause}); mend the file"))
 }
 
 fn from_values(mut values: Vec<Value>) -> Result<Contents, ReadError> {

@@ -3,8 +3,11 @@
 use pincite_core::document::Body;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::outline::Outline;
-use super::{Contents, front_matter, one_line, pattern};
+use crate::contents::Contents;
+use crate::front_matter;
+use crate::outline::Outline;
+use crate::pattern::pattern;
+use crate::words::one_line;
 
 pub(super) fn read(text: String, is_mdx: bool) -> Contents {
     let header = front_matter::read(&text);

@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::code::Language;
-use super::{Format, MIB, decode, pattern};
+use crate::decode;
+use crate::format::Format;
+use crate::language::Language;
+use crate::limits::MIB;
+use crate::pattern::pattern;
 
 /// The name in the nearest manifest of the file's language. For C#, any `.asmdef` above it wins over a `.csproj`.
 pub fn package_of(path: &Path, format: Format) -> Option<String> {
@@ -95,5 +98,5 @@ fn toml_name(manifest: &Path, table: &[&str]) -> Option<String> {
 
 fn text_of(manifest: &Path) -> Option<String> {
     manifest.metadata().ok().filter(|file| file.is_file() && file.len() <= 4 * MIB)?;
-    Some(decode::decode(&std::fs::read(manifest).ok()?, None).ok()?.0)
+    decode::text_of(&std::fs::read(manifest).ok()?).ok()
 }

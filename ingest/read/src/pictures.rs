@@ -2,8 +2,8 @@
 
 use pincite_core::document::Body;
 
-use super::outline::push_part;
-use super::pattern;
+use crate::outline::push_part;
+use crate::pattern::pattern;
 
 /// Cuts every `data:` address out of the sections. The text keeps them, so its lines stay the file's own.
 pub(super) fn leave_out(body: &mut Body) {

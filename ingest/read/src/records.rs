@@ -7,9 +7,11 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-use super::front_matter::add_field;
-use super::outline::trimmed;
-use super::{Contents, one_line, pattern};
+use crate::contents::Contents;
+use crate::front_matter::add_field;
+use crate::outline::trimmed;
+use crate::pattern::pattern;
+use crate::words::one_line;
 
 const ID_KEYS: [&str; 3] = ["_id", "id", "uuid"];
 const TITLE_KEYS: [&str; 5] = ["title", "name", "question", "exercise", "subject"];

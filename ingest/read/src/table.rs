@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::records::Records;
-use super::{Contents, ReadError, one_line, pattern};
+use crate::contents::{Contents, ReadError};
+use crate::pattern::pattern;
+use crate::records::Records;
+use crate::words::one_line;
 
 /// How many rows at the start decide the delimiter and the header.
 const SAMPLE_ROWS: usize = 200;

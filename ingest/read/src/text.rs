@@ -2,8 +2,9 @@
 
 use pincite_core::document::{Body, Fields};
 
-use super::outline::{Outline, lines};
-use super::{Contents, pattern};
+use crate::contents::Contents;
+use crate::outline::{Outline, lines};
+use crate::pattern::pattern;
 
 pub(super) fn read_plain(text: String) -> Contents {
     finish(text, Outline::new(false))

@@ -1,5 +1,7 @@
 //! The ingest library with the real model and store. The binary's tests are the server's, where both binaries meet.
 
+mod child;
+
 use std::path::Path;
 
 use pincite_ingest::{Options, ingest, split_to_fit};

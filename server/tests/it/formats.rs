@@ -171,6 +171,17 @@ fn unreadable_files_are_reported_with_the_reason_and_the_rest_goes_in() {
 }
 
 #[test]
+fn a_file_is_held_to_its_formats_limit_before_it_is_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/good.md", "Otters float.");
+    // It takes no room on the disk, and is past the limit of every format.
+    std::fs::File::create(sandbox.path("docs/huge.md")).unwrap().set_len(2 << 30).unwrap();
+    let report = sandbox.run("pincite-ingest", &["docs", "--json"]).expect_status(1).json();
+    assert!(reason(&report["failed"], "docs/huge.md").contains("larger than 64 MiB"), "{report}");
+    assert_eq!(report["indexed"], 1);
+}
+
+#[test]
 fn a_file_that_takes_too_long_fails_alone_and_is_tried_again() {
     let mut sandbox = Sandbox::new();
     sandbox.write("docs/good.md", "Otters float.");

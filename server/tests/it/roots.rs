@@ -31,6 +31,101 @@ fn a_root_that_is_missing_or_empty_is_reported_and_kept_until_it_is_forgotten() 
     assert_eq!(stored(&sandbox), json!([]));
 }
 
+/// Ingests `path`, which must remove nothing and report only `source`, with a reason that has these words.
+#[track_caller]
+fn expect_kept(sandbox: &Sandbox, path: &str, source: &str, words: &str) {
+    let before = stored(sandbox);
+    let report = sandbox.run("pincite-ingest", &[path, "--json"]).expect_status(1).json();
+    let [failure] = report["failed"].as_array().unwrap().as_slice() else { panic!("{report}") };
+    assert!(failure["source"] == source && failure["reason"].as_str().unwrap().contains(words), "{report}");
+    assert_eq!(json!([report["removed"], report["skipped"], stored(sandbox)]), json!([0, [], before]));
+}
+
+/// Leaves another, empty folder at `path`, as unmounting a drive does.
+fn unmount(sandbox: &Sandbox, path: &str) {
+    fs::rename(sandbox.path(path), sandbox.path("drive")).unwrap();
+    fs::create_dir(sandbox.path(path)).unwrap();
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_behind_a_broken_link_is_kept_until_the_link_is_deleted() {
+    for (link, target) in [("docs/link", "../ext"), ("docs/link.md", "../ext/deep/b.md")] {
+        let sandbox = with_files(&["docs/a.md", "ext/deep/b.md"]);
+        std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
+        assert_eq!(counts(&sandbox.ingest(&["docs"])), json!([2, 0, 0]));
+        fs::rename(sandbox.path("ext"), sandbox.path("gone")).unwrap();
+        for path in ["docs", link] {
+            expect_kept(&sandbox, path, link, "mend or delete the link");
+        }
+        fs::rename(sandbox.path("gone"), sandbox.path("ext")).unwrap();
+        assert_eq!(counts(&sandbox.ingest(&["docs"])), json!([0, 2, 0]));
+        fs::remove_file(sandbox.path(link)).unwrap();
+        assert_eq!(counts(&sandbox.ingest(&["docs"])), json!([0, 1, 1]));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_with_no_documents_is_only_skipped() {
+    let sandbox = with_files(&["docs/a.md"]);
+    for name in ["link", "ignored", ".#a.md"] {
+        std::os::unix::fs::symlink("nowhere", sandbox.path("docs").join(name)).unwrap();
+    }
+    let report = sandbox.ingest(&["docs", "--exclude", "ignored/"]);
+    assert_eq!(report["skipped"], json!([{"source": "docs/link", "reason": "it is a link that leads nowhere"}]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_that_is_empty_or_cannot_be_opened_is_kept() {
+    let sandbox = with_files(&["docs/a.md", "ext/b.md"]);
+    std::os::unix::fs::symlink("../ext", sandbox.path("docs/link")).unwrap();
+    sandbox.ingest(&["docs"]);
+    fs::remove_file(sandbox.path("ext/b.md")).unwrap();
+    expect_kept(&sandbox, "docs", "docs/link", "has no files");
+    // Permissions do not stop root, but a link to itself stops everyone.
+    fs::remove_dir(sandbox.path("ext")).unwrap();
+    std::os::unix::fs::symlink("ext", sandbox.path("ext")).unwrap();
+    expect_kept(&sandbox, "docs", "docs/link", "leads nowhere");
+}
+
+#[test]
+fn an_empty_mount_point_is_kept_until_it_is_deleted_or_ignored() {
+    let cures: [fn(&Sandbox); 2] = [
+        |sandbox| fs::remove_dir_all(sandbox.path("docs/usb")).unwrap(),
+        |sandbox| sandbox.write("docs/.pinciteignore", "usb/\n"),
+    ];
+    for cure in cures {
+        let sandbox = with_files(&["docs/a.md", "docs/usb/b.md", "docs/usb/deep/c.md"]);
+        sandbox.ingest(&["docs"]);
+        unmount(&sandbox, "docs/usb");
+        sandbox.write("docs/usb/.DS_Store", "");
+        for path in ["docs", "docs/usb/deep"] {
+            expect_kept(&sandbox, path, "docs/usb", "delete it or name it in .pinciteignore");
+        }
+        cure(&sandbox);
+        assert_eq!(counts(&sandbox.ingest(&["docs"])), json!([0, 1, 2]));
+    }
+}
+
+#[test]
+fn a_part_of_a_root_that_is_not_mounted_is_kept() {
+    let sandbox = with_files(&["docs/deep/a.md"]);
+    sandbox.ingest(&["docs"]);
+    unmount(&sandbox, "docs");
+    expect_kept(&sandbox, "docs/deep", "docs", "--forget docs");
+}
+
+#[test]
+fn the_documents_of_a_plain_folder_go_when_it_is_emptied_or_deleted() {
+    let sandbox = with_files(&["docs/a.md", "docs/inbox/b.md", "docs/old/c.md"]);
+    sandbox.ingest(&["docs"]);
+    fs::remove_file(sandbox.path("docs/inbox/b.md")).unwrap();
+    fs::remove_dir_all(sandbox.path("docs/old")).unwrap();
+    assert_eq!(counts(&sandbox.ingest(&["docs"])), json!([0, 1, 2]));
+}
+
 #[test]
 fn a_second_folder_of_one_name_is_named_after_its_parent() {
     let sandbox = with_files(&["blog/docs/a.md", "shop/docs/a.md"]);

@@ -1,8 +1,13 @@
 //! `--watch`, in both binaries.
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::process::Stdio;
+use std::thread;
+use std::time::Duration;
 
+use pincite_ingest::{Options, Report, WatchEvent};
+use pincite_shared::{Collection, Settings};
 use serde_json::{Value, json};
 
 use crate::harness::{Process, Sandbox, Server, eventually};
@@ -39,6 +44,102 @@ fn a_server_follows_edits_saves_by_rename_new_folders_and_deletions() {
     fs::rename(sandbox.path("docs/new"), sandbox.path("docs/old")).unwrap();
     fs::remove_file(sandbox.path("docs/a.md")).unwrap();
     wait_for(&mut server, &[("docs/old/deep/b.md", "Badgers dig.")]);
+}
+
+/// Watches `docs` in this process, and hands `step` each run's number and report until it says that it is done.
+fn each_run(sandbox: &Sandbox, mut step: impl FnMut(usize, &Report) -> bool) {
+    let mut settings = Settings::default();
+    settings.data = Some(sandbox.path("data").display().to_string());
+    let (collection, mut runs) = (Collection::open(settings).unwrap(), 0);
+    pincite_ingest::watch(&collection, &sandbox.path("docs"), &Options::default(), |event| {
+        let WatchEvent::Synced(report) = event else { panic!("{event:?}") };
+        runs += 1;
+        if step(runs, report) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })
+    .unwrap();
+    collection.store().close();
+}
+
+#[test]
+fn a_document_is_always_there_while_vim_saves_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/a.md", "Otters float.");
+    sandbox.write("docs/b.md", "Badgers dig.");
+    let mut server = sandbox.serve(&["--watch", "docs"]);
+    wait_for(&mut server, &[("docs/a.md", "Otters float."), ("docs/b.md", "Badgers dig.")]);
+    let (file, backup) = (sandbox.path("docs/a.md"), sandbox.path("docs/a.md~"));
+    thread::scope(|scope| {
+        let editor = scope.spawn(|| {
+            // Each step lasts long enough for a run to start, as on a slow disk.
+            let linger = || thread::sleep(Duration::from_millis(300));
+            for (is_renamed, text) in [(true, "Otters dive."), (false, "Otters swim.")].repeat(2) {
+                if is_renamed {
+                    fs::rename(&file, &backup).unwrap();
+                } else {
+                    fs::copy(&file, &backup).unwrap();
+                    fs::write(&file, "").unwrap();
+                }
+                linger();
+                fs::write(&file, text).unwrap();
+                fs::remove_file(&backup).unwrap();
+                linger();
+            }
+        });
+        while !editor.is_finished() {
+            let document = server.call("get_document", &json!({"source": "docs/a.md"}));
+            assert!(document["content"].as_str().unwrap().starts_with("Otters"), "{document}");
+            thread::sleep(Duration::from_millis(10));
+        }
+    });
+    wait_for(&mut server, &[("docs/a.md", "Otters swim."), ("docs/b.md", "Badgers dig.")]);
+    fs::write(&file, "").unwrap();
+    wait_for(&mut server, &[("docs/b.md", "Badgers dig.")]);
+}
+
+#[test]
+fn changes_in_ignored_folders_start_no_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/.gitignore", "target/\n");
+    sandbox.write("docs/target/old.md", "Marmots whistle.");
+    sandbox.write("new.md", "Otters float.");
+    thread::scope(|scope| {
+        each_run(&sandbox, |run, report| {
+            if run == 1 {
+                sandbox.write("docs/target/debug/new.md", "Badgers dig.");
+                scope.spawn(|| {
+                    // The pause only keeps this change out of the other's burst.
+                    thread::sleep(Duration::from_millis(700));
+                    fs::rename(sandbox.path("new.md"), sandbox.path("docs/new.md")).unwrap();
+                });
+            }
+            assert_eq!(report.indexed, run - 1, "{report}");
+            run == 2
+        });
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn a_watcher_keeps_what_is_behind_a_broken_link_until_the_link_is_deleted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/a.md", "Otters float.");
+    sandbox.write("ext/b.md", "Badgers dig.");
+    std::os::unix::fs::symlink("../ext", sandbox.path("docs/link")).unwrap();
+    let mut is_deleted = false;
+    each_run(&sandbox, |run, report| {
+        assert!(is_deleted || report.removed == 0, "{report}");
+        if run == 1 {
+            fs::rename(sandbox.path("ext"), sandbox.path("gone")).unwrap();
+            // A new ignore file calls for a whole walk, which otherwise comes within a minute.
+            sandbox.write("docs/.pinciteignore", "");
+        } else if !is_deleted {
+            assert_eq!(report.failed[0].source, "docs/link");
+            fs::remove_file(sandbox.path("docs/link")).unwrap();
+            is_deleted = true;
+        }
+        report.removed > 0
+    });
+    assert_eq!(stored(&sandbox), json!(["docs/a.md"]));
 }
 
 #[test]

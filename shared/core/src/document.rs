@@ -50,6 +50,21 @@ pub struct Section {
     pub references: bool,
     /// The symbol that it defines. Such sections are found by `search_code`, and not by `search_knowledge`.
     pub symbol: Option<Symbol>,
+    /// Where it is, in a format whose parts are not pages or lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locator: Option<Locator>,
+}
+
+/// A place in a workbook or a slide deck.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Locator {
+    /// The sheet's name.
+    pub sheet: Option<String>,
+    /// The slide's number, from 1.
+    pub slide: Option<usize>,
+    /// The row's number, from 1.
+    pub row: Option<usize>,
 }
 
 /// A definition in source code.
@@ -83,7 +98,7 @@ pub struct Symbol {
 }
 
 /// One document of a file. Most files hold one; a table or a JSON array holds one for each record.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Document {
     /// The record's id, unique in its file, or `None` when the document is the whole file.
     pub record_id: Option<String>,

@@ -47,6 +47,33 @@ impl From<&Metadata> for Stat {
     }
 }
 
+/// What tells a folder from another that takes its place, as happens when a drive is unmounted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Folder {
+    /// Its inode, or on Windows the time of its making. A device's number is left out, since a restart may change it.
+    pub id: i64,
+    /// Whether another file system starts here.
+    pub is_mount: bool,
+}
+
+impl Folder {
+    /// The folder that is at `path` now, or that a link there leads to.
+    pub fn at(path: &Path) -> Self {
+        let Ok(folder) = fs::metadata(path) else { return Self::default() };
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            let has_own_device = fs::metadata(path.join("..")).is_ok_and(|parent| parent.dev() != folder.dev());
+            Self { id: folder.ino().cast_signed(), is_mount: has_own_device && !path.is_symlink() }
+        }
+        #[cfg(not(unix))]
+        {
+            let made = folder.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            Self { id: made.map_or(0, |time| time.as_micros() as i64), is_mount: false }
+        }
+    }
+}
+
 /// How the last attempt to read a file ended.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -70,6 +97,8 @@ pub struct FileRecord {
     pub machine: String,
     /// The file as it was when the stored text was read.
     pub stat: Stat,
+    /// The folders above it, from the root down. Empty when they are not known.
+    pub folders: Vec<Folder>,
     pub sha256: String,
     /// A digest of all else that shapes its documents: the root's options and the readers' version.
     pub recipe: String,

@@ -8,6 +8,6 @@ mod stamp;
 
 pub use chunk::{Chunk, field_label, name_label, path_label, text_label};
 pub use document::{Head, Text, new_version, version_label};
-pub use file::{FileRecord, FileState, Freshness, Stat, file_label};
+pub use file::{FileRecord, FileState, Folder, Freshness, Stat, file_label};
 pub use root::{Root, root_label};
 pub use stamp::{Lease, Stamp};

@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::Language;
-use crate::one_line;
+use crate::language::Language;
+use crate::words::one_line;
 
 /// What a statement or a member is.
 pub(super) enum Role<'t> {

@@ -5,10 +5,12 @@ use std::ops::Range;
 use pincite_core::document::{Section, Symbol};
 use tree_sitter::Node;
 
+use super::comments;
 use super::grammar::{Definition, Role, role};
-use super::{Language, comments};
+use crate::language::Language;
 use crate::outline::trimmed;
-use crate::{one_line, pattern};
+use crate::pattern::pattern;
+use crate::words::one_line;
 
 /// Definitions nested deeper stay part of the one around them.
 const MAX_DEPTH: usize = 32;

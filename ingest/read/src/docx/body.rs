@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use roxmltree::Node;
 
 use super::styles::{Role, Styles};
-use super::{attribute, child, setting, switch};
+use super::xml::{attribute, child, setting, switch};
 use crate::compose::Composer;
+use crate::pattern::pattern;
 use crate::references::is_list_name;
-use crate::{mark_raised, one_line, pattern};
+use crate::words::{mark_raised, one_line};
 
 /// The level of a heading that is only a bold line, below any that has a style.
 const BOLD_LEVEL: usize = 6;

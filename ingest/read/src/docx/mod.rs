@@ -2,13 +2,17 @@
 
 mod body;
 mod styles;
+mod xml;
 
 use std::io::{Cursor, Read};
 
+use encoding_rs::UTF_8;
 use roxmltree::{Document, Node};
 use zip::ZipArchive;
 
-use super::{Contents, ReadError, decode, limits, pattern};
+use crate::contents::{Contents, ReadError};
+use crate::limits;
+use crate::pattern::pattern;
 
 /// How Word's older format starts, and any Office file that has a password.
 const COMPOUND_FILE: [u8; 4] = [0xd0, 0xcf, 0x11, 0xe0];
@@ -54,7 +58,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
         let no_text = || "it has no text; if it holds pictures of text, run OCR on them".to_owned();
         return Err(ReadError::Skipped(warnings.pop().unwrap_or_else(no_text)));
     }
-    let stored_title = part("coreProperties").and_then(|properties| child(properties, "title")?.text());
+    let stored_title = part("coreProperties").and_then(|properties| xml::child(properties, "title")?.text());
     Ok(composer.finish(title.as_deref().or(stored_title).unwrap_or_default(), warnings))
 }
 
@@ -75,7 +79,8 @@ impl Package<'_> {
         let mut bytes = Vec::new();
         file.take(self.room + 1).read_to_end(&mut bytes).map_err(damaged)?;
         self.room = self.room.checked_sub(bytes.len() as u64).ok_or_else(limits::unpacks_too_large)?;
-        let (text, _) = decode::decode(&bytes, None).map_err(|_| damaged(format!("{name} is not XML")))?;
+        // The format allows UTF-8, and UTF-16 with a byte-order mark, which this call honours.
+        let text = UTF_8.decode(&bytes).0.into_owned();
         check_nesting(&text)?;
         Ok(Some(text))
     }
@@ -99,25 +104,4 @@ fn check_nesting(xml: &str) -> Result<(), ReadError> {
 
 fn damaged(cause: impl std::fmt::Display) -> ReadError {
     ReadError::Failed(format!("it is cut off or damaged ({cause}); copy or save it again"))
-}
-
-// Names are matched without their namespace, which differs between strict and transitional documents.
-
-fn child<'a>(parent: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
-    parent.children().find(|node| node.tag_name().name() == name)
-}
-
-fn attribute<'a>(node: Node<'a, 'a>, name: &str) -> Option<&'a str> {
-    node.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.value())
-}
-
-/// The `val` of the element at the end of `path`.
-fn setting<'a>(parent: Node<'a, 'a>, path: &[&str]) -> Option<&'a str> {
-    attribute(path.iter().try_fold(parent, |node, name| child(node, name))?, "val")
-}
-
-/// Whether a run's or a style's switch, such as `b` for bold, is on. `None` when it is not set.
-fn switch(parent: Node, name: &str) -> Option<bool> {
-    let element = child(child(parent, "rPr")?, name)?;
-    Some(!matches!(attribute(element, "val"), Some("0" | "false" | "off")))
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::{attribute, child, setting, switch};
+use super::xml::{attribute, child, setting, switch};
 
 /// What a paragraph is.
 #[derive(PartialEq, Eq)]

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use scraper::{ElementRef, Html, Node};
+use scraper::{ElementRef, Html, Node, Selector};
 
-use super::selector;
-use crate::pattern;
+use crate::pattern::pattern;
 
 /// Elements to leave out, by the address of their data.
 pub(super) struct Clutter(HashSet<*const scraper::node::Element>);
@@ -167,4 +166,8 @@ fn measure(element: ElementRef) -> Size {
         }
     }
     size
+}
+
+pub(super) fn selector(source: &str) -> Selector {
+    Selector::parse(source).expect("the selector is valid")
 }

@@ -3,10 +3,13 @@
 mod clutter;
 mod render;
 
-use encoding_rs::Encoding;
-use scraper::{Html, Selector};
+use encoding_rs::{Encoding, UTF_8};
+use scraper::Html;
 
-use super::{Contents, ReadError, decode, limits, one_line, pattern};
+use crate::contents::{Contents, ReadError};
+use crate::pattern::pattern;
+use crate::words::one_line;
+use crate::{decode, limits};
 
 pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let (source, warning) = decode::decode(bytes, declared_encoding(bytes))?;
@@ -34,7 +37,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
     let found = pattern!(r#"(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w:-]+)"#).captures(&start)?;
-    Encoding::for_label_no_replacement(found[1].as_bytes())
+    // A page whose declaration can be read as ASCII is not in UTF-16, whatever it says.
+    Encoding::for_label_no_replacement(found[1].as_bytes()).filter(|encoding| encoding.output_encoding() != UTF_8)
 }
 
 /// The parser's time grows with the square of the depth, so a page that is too deep is refused before it starts.
@@ -51,12 +55,8 @@ fn check_nesting(source: &str) -> Result<(), ReadError> {
 
 /// The first heading, if `<title>` only adds the site's name to it. Else `<title>`.
 fn title(page: &Html, heading: &str) -> String {
-    let title = page.select(&selector("head > title")).next().map(|title| title.text().collect::<String>());
+    let title = page.select(&clutter::selector("head > title")).next().map(|title| title.text().collect::<String>());
     let title = one_line(&title.unwrap_or_default());
     let adds_site = title.strip_prefix(heading).is_some_and(|rest| pattern!(r"^ ?[|·•:»–—-]+ ").is_match(rest));
     if adds_site && !heading.is_empty() { heading.to_owned() } else { title }
-}
-
-fn selector(source: &str) -> Selector {
-    Selector::parse(source).expect("the selector is valid")
 }

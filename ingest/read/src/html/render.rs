@@ -4,7 +4,9 @@ use scraper::{ElementRef, Node};
 
 use super::clutter::Clutter;
 use crate::compose::Composer;
-use crate::{ReadError, limits, mark_raised, one_line};
+use crate::contents::ReadError;
+use crate::limits;
+use crate::words::{mark_raised, one_line};
 
 /// A cell that holds more is a part of the page's layout, not a value.
 const MAX_CELL_BYTES: usize = 2000;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::pattern;
+use crate::pattern::pattern;
 
 /// The text of each character code.
 pub(super) fn to_unicode(table: &[u8]) -> HashMap<u32, String> {

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::fragments::{Fragment, rows};
-use crate::pattern;
+use crate::pattern::pattern;
 use crate::references::is_list_name;
 
 /// The lines of one column, or the cells of one table.

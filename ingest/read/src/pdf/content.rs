@@ -12,7 +12,8 @@ use pdf_extract::{Dictionary, Document, Object, ObjectId, decode_text_string};
 use super::file::{dictionary, get, name, numbers, unpack};
 use super::font::{Font, plain};
 use super::fragments::{Fragment, Fragments, Glyph};
-use crate::{ReadError, limits};
+use crate::contents::ReadError;
+use crate::limits;
 
 const MAX_FORM_DEPTH: usize = 16;
 

@@ -12,7 +12,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::cmap;
 use super::file::{dictionary, get, items, name, number, numbers, unpack};
-use crate::{ReadError, pattern, symbol_font};
+use crate::contents::ReadError;
+use crate::pattern::pattern;
+use crate::symbol_font;
 
 pub(super) struct Font {
     pub is_bold: bool,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::mark_raised;
+use crate::words::mark_raised;
 
 /// Gaps, in units of the font's size. Kerning stays under the first, and justified spaces mostly under the second.
 const SPACE: f32 = 0.13;

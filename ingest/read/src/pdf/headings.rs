@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::file::Bookmark;
 use super::fragments::usual_size;
 use super::paragraphs::Paragraph;
-use crate::pattern;
+use crate::pattern::pattern;
 use crate::references::is_list_name;
 
 const MAX_HEADING_BYTES: usize = 200;

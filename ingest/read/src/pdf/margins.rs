@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::content::Page;
 use super::fragments::{Fragment, rows, usual_size};
-use crate::pattern;
+use crate::pattern::pattern;
 
 /// The share of a page's height, at each end, in which running text lies.
 const MARGIN: f32 = 0.2;

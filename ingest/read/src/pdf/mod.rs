@@ -15,8 +15,8 @@ mod margins;
 mod paragraphs;
 mod tables;
 
-use super::compose::Composer;
-use super::{Contents, ReadError};
+use crate::compose::Composer;
+use crate::contents::{Contents, ReadError};
 use paragraphs::Paragraph;
 
 pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::columns::Region;
 use super::fragments::Fragment;
 use super::hyphens::{Vocabulary, is_broken};
-use crate::pattern;
+use crate::pattern::pattern;
 
 /// Text this large is a title, whose lines are broken by eye.
 const TITLE_SIZE: f32 = 15.0;

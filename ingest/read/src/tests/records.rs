@@ -90,6 +90,27 @@ fn a_bad_line_costs_only_itself_and_a_bad_file_says_why() {
 }
 
 #[test]
+fn loose_json_is_read_as_meant() {
+    let file = "/* lifts */ {name: 'Squat', \"url\": \"a//b,]\", \"kg\": NaN, \"rest\": .5, \"sets\": [5, 3,],}\n\
+                // next\n{\"name\": \"Row\tslow\", \"kg\": -Infinity}";
+    assert_eq!(texts("a.json", file), ["name: Squat\nurl: a//b,]\nrest: .5\nsets: 5, 3", "name: Row slow"]);
+}
+
+#[test]
+fn a_fault_in_json_is_named_with_its_line() {
+    for (file, fault) in [
+        ("{\"text\": \"a\"}\n// two\n{\"kg\": [1 000]}", "line 3: not valid JSON (expected comma at column"),
+        ("[\n{\"text\": \"Otters ho", "line 2: not valid JSON (it is cut off)"),
+        ("[\n{\"text\": \"a\"},", "not valid JSON (it is cut off)"),
+        ("[\n{\"text\":", "not valid JSON (it is cut off)"),
+        ("[{\"text\": \"a\"}]\n]", "line 2: not valid JSON (unexpected close bracket"),
+    ] {
+        let reason = refusal("a.json", file);
+        assert!(reason.starts_with("Failed") && reason.contains(fault), "{reason}");
+    }
+}
+
+#[test]
 fn ids_are_unique_and_survive_an_inserted_row() {
     let ids = |file| -> Vec<_> {
         try_read("a.csv", file).unwrap().documents.into_iter().filter_map(|it| it.record_id).collect()

@@ -7,14 +7,13 @@ pub const NOTE: &str =
 
 #[test]
 fn every_encoding_and_line_end_gives_the_same_document() {
-    let utf_16 = |mark: &str, unit: fn(u16) -> [u8; 2]| [mark, NOTE].concat().encode_utf16().flat_map(unit).collect();
-    let saved: [Vec<u8>; 7] = [
+    let utf_16 = |unit: fn(u16) -> [u8; 2]| ["\u{feff}", NOTE].concat().encode_utf16().flat_map(unit).collect();
+    let saved: [Vec<u8>; 6] = [
         format!("\u{feff}{NOTE}").into(),
         NOTE.replace('\n', "\r\n").into(),
         NOTE.replace('\n', "\r").into(),
-        utf_16("\u{feff}", u16::to_le_bytes),
-        utf_16("\u{feff}", u16::to_be_bytes),
-        utf_16("", u16::to_le_bytes),
+        utf_16(u16::to_le_bytes),
+        utf_16(u16::to_be_bytes),
         encoding_rs::WINDOWS_1252.encode(NOTE).0.into(),
     ];
     let plain = document("a.md", NOTE);
@@ -30,6 +29,36 @@ fn a_guessed_encoding_is_named() {
     let contents = try_read("a.txt", encoding_rs::SHIFT_JIS.encode(text).0).unwrap();
     assert_eq!(contents.documents[0].body.text, text);
     assert!(contents.warnings[0].contains("Shift_JIS"));
+}
+
+#[test]
+fn unicode_is_never_a_guess() {
+    for text in ["é", "🦦🦦 ✓", "┌──┐", "Use <meta charset=\"windows-1251\"> for café pages"] {
+        let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+        for bytes in [text.as_bytes(), &wide] {
+            let contents = try_read("a.txt", bytes).unwrap();
+            assert_eq!((contents.documents[0].body.text.as_str(), contents.warnings.len()), (text, 0));
+        }
+    }
+}
+
+#[test]
+fn an_encoding_that_the_decoder_lacks_is_refused_with_the_cure() {
+    for text in [NOTE, "Сон важен для бегуна.", "東京の倉庫で在庫を数える。\n"] {
+        let utf_16 = |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
+        let utf_32 = |mark: &str, unit: fn(u32) -> [u8; 4]| {
+            mark.chars().chain(text.chars()).map(u32::from).flat_map(unit).collect::<Vec<_>>()
+        };
+        for bytes in [
+            utf_16(u16::to_le_bytes),
+            utf_16(u16::to_be_bytes),
+            utf_32("", u32::to_le_bytes),
+            utf_32("\u{feff}", u32::to_le_bytes),
+            utf_32("\u{feff}", u32::to_be_bytes),
+        ] {
+            assert!(refusal("a.md", bytes).contains("save text as UTF-8"), "{text}");
+        }
+    }
 }
 
 #[test]

@@ -1,0 +1,35 @@
+//! What a reader gives back.
+
+use pincite_core::document::{Body, Document, Fields};
+use serde::{Deserialize, Serialize};
+
+/// Raised whenever the readers would give better documents, so that unchanged files are read again.
+pub const READER_VERSION: u32 = 4;
+
+/// What a file holds.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Contents {
+    pub documents: Vec<Document>,
+    /// Guesses and repairs that the file's author may want to check.
+    pub warnings: Vec<String>,
+    /// Records that could not be read, each as `line 7: ...`. The file's other records are in `documents`.
+    pub bad_records: Vec<String>,
+}
+
+impl Contents {
+    /// A file that is one document, or none when it has no text.
+    pub(crate) fn whole_file(fields: Fields, body: Body, warnings: Vec<String>) -> Self {
+        let documents =
+            if body.text.trim().is_empty() { vec![] } else { vec![Document { record_id: None, fields, body }] };
+        Self { documents, warnings, bad_records: Vec::new() }
+    }
+}
+
+/// Why a file gave no documents. The text names the cause and the cure.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ReadError {
+    /// The file is sound but holds nothing to index.
+    Skipped(String),
+    /// The file is corrupt, encrypted or past a limit.
+    Failed(String),
+}

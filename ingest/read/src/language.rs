@@ -1,0 +1,95 @@
+//! The programming languages that are read: their names and their grammars.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
+
+use crate::pattern::pattern;
+
+/// A language that is read as symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    CSharp,
+    Rust,
+    TypeScript,
+    Tsx,
+    JavaScript,
+    Python,
+    Go,
+}
+
+impl Language {
+    /// The language of a lower-case extension.
+    pub(crate) fn of_extension(extension: &str) -> Option<Self> {
+        Some(match extension {
+            "cs" | "csx" => Self::CSharp,
+            "rs" => Self::Rust,
+            "ts" | "mts" | "cts" => Self::TypeScript,
+            "tsx" => Self::Tsx,
+            "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
+            "py" | "pyi" | "pyw" => Self::Python,
+            "go" => Self::Go,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::of_extension(match name.trim().trim_start_matches('.').to_lowercase().as_str() {
+            "csharp" | "c#" | "c-sharp" | "c_sharp" => "cs",
+            "rust" => "rs",
+            "typescript" => "ts",
+            "javascript" => "js",
+            "python" => "py",
+            "golang" => "go",
+            extension => extension,
+        })
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::CSharp => "csharp",
+            Self::Rust => "rust",
+            Self::TypeScript | Self::Tsx => "typescript",
+            Self::JavaScript => "javascript",
+            Self::Python => "python",
+            Self::Go => "go",
+        }
+    }
+
+    /// `None` when `limit` runs out.
+    pub(crate) fn parse(self, source: &str, limit: Duration) -> Option<Tree> {
+        // The C# grammar reads one branch of an `#if`, but a build for another platform has the other's symbols.
+        if self == Self::CSharp && source.contains("#el") {
+            let directive = pattern!(r"(?m)^[ \t]*#[ \t]*(?:if|elif|else|endif)\b.*");
+            let every_branch = directive.replace_all(source, |line: &regex::Captures| " ".repeat(line[0].len()));
+            let tree = self.parse_as_written(&every_branch, limit)?;
+            if !tree.root_node().has_error() {
+                return Some(tree);
+            }
+        }
+        self.parse_as_written(source, limit)
+    }
+
+    fn parse_as_written(self, source: &str, limit: Duration) -> Option<Tree> {
+        let grammar = match self {
+            Self::CSharp => tree_sitter_c_sharp::LANGUAGE,
+            Self::Rust => tree_sitter_rust::LANGUAGE,
+            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+            Self::JavaScript => tree_sitter_javascript::LANGUAGE,
+            Self::Python => tree_sitter_python::LANGUAGE,
+            Self::Go => tree_sitter_go::LANGUAGE,
+        };
+        let mut parser = Parser::new();
+        parser.set_language(&grammar.into()).expect("the grammar suits this version of tree-sitter");
+        let started = Instant::now();
+        let mut in_time =
+            |_: &ParseState| if started.elapsed() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+        parser.parse_with_options(
+            &mut |at: usize, _: Point| source.as_bytes().get(at..).unwrap_or_default(),
+            None,
+            Some(ParseOptions::new().progress_callback(&mut in_time)),
+        )
+    }
+}

@@ -1,0 +1,36 @@
+//! Hands a file to the reader of its format, in whichever process this is.
+
+use std::path::Path;
+
+use crate::contents::{Contents, ReadError};
+use crate::format::Format;
+use crate::{code, decode, docx, html, json, markdown, pdf, records, table, text};
+
+pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
+    match format {
+        Format::Markdown => decoded(bytes, |text| Ok(markdown::read(text, false))),
+        Format::Mdx => decoded(bytes, |text| Ok(markdown::read(text, true))),
+        Format::Text => decoded(bytes, |text| Ok(text::read_plain(text))),
+        Format::Rst => decoded(bytes, |text| Ok(text::read_rst(text))),
+        Format::AsciiDoc => decoded(bytes, |text| Ok(text::read_asciidoc(text))),
+        Format::JsonLines => decoded(bytes, |text| json::read_lines(records::unfenced(&text))),
+        Format::Json => decoded(bytes, |text| json::read(&text)),
+        Format::Csv => decoded(bytes, |text| table::read(records::unfenced(&text), b',')),
+        Format::Tsv => decoded(bytes, |text| table::read(records::unfenced(&text), b'\t')),
+        Format::Html => html::read(bytes),
+        Format::Docx => docx::read(bytes),
+        Format::Pdf => pdf::read(bytes),
+        Format::Code(language) => decoded(bytes, |text| code::read(path, language, text)),
+    }
+}
+
+/// Runs the reader of a text format on the decoded `bytes`.
+fn decoded(bytes: &[u8], reader: impl FnOnce(String) -> Result<Contents, ReadError>) -> Result<Contents, ReadError> {
+    let (text, warning) = decode::decode(bytes, None)?;
+    if text.trim().is_empty() {
+        return Ok(Contents::default());
+    }
+    let mut contents = reader(text)?;
+    contents.warnings.extend(warning);
+    Ok(contents)
+}
