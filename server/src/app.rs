@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use pincite_notes::Notes;
+use pincite_project::Project;
 use pincite_shared::catalog::Stamp;
 use pincite_shared::embed::Patience;
 use pincite_shared::{Collection, Error, Result, Settings};
+use pincite_tool::{Caller, Definition, DefinitionFormat, Effect, Tool, ToolSet};
 use serde_json::Value;
 
 use crate::indexer::Indexer;
 use crate::tools;
-use pincite_notes::Notes;
-use pincite_project::Project;
-use pincite_tool::{Caller, Effect, Tool, ToolSet};
-use std::time::{Duration, Instant};
+use crate::workers::Lane;
 
 /// Which tools are offered, and how.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -139,6 +140,20 @@ impl App {
         self.tools.iter().filter(|tool| self.check_offered(tool, caller).is_ok())
     }
 
+    pub fn definitions<'a>(&'a self, caller: &'a Caller, format: DefinitionFormat) -> Vec<Definition<'a>> {
+        self.tools(caller).map(|tool| tool.definition(format)).collect()
+    }
+
+    /// The tool of this name, offered or not.
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    /// Where a call of this tool waits for its turn.
+    pub fn lane(&self, name: &str) -> Lane {
+        if self.tool(name).is_some_and(|tool| tool.effect != Effect::Reads) { Lane::Writing } else { Lane::Reading }
+    }
+
     fn check_offered(&self, tool: &Tool, caller: &Caller) -> Result<()> {
         let (name, writes) = (tool.name, tool.effect != Effect::Reads);
         if tool.set == ToolSet::Project && self.project_dir.is_none() {
@@ -158,9 +173,12 @@ impl App {
 
     /// Runs a tool. It blocks, so a transport calls it off its own threads.
     pub fn call(&self, name: &str, arguments: Value, caller: &Caller) -> Result<Value> {
-        let Some(tool) = self.tools.iter().find(|tool| tool.name == name) else {
+        let Some(tool) = self.tool(name) else {
             let names: Vec<&str> = self.tools(caller).map(|tool| tool.name).collect();
-            return Err(Error::not_found(format!("there is no tool `{name}`. The tools are {}", names.join(", "))));
+            return Err(Error::not_found(format!(
+                "there is no tool `{name:.100}`. The tools are {}",
+                names.join(", ")
+            )));
         };
         self.check_offered(tool, caller)?;
         if tool.set == ToolSet::Notes && tool.effect != Effect::Reads {

@@ -2,14 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use pincite_ingest::{Options, WatchEvent};
 use pincite_shared::process::{cores, expand_home};
 use pincite_shared::{Collection, Error, Result};
 use pincite_tool::IndexState;
+
+/// The wait before a watcher that has ended is started again.
+const RESTART_PAUSE: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(crate) struct Indexer {
@@ -39,14 +44,25 @@ impl Indexer {
             }
             let (indexer, collection, options) = (self.clone(), collection.clone(), options.clone());
             std::thread::spawn(move || {
-                let outcome = pincite_ingest::watch(&collection, &path, &options, |event| {
-                    indexer.observe(&path, &event);
-                    ControlFlow::Continue(())
+                indexer.supervise(&path, RESTART_PAUSE, || {
+                    pincite_ingest::watch(&collection, &path, &options, |event| {
+                        indexer.observe(&path, &event);
+                        ControlFlow::Continue(())
+                    })
                 });
-                outcome.unwrap_or_else(|error| indexer.observe(&path, &WatchEvent::Failed(&error)));
             });
         }
         Ok(())
+    }
+
+    /// Runs a watcher until it ends well. After an error or a panic the path shows as failing, and it starts again.
+    fn supervise(&self, path: &Path, pause: Duration, mut watch: impl FnMut() -> Result<()>) {
+        let panicked =
+            |_| Err(Error::store("indexing failed through a fault in pincite, and is tried again; see its log"));
+        while let Err(error) = catch_unwind(AssertUnwindSafe(&mut watch)).unwrap_or_else(panicked) {
+            self.observe(path, &WatchEvent::Failed(&error));
+            std::thread::sleep(pause);
+        }
     }
 
     fn observe(&self, path: &Path, event: &WatchEvent) {
@@ -107,5 +123,29 @@ impl Indexer {
                 IndexState::Current => None,
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pincite_ingest::Report;
+
+    use super::*;
+
+    #[test]
+    fn a_watcher_that_panics_or_ends_shows_as_failing_and_is_started_again() {
+        let (indexer, path, mut remarks) = (Indexer::default(), Path::new("docs"), Vec::new());
+        indexer.supervise(path, Duration::ZERO, || {
+            remarks.push(indexer.remark().unwrap_or_default());
+            indexer.observe(path, &WatchEvent::Synced(&Report::default()));
+            match remarks.len() {
+                1 => panic!("a fault in a run"),
+                2 => Err(Error::invalid("the folder is gone")),
+                _ => Ok(()),
+            }
+        });
+        assert!(remarks[1].starts_with("`docs` is not being kept current: indexing failed"), "{remarks:?}");
+        assert_eq!(remarks[2], "`docs` is not being kept current: the folder is gone.");
+        assert_eq!(indexer.states()[path], IndexState::Current);
     }
 }

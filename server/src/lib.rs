@@ -9,6 +9,7 @@ mod indexer;
 mod mcp;
 mod status;
 mod tools;
+mod workers;
 
 #[doc(hidden)]
 pub use cli::main;

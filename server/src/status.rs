@@ -8,18 +8,19 @@ use pincite_shared::embed::{self, Patience};
 use pincite_shared::search::Calibration;
 use pincite_shared::store::{Filter, Kind, Points, Space};
 use pincite_shared::{Collection, Result};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The most stale or failed files that the readable form names for a root.
 const MAX_LISTED_FILES: usize = 10;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub(crate) struct Status {
     pub version: &'static str,
     pub backend: String,
     pub collection: String,
     pub collections: Vec<String>,
-    /// Absent until the collection exists.
+    /// Null until the collection exists.
     pub format: Option<u32>,
     pub model: Option<String>,
     pub documents: usize,
@@ -35,7 +36,7 @@ pub(crate) struct Status {
     pub is_broken: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct RootStatus {
     pub name: String,
     pub path: PathBuf,
@@ -48,7 +49,7 @@ pub(crate) struct RootStatus {
     pub failed: Vec<FailedFile>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct FailedFile {
     pub source: String,
     pub reason: String,

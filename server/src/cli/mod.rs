@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout, and logs and progress to stderr.
 
 mod notes;
+mod output;
 mod search;
 mod serve;
 mod setup;
@@ -12,11 +13,12 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use pincite_shared::process::{self, print, printable};
 use pincite_shared::{Collection, Error, Result, Settings};
-use serde_json::{Value, json};
+use pincite_tool::{DefinitionFormat, Failure, Success, reference};
+use serde_json::Value;
 
+use self::output::print_json;
 use crate::app::{App, Options};
 use crate::status::Status;
-use pincite_tool::{DefinitionFormat, envelope, reference};
 
 /// A local knowledge base for AI agents that cites the lines it quotes.
 ///
@@ -99,9 +101,12 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
                 app.index_for_one_call(&tool, &arguments)?;
                 app.call(&tool, arguments, &app.own_caller())
             });
-            print_json(&envelope(&outcome));
+            let status = match outcome {
+                Ok(data) => print_json(&Success::from(data)).map(|()| 0),
+                Err(error) => print_json(&Failure::from(&error)).map(|()| 1),
+            };
             app.collection.store().close();
-            Ok(outcome.is_err().into())
+            status
         }
         Command::Tools { format, markdown, options } => {
             let app = App::open(settings, options)?;
@@ -109,7 +114,7 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
             if markdown {
                 print(reference::markdown(app.tools(&caller)));
             } else {
-                print_json(&app.tools(&caller).map(|tool| tool.definition(format)).collect());
+                print_json(&app.definitions(&caller, format))?;
             }
             Ok(0)
         }
@@ -123,7 +128,7 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
         Command::Status { json } => {
             let status = Status::of(&Collection::open(settings)?);
             if json {
-                print_json(&json!(status));
+                print_json(&status)?;
             } else {
                 print(printable(&status.to_string()));
             }
@@ -151,12 +156,7 @@ fn parse_arguments(given: Option<String>) -> Result<Value> {
         Some(text) if !text.trim().is_empty() => text,
         _ => return Ok(Value::Null),
     };
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+    pincite_tool::json::parse(text.as_bytes()).map_err(|error| {
         Error::invalid(format!(r#"the arguments are not JSON ({error}); write them as '{{"query": "sleep"}}'"#))
     })
-}
-
-/// Indented for a person at a terminal, and on one line for a program.
-fn print_json(value: &Value) {
-    print(if std::io::IsTerminal::is_terminal(&std::io::stdout()) { format!("{value:#}") } else { value.to_string() });
 }

@@ -8,7 +8,8 @@ use pincite_notes::{self as notes, EventQuery, Time};
 use pincite_shared::process::eprint;
 use pincite_shared::{Collection, Error, Result, Settings};
 use serde::Serialize;
-use serde_json::json;
+
+use super::output::print_json;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Notes {
@@ -110,7 +111,7 @@ fn restore(collection: &Collection, file: Option<&Path>) -> Result<u8> {
     if shows_progress {
         eprint("");
     }
-    super::print_json(&json!(report));
+    print_json(&report)?;
     if !report.conflicts.is_empty() {
         eprint(
             "The notes in `conflicts` were changed both here and where the dump was made. They are left as they were.",

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use pincite_shared::process::{eprint, print, printable};
 use pincite_shared::{Answer, Code, Error, Hit, Result, Settings};
+use pincite_tool::Failure;
 use serde_json::json;
 
+use super::output::print_json;
 use crate::app::{App, Options};
-use pincite_tool::failure;
 
 #[derive(clap::Args)]
 pub(super) struct Search {
@@ -83,7 +84,7 @@ impl Search {
             app.call(if self.code { "search_code" } else { "search_knowledge" }, arguments, &app.own_caller());
         app.collection.store().close();
         match outcome {
-            Ok(data) if self.json => super::print_json(&data),
+            Ok(data) if self.json => print_json(&data)?,
             Ok(data) => {
                 let answer =
                     serde_json::from_value(data).map_err(|error| Error::new(Code::SearchError, error.to_string()))?;
@@ -91,7 +92,7 @@ impl Search {
             }
             Err(error) => {
                 if self.json {
-                    super::print_json(&failure(&error));
+                    print_json(&Failure::from(&error))?;
                 }
                 eprint(printable(&format!("error: {error}")));
                 return Ok(1);

@@ -8,9 +8,6 @@ use pincite_shared::{Collection, Error, Result, Settings};
 use crate::app::{App, Options};
 use crate::{http, mcp};
 
-/// The most tool calls that run at once. More wait their turn.
-const MAX_BLOCKING_THREADS: usize = 16;
-
 #[derive(clap::Args)]
 pub(super) struct Serve {
     /// Index this folder or file in the background, and keep it current; repeat it for more
@@ -25,10 +22,7 @@ pub(super) struct Serve {
 impl Serve {
     pub fn run(self, settings: Settings) -> Result<u8> {
         let app = Arc::new(App::new(Collection::open(settings)?.impatient(), self.options)?);
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .max_blocking_threads(MAX_BLOCKING_THREADS)
-            .enable_all()
-            .build();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Error::unavailable(format!("cannot start the server: {error}")))?;
         let http = self.http.bind(&app)?;
         app.start(&self.watch)?;

@@ -7,15 +7,17 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequest, MatchedPath, Request, State};
-use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use pincite_shared::Error;
 use tokio::time::timeout;
 
+use super::admission::Admission;
 use super::reply::Refusal;
-use super::{Admission, Grant, Server};
+use super::resource;
+use super::server::Server;
+use super::tokens::Grant;
 
 /// Room for the largest note with every character escaped.
 pub(super) const MAX_BODY_BYTES: usize = 1 << 20;
@@ -51,10 +53,8 @@ pub(super) async fn outer(State(server): State<Arc<Server>>, request: Request, n
 }
 
 fn check_host(server: &Server, request: &Request) -> Result<(), Error> {
-    let text = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
-    // HTTP/2 has the host in the URI.
-    let host = text(header::HOST).or(request.uri().authority().map(Authority::as_str));
-    server.hosts.check(host.unwrap_or_default(), text(header::ORIGIN))
+    let origin = request.headers().get(header::ORIGIN).map(|value| value.to_str().unwrap_or_default());
+    server.hosts.check(resource::host(request), origin)
 }
 
 /// Lets a request through if it has a valid token or needs none, and says which it has.
@@ -65,6 +65,9 @@ pub(super) async fn authenticate(State(server): State<Arc<Server>>, mut request:
             request.headers_mut().remove(header::AUTHORIZATION);
             request.extensions_mut().insert(Authenticated(grant));
             next.run(request).await
+        }
+        Err(refusal) if refusal.0 == StatusCode::UNAUTHORIZED => {
+            ([(header::WWW_AUTHENTICATE, resource::challenge(&request))], refuse(request, refusal)).into_response()
         }
         Err(refusal) => refuse(request, refusal),
     }
@@ -85,22 +88,19 @@ fn grant(server: &Server, headers: &HeaderMap) -> Result<Option<Grant>, Refusal>
     grant.map(Some).ok_or_else(|| refused("this token is unknown or revoked; `pincite token create` makes a new one"))
 }
 
-/// Gives a request its [`Admission`] and reads its body, within the limits.
+/// Reads a request's body, and only then gives it its [`Admission`], so that a slow sender holds no place.
 pub(super) async fn admit(
     State(server): State<Arc<Server>>,
     axum::Extension(Authenticated(grant)): axum::Extension<Authenticated>,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
     if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Ok(refuse(request, too_large()));
     }
-    match Admission::new(&server, grant.as_ref()) {
-        Ok(admission) => request.extensions_mut().insert(Arc::new(admission)),
-        Err(refusal) => return Ok(refuse(request, refusal)),
-    };
-    let (parts, body) = request.into_parts();
+    let (mut parts, body) = request.into_parts();
     let body = read(Request::from_parts(parts.clone(), body)).await?;
+    parts.extensions.insert(Arc::new(Admission::new(&server, grant.as_ref())?));
     timeout(ANSWER_TIME, next.run(Request::from_parts(parts, body.into()))).await.map_err(|_| {
         let seconds = ANSWER_TIME.as_secs();
         Error::unavailable(format!("there was no answer within {seconds} s; a write may still take effect")).into()

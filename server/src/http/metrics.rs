@@ -1,11 +1,9 @@
 //! `/metrics`, for Prometheus. Every label comes from a fixed set, and none from what a client sent.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::State;
 use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use pincite_shared::Result;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
@@ -15,7 +13,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use serde_json::{Value, json};
 
-use super::Server;
+use crate::app::App;
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -68,15 +66,14 @@ impl Metrics {
             self.searches.get_or_create(&vec![("found", found.into()), ("degraded", degraded.to_string())]).inc();
         }
     }
-}
 
-pub(super) async fn show(State(server): State<Arc<Server>>) -> impl IntoResponse {
-    let Server { app, metrics, capacity, .. } = &*server;
-    metrics.in_flight.set(capacity.in_flight() as i64);
-    metrics.model_loaded.set(app.collection.loader().loaded().is_some().into());
-    metrics.indexing.set(app.indexer.is_indexing().into());
-    let mut text = String::new();
-    // Writing to a string cannot fail.
-    let _ = encode(&mut text, &metrics.registry);
-    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
+    pub fn show(&self, app: &App, in_flight: usize) -> Response {
+        self.in_flight.set(in_flight as i64);
+        self.model_loaded.set(app.collection.loader().loaded().is_some().into());
+        self.indexing.set(app.indexer.is_indexing().into());
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = encode(&mut text, &self.registry);
+        ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response()
+    }
 }

@@ -1,18 +1,24 @@
 //! `serve --http`: MCP at `/mcp`, REST, health checks, metrics and the web page.
 //!
-//! Every request has its `Host` and `Origin` checked. Only the health checks and the page's files skip [`gate`], and
-//! no handler can reach a tool without the [`Admission`] that it issues.
+//! Every request has its `Host` and `Origin` checked. Only the health checks, the resource metadata and the page's
+//! files skip [`gate`], and no handler can reach a tool without the [`admission`] that it issues.
 
 mod admission;
+mod cancel;
+mod capacity;
 mod gate;
 mod health;
 mod hosts;
 mod listener;
+mod mcp;
 mod metrics;
 mod openapi;
 mod page;
 mod reply;
+mod resource;
+mod rest;
 mod routes;
+mod server;
 mod tokens;
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
@@ -20,18 +26,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use admission::Admission;
 use pincite_shared::process::eprint;
 use pincite_shared::{Error, Result};
 pub(crate) use tokens::{Grant, Rights, TokenFile};
 
-use self::admission::Capacity;
+use self::cancel::Cancellations;
+use self::capacity::Capacity;
 use self::health::Readiness;
 use self::hosts::Hosts;
 use self::listener::Listener;
 use self::metrics::Metrics;
+use self::server::Server;
 use self::tokens::Keyring;
 use crate::app::App;
+use crate::workers::Workers;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:7462";
 
@@ -55,17 +63,6 @@ pub(crate) struct Options {
     /// The most requests that run or wait at once. One token gets half of them
     #[arg(long, value_name = "N", default_value_t = 128, requires = "http", value_parser = clap::value_parser!(u16).range(1..))]
     max_in_flight: u16,
-}
-
-/// What the handlers share.
-struct Server {
-    app: Arc<App>,
-    hosts: Hosts,
-    /// `None` if no token is needed.
-    keyring: Option<Keyring>,
-    capacity: Capacity,
-    readiness: Readiness,
-    metrics: Metrics,
 }
 
 /// A server that has its port, and has yet to answer.
@@ -95,6 +92,8 @@ impl Options {
             hosts: Hosts::new(&self.allowed_host, is_public)?,
             keyring: self.tokens.map(|path| Keyring::open(TokenFile::new(&path))).transpose()?,
             capacity: Capacity::new(self.max_in_flight.into()),
+            workers: Workers::new(),
+            cancellations: Cancellations::new(),
             readiness: Readiness::default(),
             metrics: Metrics::new(),
         };

@@ -1,8 +1,13 @@
-//! The OpenAPI description of the REST routes, made from the tools' own definitions.
+//! The OpenAPI description of the REST routes, made from the tools' definitions and the replies' types.
 
+use pincite_tool::{Definition, Failure, Success, Tool};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use pincite_tool::Tool;
+use super::health::Health;
+use super::resource::{self, ResourceMetadata};
+use super::rest::ServerStatus;
 
 const FAILURES: [(&str, &str); 10] = [
     ("400", "INVALID_INPUT: an argument is wrong."),
@@ -19,16 +24,24 @@ const FAILURES: [(&str, &str); 10] = [
 
 /// Describes the tools that one caller is offered, each as an operation of its own.
 pub(super) fn describe<'a>(tools: impl Iterator<Item = &'a Tool>, needs_token: bool) -> Value {
-    let mut paths = other_paths();
+    let settings = SchemaSettings::draft2020_12().for_serialize();
+    let mut schemas =
+        settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
+    let mut paths = other_paths(&mut schemas, needs_token);
     for tool in tools {
-        let mut operation = operation(tool.name, &tool.description, &named("Success"));
+        let mut success = Success::json_schema(&mut schemas).to_value();
+        success["properties"]["data"] = (tool.reply)(&mut schemas).to_value();
+        let mut operation = operation(tool.name, &tool.description, &success);
         let schema = tool.input_schema();
-        operation["tags"] = json!([format!("{:?}", tool.set).to_lowercase()]);
+        operation["tags"] = json!([tool.set.name()]);
         operation["requestBody"] = json!({"required": schema.get("required").is_some(), "content": content(&schema)});
         paths[format!("/v1/tools/{}", tool.name)] = json!({"post": operation});
     }
+    // Clients that were generated from this description know the envelope by its name.
+    schemas.subschema_for::<Success>();
+    let failed = content(schemas.subschema_for::<Failure>().as_value());
     let failure = |(status, description): &(&str, &str)| {
-        (status.to_string(), json!({"description": description, "content": content(&named("Failure"))}))
+        (status.to_string(), json!({"description": description, "content": failed}))
     };
     json!({
         "openapi": "3.1.0",
@@ -43,14 +56,15 @@ pub(super) fn describe<'a>(tools: impl Iterator<Item = &'a Tool>, needs_token: b
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
             "responses": FAILURES.iter().map(failure).collect::<Value>(),
-            "schemas": schemas(),
+            "schemas": schemas.take_definitions(true),
         },
     })
 }
 
-fn other_paths() -> Value {
+fn other_paths(schemas: &mut SchemaGenerator, needs_token: bool) -> Value {
     let object = json!({"type": "object"});
-    let mut list = operation("list_tools", "The tools' definitions.", &json!({"type": "array", "items": object}));
+    let mut list =
+        operation("list_tools", "The tools' definitions.", schemas.subschema_for::<Vec<Definition>>().as_value());
     list["parameters"] = json!([{
         "name": "format",
         "in": "query",
@@ -59,45 +73,25 @@ fn other_paths() -> Value {
     }]);
     let mut metrics = operation("get_metrics", "Metrics for Prometheus.", &object);
     metrics["responses"]["200"]["content"] = json!({"application/openmetrics-text": {"schema": {"type": "string"}}});
-    let health = |description| json!({"description": description, "content": content(&named("Health"))});
-    let check = |id, description, responses| json!({"get": {"operationId": id, "description": description, "security": [], "responses": responses}});
+    let status = schemas.subschema_for::<ServerStatus>().to_value();
+    let health = content(schemas.subschema_for::<Health>().as_value());
+    let health = |description| json!({"description": description, "content": health});
+    let open = |id, description, responses| json!({"get": {"operationId": id, "description": description, "security": [], "responses": responses}});
     let readiness = json!({"200": health("The store answers."), "503": health("The store cannot be used.")});
-    json!({
+    let mut paths = json!({
         "/v1/tools": {"get": list},
-        "/v1/status": {"get": operation("get_status", "What is stored, and what is wrong with the set-up.", &object)},
+        "/v1/status": {"get": operation("get_status", "What is stored, and what is wrong with the set-up.", &status)},
         "/v1/openapi.json": {"get": operation("get_openapi", "This description.", &object)},
         "/metrics": {"get": metrics},
-        "/healthz": check("check_health", "Whether the process runs.", json!({"200": health("It runs.")})),
-        "/readyz": check("check_readiness", "Whether it can answer searches.", readiness),
-    })
-}
-
-fn schemas() -> Value {
-    let codes = ["INVALID_INPUT", "NOT_FOUND", "FORBIDDEN", "CONFLICT", "UNAVAILABLE", "SEARCH_ERROR"];
-    json!({
-        "Success": {
-            "type": "object",
-            "required": ["success", "data"],
-            "properties": {"success": {"type": "boolean", "const": true}, "data": {"type": "object"}},
-        },
-        "Failure": {
-            "type": "object",
-            "required": ["success", "error", "code"],
-            "properties": {
-                "success": {"type": "boolean", "const": false},
-                "error": {"type": "string", "description": "The cause and the cure."},
-                "code": {"type": "string", "enum": codes},
-            },
-        },
-        "Health": {
-            "type": "object",
-            "required": ["status"],
-            "properties": {
-                "status": {"type": "string", "enum": ["ok", "ready", "degraded", "unavailable"]},
-                "indexing": {"type": "boolean"},
-            },
-        },
-    })
+        "/healthz": open("check_health", "Whether the process runs.", json!({"200": health("It runs.")})),
+        "/readyz": open("check_readiness", "Whether it can answer searches.", readiness),
+    });
+    if needs_token {
+        let metadata = content(schemas.subschema_for::<ResourceMetadata>().as_value());
+        let responses = json!({"200": {"description": "Done.", "content": metadata}});
+        paths[resource::PATH] = open("get_resource_metadata", "How to authenticate.", responses);
+    }
+    paths
 }
 
 fn operation(id: &str, description: &str, success: &Value) -> Value {
@@ -106,10 +100,6 @@ fn operation(id: &str, description: &str, success: &Value) -> Value {
         responses[status] = json!({"$ref": format!("#/components/responses/{status}")});
     }
     json!({"operationId": id, "description": description, "responses": responses})
-}
-
-fn named(schema: &str) -> Value {
-    json!({"$ref": format!("#/components/schemas/{schema}")})
 }
 
 fn content(schema: &Value) -> Value {

@@ -4,8 +4,7 @@ use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use pincite_shared::{Code, Error};
-
-use pincite_tool::failure;
+use pincite_tool::Failure;
 
 /// A failure and its status.
 pub(super) struct Refusal(pub StatusCode, pub Error);
@@ -26,13 +25,10 @@ impl From<Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let mut response = (self.0, Json(failure(&self.1))).into_response();
-        let hint = match self.0 {
-            StatusCode::UNAUTHORIZED => (header::WWW_AUTHENTICATE, r#"Bearer realm="pincite""#),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => (header::RETRY_AFTER, "1"),
-            _ => return response,
-        };
-        response.headers_mut().insert(hint.0, HeaderValue::from_static(hint.1));
+        let mut response = (self.0, Json(Failure::from(&self.1))).into_response();
+        if matches!(self.0, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+        }
         response
     }
 }

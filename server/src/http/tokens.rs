@@ -9,9 +9,8 @@ use pincite_shared::hash::{sha256, token};
 use pincite_shared::lock::FileLock;
 use pincite_shared::process::{expand_home, write_atomically};
 use pincite_shared::{Error, Result};
-use serde::{Deserialize, Serialize};
-
 use pincite_tool::Caller;
+use serde::{Deserialize, Serialize};
 
 const HEADER: &str = "# pincite's bearer tokens, as hashes. Change them with `pincite token`.\n\n";
 const MAX_NAME_CHARS: usize = 100;

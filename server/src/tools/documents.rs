@@ -1,25 +1,53 @@
-//! `get_document` and `list_sources`. Both answer from the store alone, so they reach nothing that was not ingested.
+//! `get_document`. It answers from the store alone, so it reaches nothing that was not ingested.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-
-use pincite_shared::catalog::{Freshness, Head, Root};
-use pincite_shared::document::Body;
-use pincite_shared::{Error, Result};
-use serde_json::{Value, json};
-
-use crate::indexer::Indexer;
-use pincite_shared::Collection;
-use pincite_tool::{Args, Effect, Param, Tool, ToolSet};
 use std::sync::Arc;
+
+use pincite_shared::catalog::{Freshness, Head};
+use pincite_shared::document::Body;
+use pincite_shared::{Collection, Error, Result};
+use pincite_tool::{Args, Effect, Param, Tool, ToolSet};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 /// About 6,000 tokens. Clients warn at 10,000.
 const MAX_CONTENT_BYTES: usize = 24_000;
 
-/// The most categories or tags listed, the most metadata keys, and the most values of each key.
-const MAX_VALUES: usize = 100;
-const MAX_KEYS: usize = 30;
-const MAX_METADATA_VALUES: usize = 20;
+/// A document, or the part of it that was asked for.
+#[derive(Serialize, JsonSchema)]
+struct Excerpt {
+    source: String,
+    title: String,
+    category: Option<String>,
+    tags: Vec<String>,
+    metadata: BTreeMap<String, Vec<String>>,
+    content: String,
+    start_line: usize,
+    end_line: usize,
+    total_lines: usize,
+    /// Whether `content` ends before what was asked for does.
+    truncated: bool,
+    /// The page on which `content` starts, in a document that has pages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    page: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total_pages: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<NextExcerpt>,
+    /// Whether its file has changed or gone since it was ingested.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stale: bool,
+}
+
+/// The arguments that read on.
+#[derive(Serialize, JsonSchema)]
+struct NextExcerpt {
+    source: String,
+    start_line: usize,
+    end_line: usize,
+    offset: usize,
+}
 
 pub(super) fn get_document(collection: Arc<Collection>) -> Tool {
     let description = "Read an ingested document, or some lines or one page of it. Use it to see the text around a search \
@@ -36,19 +64,7 @@ pub(super) fn get_document(collection: Arc<Collection>) -> Tool {
     })
 }
 
-pub(super) fn list_sources(collection: Arc<Collection>, indexer: Arc<Indexer>) -> Tool {
-    let description = "See what the knowledge base holds: its roots, categories, tags and metadata values, with counts of \
-                      documents. Use it to choose filters for a search.";
-    let params = vec![Param::text(
-        "source_prefix",
-        "Count only the documents at or below this path, and list the first 100 of them.",
-    )];
-    Tool::new("list_sources", ToolSet::Search, Effect::Reads, description, params, move |call| {
-        list(&collection, &indexer, &call.args)
-    })
-}
-
-fn read(collection: &Collection, args: &Args) -> Result<Value> {
+fn read(collection: &Collection, args: &Args) -> Result<Excerpt> {
     let source = args.required_text("source")?;
     let found = collection.store().read(|points| {
         collection.stamp(points)?;
@@ -67,31 +83,29 @@ fn read(collection: &Collection, args: &Args) -> Result<Value> {
         end = text[wanted.start..end].rfind('\n').map_or(end, |at| wanted.start + at + 1);
     }
     let line_of = |byte: usize| text.as_bytes()[..byte].split(|byte| *byte == b'\n').count();
-    let mut data = json!({
-        "source": head.source,
-        "title": head.fields.title,
-        "category": head.fields.category,
-        "tags": head.fields.tags,
-        "metadata": head.fields.metadata,
-        "content": text[wanted.start..end],
-        "start_line": line_of(wanted.start),
-        "end_line": line_of(end.saturating_sub(1).max(wanted.start)),
-        "total_lines": text.lines().count(),
-        "truncated": end < wanted.end,
+    let next = (end < wanted.end).then(|| NextExcerpt {
+        source: head.source.clone(),
+        start_line: line_of(end),
+        end_line: line_of(wanted.end - 1),
+        offset: text[..end].rsplit('\n').next().unwrap_or_default().chars().count(),
     });
-    if !body.page_starts.is_empty() {
-        data["page"] = body.page_starts.partition_point(|start| *start <= wanted.start).into();
-        data["total_pages"] = body.page_starts.len().into();
-    }
-    if end < wanted.end {
-        let offset = text[..end].rsplit('\n').next().unwrap_or_default().chars().count();
-        let (start_line, end_line) = (line_of(end), line_of(wanted.end - 1));
-        data["next"] = json!({"source": head.source, "start_line": start_line, "end_line": end_line, "offset": offset});
-    }
-    if !freshness.stale(collection.machine()).is_empty() {
-        data["stale"] = true.into();
-    }
-    Ok(data)
+    let pages = Some(&body.page_starts).filter(|starts| !starts.is_empty());
+    Ok(Excerpt {
+        source: head.source,
+        title: head.fields.title,
+        category: head.fields.category,
+        tags: head.fields.tags,
+        metadata: head.fields.metadata,
+        content: text[wanted.start..end].to_owned(),
+        start_line: line_of(wanted.start),
+        end_line: line_of(end.saturating_sub(1).max(wanted.start)),
+        total_lines: text.lines().count(),
+        truncated: next.is_some(),
+        page: pages.map(|starts| starts.partition_point(|start| *start <= wanted.start)),
+        total_pages: pages.map(Vec::len),
+        next,
+        stale: !freshness.stale(collection.machine()).is_empty(),
+    })
 }
 
 /// The bytes that the arguments ask for.
@@ -129,73 +143,4 @@ fn span(args: &Args, body: &Body) -> Result<Range<usize>> {
     let offset = args.integer("offset")?.unwrap_or(0).max(0) as usize;
     span.start = text[span.clone()].char_indices().nth(offset).map_or(span.end, |(at, _)| span.start + at);
     Ok(span)
-}
-
-/// Counts of documents by value. Values that differ only in letter case are one, as they are for filters.
-#[derive(Default)]
-struct Tally<'a>(BTreeMap<String, (&'a str, usize)>);
-
-impl<'a> Tally<'a> {
-    fn add(&mut self, values: impl IntoIterator<Item = &'a String>) {
-        for value in values {
-            self.0.entry(value.to_lowercase()).or_insert((value, 0)).1 += 1;
-        }
-    }
-
-    /// The commonest values. `truncated` is set if there are more.
-    fn top(self, limit: usize, truncated: &mut bool) -> Vec<Value> {
-        let mut counts: Vec<_> = self.0.into_values().collect();
-        counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        *truncated |= counts.len() > limit;
-        counts.iter().take(limit).map(|(name, documents)| json!({"name": name, "documents": documents})).collect()
-    }
-}
-
-fn list(collection: &Collection, indexer: &Indexer, args: &Args) -> Result<Value> {
-    let prefix = args.text("source_prefix")?.map(|prefix| prefix.trim().trim_matches('/').to_lowercase());
-    let (roots, mut heads): (_, Vec<Head>) = collection.store().read(|points| {
-        collection.stamp(points)?;
-        Ok((Root::all(points)?, points.records(&Head::filter())?))
-    })?;
-    if let Some(prefix) = prefix.as_ref().filter(|prefix| !prefix.is_empty()) {
-        let is_below = |rest: &str| rest.is_empty() || rest.starts_with(['/', '#']);
-        heads.retain(|head| head.source.to_lowercase().strip_prefix(prefix).is_some_and(is_below));
-    }
-    heads.sort_by(|a, b| a.source.cmp(&b.source));
-    let (mut categories, mut tags, mut metadata) = (Tally::default(), Tally::default(), BTreeMap::<_, Tally>::new());
-    for fields in heads.iter().map(|head| &head.fields) {
-        categories.add(&fields.category);
-        tags.add(&fields.tags);
-        for (key, values) in &fields.metadata {
-            metadata.entry(key.as_str()).or_default().add(values);
-        }
-    }
-    let mut truncated = metadata.len() > MAX_KEYS;
-    // The keys with the fewest values make the most useful filters.
-    let mut metadata = Vec::from_iter(metadata);
-    metadata.sort_by_key(|(_, values)| values.0.len());
-    let metadata =
-        metadata.into_iter().take(MAX_KEYS).map(|(key, values)| (key, values.top(MAX_METADATA_VALUES, &mut truncated)));
-    let metadata: BTreeMap<_, _> = metadata.collect();
-    let root = |root: &Root| json!({"name": root.name, "documents": heads.iter().filter(|head| head.root == root.name).count()});
-    let mut data = json!({
-        "document_count": heads.len(),
-        "roots": roots.iter().map(root).collect::<Vec<_>>(),
-        "categories": categories.top(MAX_VALUES, &mut truncated),
-        "tags": tags.top(MAX_VALUES, &mut truncated),
-        "metadata": metadata,
-    });
-    if prefix.is_some() {
-        truncated |= heads.len() > MAX_VALUES;
-        data["documents"] = heads
-            .iter()
-            .take(MAX_VALUES)
-            .map(|head| json!({"source": head.source, "title": head.fields.title}))
-            .collect();
-    }
-    data["truncated"] = truncated.into();
-    if let Some(remark) = indexer.remark() {
-        data["message"] = remark.into();
-    }
-    Ok(data)
 }

@@ -2,6 +2,7 @@
 
 mod documents;
 mod search;
+mod sources;
 
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ pub(crate) fn all(collection: &Arc<Collection>, indexer: &Arc<Indexer>, subject:
     vec![
         search::search_knowledge(collection.clone(), indexer.clone(), subject),
         documents::get_document(collection.clone()),
-        documents::list_sources(collection.clone(), indexer.clone()),
+        sources::list_sources(collection.clone(), indexer.clone()),
         search::search_code(collection.clone(), indexer.clone()),
     ]
 }

@@ -1,12 +1,14 @@
 //! `search_knowledge` and `search_code`.
 
-use pincite_shared::{Answer, Result, SearchRequest};
-use serde_json::{Value, json};
+use std::sync::Arc;
+
+use pincite_shared::{Answer, Collection, Result, SearchRequest};
+use pincite_tool::{Args, Effect, Param, Tool, ToolSet};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::indexer::Indexer;
-use pincite_shared::Collection;
-use pincite_tool::{Args, Effect, Param, Tool, ToolSet};
-use std::sync::Arc;
 
 const MAX_MATCHES: usize = 10;
 
@@ -27,7 +29,7 @@ pub(super) fn search_knowledge(collection: Arc<Collection>, indexer: Arc<Indexer
     let params = params("The question in plain words, or an exact identifier. At most 2,000 characters.");
     Tool::new("search_knowledge", ToolSet::Search, Effect::Reads, description, params, move |call| {
         let answer = collection.search(&request(&call.args)?)?;
-        Ok(data(&indexer, answer))
+        Ok(reply(&indexer, answer))
     })
 }
 
@@ -42,7 +44,7 @@ pub(super) fn search_code(collection: Arc<Collection>, indexer: Arc<Indexer>) ->
             let value = call.args.text(key)?.map(|value| if key == "language" { language(&value) } else { value });
             request.filters.extend(value.map(|value| format!("{key}={value}")));
         }
-        Ok(data(&indexer, collection.search_code(&request)?))
+        Ok(reply(&indexer, collection.search_code(&request)?))
     })
 }
 
@@ -109,15 +111,20 @@ fn language(given: &str) -> String {
     .to_owned()
 }
 
-fn data(indexer: &Indexer, mut answer: Answer) -> Value {
+#[derive(Serialize, JsonSchema)]
+struct SearchReply {
+    #[serde(flatten)]
+    answer: Answer,
+    /// Whether a watched path is in its first indexing, so that results may be missing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    indexing: bool,
+}
+
+fn reply(indexer: &Indexer, mut answer: Answer) -> SearchReply {
     if let Some(remark) = indexer.remark() {
         // While the first documents are on their way, "nothing has been ingested" would mislead.
         let own = answer.message.filter(|_| !indexer.is_indexing() || answer.result_count > 0 || answer.degraded);
         answer.message = Some([remark].into_iter().chain(own).collect::<Vec<_>>().join(" "));
     }
-    let mut data = json!(answer);
-    if indexer.is_indexing() {
-        data["indexing"] = true.into();
-    }
-    data
+    SearchReply { answer, indexing: indexer.is_indexing() }
 }

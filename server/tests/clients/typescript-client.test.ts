@@ -48,6 +48,8 @@ for (const [name, transport] of Object.entries(transports)) {
     const file_path = "Assets/Lanternfall/Inventory/InventoryGrid.cs";
     assert.match(JSON.stringify((await call("check_proposal_conflicts", { file_path })).conflicts), /add-item-trading/);
 
+    assert.equal((await call("search_knowledge", { query: "twenty minutes nap 😀".slice(0, -1) })).result_count, 1);
+    await assert.rejects(client.callTool({ name: "serch" }), { code: -32602 });
     const failure = await client.callTool({ name: "search_knowledge", arguments: { query: "" } });
     assert.deepEqual([failure.isError, JSON.parse(failure.content[0].text).code], [true, "INVALID_INPUT"]);
   });

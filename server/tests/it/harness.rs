@@ -5,10 +5,13 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+
+use crate::schema;
 
 /// Long enough for a busy machine that has yet to download the model. Nothing here measures speed.
 pub const PATIENCE: Duration = Duration::from_mins(5);
@@ -23,6 +26,24 @@ pub fn binary(name: &str) -> PathBuf {
         Path::new(env!("CARGO_BIN_EXE_pincite")).with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX));
     assert!(path.is_file(), "{} is not built; run `cargo test --release` at the top of the repository", path.display());
     path
+}
+
+/// The MCP definition of every tool.
+pub fn definitions() -> &'static [Value] {
+    static DEFINITIONS: LazyLock<Vec<Value>> = LazyLock::new(|| {
+        let run = Sandbox::new().run("pincite", &["tools", "--project", ".", "--allow-project-writes"]);
+        serde_json::from_value(run.expect_status(0).json()).unwrap()
+    });
+    &DEFINITIONS
+}
+
+/// Every reply that a test gets is checked, so the schemas meet all the cases that the tools do.
+#[track_caller]
+fn assert_fits_schema(tool: &str, data: &Value) {
+    let definition = definitions().iter().find(|definition| definition["name"] == tool).unwrap();
+    if let Some(fault) = schema::fault(&definition["outputSchema"], data) {
+        panic!("the reply breaks its schema: {tool}{fault}");
+    }
 }
 
 /// Polls until `probe` gives something.
@@ -128,7 +149,11 @@ impl Sandbox {
     /// What `pincite call` prints: `{"success", "data"}` or `{"success", "error", "code"}`.
     #[track_caller]
     pub fn call(&self, tool: &str, arguments: &Value) -> Value {
-        self.run("pincite", &["call", tool, &arguments.to_string()]).json()
+        let outcome = self.run("pincite", &["call", tool, &arguments.to_string()]).json();
+        if let Some(data) = outcome.get("data") {
+            assert_fits_schema(tool, data);
+        }
+        outcome
     }
 
     /// The data of a `search_knowledge` that must succeed.
@@ -137,6 +162,13 @@ impl Sandbox {
         let outcome = self.call("search_knowledge", arguments);
         assert_eq!(outcome["success"], true, "{outcome}");
         outcome["data"].clone()
+    }
+
+    /// Makes every write to the embedded store wait, until what it gives is dropped.
+    pub fn block_writes(&self) -> rusqlite::Connection {
+        let record = rusqlite::Connection::open(self.path("data/knowledge/record.sqlite")).unwrap();
+        record.busy_timeout(PATIENCE).and_then(|()| record.execute_batch("BEGIN IMMEDIATE")).unwrap();
+        record
     }
 
     /// Starts `pincite serve` with these arguments, and shakes hands.
@@ -194,8 +226,13 @@ impl Server {
     pub fn send(&mut self, method: &str, params: &Value) -> u64 {
         self.last_id += 1;
         let line = format!("{}\n", json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
-        let _ = self.stdin.write_all(line.as_bytes());
+        self.write(line.as_bytes());
         self.last_id
+    }
+
+    /// Sends exactly these bytes, right or wrong.
+    pub fn write(&mut self, bytes: &[u8]) {
+        let _ = self.stdin.write_all(bytes);
     }
 
     /// The next message, or `None` if the server has gone.
@@ -228,6 +265,7 @@ impl Server {
             return Err(text);
         }
         assert_eq!(result["structuredContent"], text);
+        assert_fits_schema(tool, &text);
         Ok(text)
     }
 

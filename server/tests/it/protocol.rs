@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, repository};
+use crate::harness::{Sandbox, definitions, repository};
 
 const EVERYTHING: [&str; 3] = ["--project", ".", "--allow-project-writes"];
 
@@ -43,6 +43,35 @@ fn every_tool_has_a_flat_schema_annotations_and_a_description_that_clients_keep(
     }
 }
 
+/// A reply may have what an argument may not: a map, a value of any type, and a choice of types.
+fn assert_flat_output(schema: &Value, place: &str) {
+    let keywords = schema.as_object().unwrap_or_else(|| panic!("{place} is no object"));
+    for (keyword, value) in keywords {
+        match keyword.as_str() {
+            "type" => assert!(value.is_string() && (value != "array" || keywords.contains_key("items")), "{place}"),
+            "enum" | "required" => assert!(value.as_array().unwrap().iter().all(Value::is_string), "{place}"),
+            "items" | "additionalProperties" => assert_flat_output(value, place),
+            "anyOf" => value.as_array().unwrap().iter().for_each(|kind| assert_flat_output(kind, place)),
+            "properties" => {
+                for (name, property) in value.as_object().unwrap() {
+                    assert_flat_output(property, &format!("{place}.{name}"));
+                }
+            }
+            _ => panic!("{place} has `{keyword}`"),
+        }
+    }
+}
+
+#[test]
+fn every_tool_has_a_flat_output_schema_that_names_its_fields() {
+    for tool in definitions() {
+        let (name, schema) = (tool["name"].as_str().unwrap(), &tool["outputSchema"]);
+        assert!(schema["type"] == "object" && schema.get("anyOf").is_none(), "{name}");
+        assert_flat_output(schema, name);
+        assert!(schema["properties"].is_object(), "the reply of {name} is no struct");
+    }
+}
+
 #[test]
 fn each_format_prints_the_definitions_that_the_server_lists() {
     let sandbox = Sandbox::new();
@@ -73,7 +102,6 @@ fn tools_outside_the_chosen_sets_are_neither_listed_nor_run() {
     let names: Vec<Value> = server.tools().iter().map(|tool| tool["name"].clone()).collect();
     assert_eq!(names, ["search_knowledge", "get_document", "list_sources", "search_code"]);
     assert!(server.refused("search_knowledge_objects", &json!({"query": "a"}), "NOT_FOUND").contains("--tools"));
-    assert!(server.refused("serch", &json!({}), "NOT_FOUND").contains("search_knowledge"));
 }
 
 #[test]

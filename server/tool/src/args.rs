@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use pincite_core::{Error, Result};
 use serde_json::{Map, Value};
 
-use super::Param;
+use crate::json;
+use crate::param::Param;
 
 /// The most items of any list.
 const MAX_LIST_ITEMS: usize = 1000;
@@ -141,7 +142,7 @@ fn scalar(value: &Value) -> Option<String> {
 
 /// The JSON inside a string, or else the value itself.
 fn unquoted(value: &Value) -> Value {
-    value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone())
+    value.as_str().and_then(|text| json::parse(text.as_bytes()).ok()).unwrap_or_else(|| value.clone())
 }
 
 fn choose(name: &str, text: &str, choices: &[&'static str]) -> Result<&'static str> {

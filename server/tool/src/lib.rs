@@ -3,168 +3,18 @@
 #![allow(missing_docs, reason = "only pincite's own crates use this one")]
 
 mod args;
+mod definition;
+mod envelope;
+mod flat;
+mod index_state;
+pub mod json;
 mod param;
 pub mod reference;
+mod tool;
 
 pub use args::Args;
+pub use definition::{Definition, DefinitionFormat};
+pub use envelope::{Failure, Success};
+pub use index_state::IndexState;
 pub use param::Param;
-use pincite_core::{Error, Result};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::Serialize;
-use serde_json::{Map, Value, json};
-
-/// A group of tools that `--tools` switches on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum ToolSet {
-    Search,
-    Notes,
-    Project,
-}
-
-impl ToolSet {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Search => "search",
-            Self::Notes => "notes",
-            Self::Project => "project",
-        }
-    }
-}
-
-/// What a tool does to the world.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
-    Reads,
-    /// It adds something new each time.
-    Adds,
-    /// It replaces or removes something, and repeating it changes nothing more.
-    Changes,
-}
-
-pub struct Tool {
-    pub name: &'static str,
-    /// When to use it, in a few lines.
-    pub description: String,
-    pub set: ToolSet,
-    pub effect: Effect,
-    pub params: Vec<Param>,
-    /// The schema of its reply.
-    pub reply: fn(&mut SchemaGenerator) -> Schema,
-    run: Run,
-}
-
-type Run = Box<dyn Fn(&Call) -> Result<Value> + Send + Sync>;
-
-/// Who is calling, as far as the transport knows.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Caller {
-    /// The agent that a flag or a token binds the caller to. With none, the caller may name itself.
-    pub agent: Option<String>,
-    pub team: Option<String>,
-    pub may_write: bool,
-}
-
-/// How the indexing of a watched path stands, which tools tell their callers.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case", tag = "state", content = "reason")]
-pub enum IndexState {
-    /// The first pass is under way, here or in another process.
-    Indexing,
-    Current,
-    /// The last run could not go on. It is tried again.
-    Failing(String),
-}
-
-/// One call of a tool.
-pub struct Call<'a> {
-    pub caller: &'a Caller,
-    pub args: Args,
-}
-
-impl Tool {
-    /// `run` holds whatever state it needs, and may block.
-    pub fn new<Reply: Serialize + JsonSchema>(
-        name: &'static str,
-        set: ToolSet,
-        effect: Effect,
-        description: impl Into<String>,
-        params: Vec<Param>,
-        run: impl Fn(&Call) -> Result<Reply> + Send + Sync + 'static,
-    ) -> Self {
-        let run = Box::new(move |call: &Call| {
-            serde_json::to_value(run(call)?)
-                .map_err(|error| Error::store(format!("the reply of `{name}` is not JSON: {error}")).caused_by(error))
-        });
-        Self {
-            name,
-            description: description.into(),
-            set,
-            effect,
-            params,
-            reply: SchemaGenerator::subschema_for::<Reply>,
-            run,
-        }
-    }
-
-    /// Runs it, and gives the `data` object.
-    pub fn call(&self, arguments: Value, caller: &Caller) -> Result<Value> {
-        (self.run)(&Call { caller, args: Args::new(arguments, &self.params)? })
-    }
-
-    /// A flat JSON Schema: clients drop a tool over references, unions and nullable types.
-    pub fn input_schema(&self) -> Value {
-        let properties: Map<_, _> = self.params.iter().map(|param| (param.name.to_owned(), param.schema())).collect();
-        let mut schema = json!({"type": "object", "properties": properties});
-        let required: Vec<&str> =
-            self.params.iter().filter(|param| param.is_required).map(|param| param.name).collect();
-        if !required.is_empty() {
-            schema["required"] = required.into();
-        }
-        schema
-    }
-
-    pub fn mcp_definition(&self) -> Value {
-        json!({
-            "name": self.name,
-            "description": self.description,
-            "inputSchema": self.input_schema(),
-            "annotations": {
-                "readOnlyHint": self.effect == Effect::Reads,
-                "destructiveHint": self.effect == Effect::Changes,
-                "idempotentHint": self.effect != Effect::Adds,
-                "openWorldHint": false,
-            },
-        })
-    }
-
-    pub fn definition(&self, format: DefinitionFormat) -> Value {
-        let (name, description) = (self.name, &self.description);
-        match format {
-            DefinitionFormat::Mcp => self.mcp_definition(),
-            DefinitionFormat::Anthropic => {
-                json!({"name": name, "description": description, "input_schema": self.input_schema()})
-            }
-            DefinitionFormat::Openai => json!({
-                "type": "function",
-                "function": {"name": name, "description": description, "parameters": self.input_schema()},
-            }),
-        }
-    }
-}
-
-/// The shapes in which model APIs take tool definitions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum DefinitionFormat {
-    Mcp,
-    Anthropic,
-    Openai,
-}
-
-/// What `pincite call` and REST print for an outcome.
-pub fn envelope(outcome: &Result<Value>) -> Value {
-    outcome.as_ref().map_or_else(failure, |data| json!({"success": true, "data": data}))
-}
-
-pub fn failure(error: &Error) -> Value {
-    json!({"success": false, "error": error.to_string(), "code": error.code()})
-}
+pub use tool::{Call, Caller, Effect, Tool, ToolSet};

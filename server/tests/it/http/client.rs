@@ -85,11 +85,16 @@ impl Client {
         Pending(BufReader::new(stream)).write(format!("{}\r\n\r\n", lines.join("\r\n")))
     }
 
-    /// A call of `list_sources` that the server has admitted, and whose body `{}` it waits for.
+    /// A call of `list_sources` that the server has begun to read, and whose body `{}` it waits for.
     pub fn hold(&self) -> Pending {
         let mut pending = self.with("Expect", "100-continue").begin("POST", "/v1/tools/list_sources", Some(2));
         assert_eq!(pending.reply().status, 100);
         pending
+    }
+
+    /// Sends a whole POST, without waiting for its reply.
+    pub fn start(&self, path: &str, body: &str) -> Pending {
+        self.begin("POST", path, Some(body.len())).write(body)
     }
 
     pub fn send(&self, method: &str, path: &str, body: impl AsRef<[u8]>) -> Reply {
@@ -122,6 +127,11 @@ impl Client {
             return serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap();
         }
         json!({"success": true, "data": result["structuredContent"]})
+    }
+
+    pub fn await_in_flight(&self, count: usize) {
+        let line = format!("pincite_requests_in_flight {count}\n");
+        eventually(&line, || self.get("/metrics").body.contains(&line).then_some(()));
     }
 
     pub fn await_model(&self) {

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use super::client::{Http, token};
-use crate::harness::{Sandbox, eventually};
+use super::client::{Http, sandbox, token};
+use crate::harness::Sandbox;
+use crate::stdio::creation;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
@@ -82,25 +83,40 @@ fn a_body_past_the_limit_is_refused_before_it_is_sent_or_as_soon_as_it_shows() {
 }
 
 #[test]
-fn a_full_server_refuses_at_once_and_one_token_cannot_fill_it() {
+fn a_body_that_has_not_arrived_takes_no_place() {
     let sandbox = Sandbox::new();
-    let tokens = ["ann", "bob", "cy"].map(|agent| token(&sandbox, agent, &[]));
+    let server = Http::start(&sandbox, &[]);
+    let client = server.anonymous();
+    let slow: Vec<_> = (0..200).map(|_| client.hold().write("{")).collect();
+    client.await_in_flight(0);
+    client.rest("list_sources", &json!({})).expect(200);
+    for pending in slow {
+        pending.write("}").reply().expect(200);
+    }
+}
+
+#[test]
+fn a_full_server_refuses_at_once_and_one_token_cannot_fill_it() {
+    let sandbox = sandbox();
+    let tokens = ["ann", "bob", "cy"].map(|agent| token(&sandbox, agent, &["--write"]));
     let server = Http::start(&sandbox, &["--tokens", "tokens.toml", "--max-in-flight", "4"]);
     let [ann, bob, cy] = tokens.map(|token| server.bearer(&token));
-    let (first, second) = (ann.hold(), ann.hold());
+    cy.await_model();
+    let (blocker, note) = (sandbox.block_writes(), creation("A title")["arguments"].to_string());
+    let [mut first, second] = [(); 2].map(|()| ann.start("/v1/tools/create_knowledge", &note));
+    cy.await_in_flight(2);
     let too_many = ann.rest("list_sources", &json!({}));
     too_many.refused(429, "UNAVAILABLE");
-    let others = [bob.hold(), bob.hold()];
+    let others = [(); 2].map(|()| bob.start("/v1/tools/create_knowledge", &note));
+    cy.await_in_flight(4);
     let full = cy.send("POST", "/mcp", "{}");
     full.refused(503, "UNAVAILABLE");
     assert_eq!([too_many.header("retry-after"), full.header("retry-after")], [Some("1"); 2]);
     cy.get("/healthz").expect(200);
-    assert!(cy.get("/metrics").body.contains("pincite_requests_in_flight 4\n"));
 
-    // A place comes back whether its request ends or its client goes.
-    first.write("{}").reply().expect(200);
-    cy.mcp_call("list_sources", &json!({}));
-    drop((second, others));
-    eventually("all is done", || cy.get("/metrics").body.contains("pincite_requests_in_flight 0\n").then_some(()));
+    // A place comes back whether or not its client has stayed.
+    drop((second, others, blocker));
+    first.reply().expect(200);
+    cy.await_in_flight(0);
     ann.rest("list_sources", &json!({})).expect(200);
 }

@@ -1,6 +1,7 @@
 //! `serve --http`, on loopback.
 
-mod client;
+pub mod client;
 mod guards;
+mod mcp;
 mod routes;
 mod tokens;

@@ -19,13 +19,13 @@ fn rest_and_mcp_give_what_the_command_line_gives() {
         ("search_knowledge", json!({"query": " "}), 400),
         ("search_knowledge", json!({"query": "nap", "filters": ["no pair"]}), 400),
         ("get_document", json!({"source": "docs/gone.md"}), 404),
-        ("no_such_tool", json!({}), 404),
         ("get_project_state", json!({}), 503),
     ] {
         let expected = sandbox.call(tool, &arguments);
         assert_eq!(client.rest(tool, &arguments).expect(status), expected);
         assert_eq!(client.mcp_call(tool, &arguments), expected);
     }
+    assert_eq!(client.rest("no_such_tool", &json!({})).expect(404), sandbox.call("no_such_tool", &json!({})));
     for format in ["mcp", "anthropic", "openai"] {
         let printed = sandbox.run("pincite", &["tools", "--format", format]).json();
         assert_eq!(client.get(&format!("/v1/tools?format={format}")).expect(200), printed);
@@ -129,7 +129,7 @@ fn every_file_of_the_page_is_built_in_and_may_load_nothing_from_elsewhere() {
     let server = Http::start(&sandbox, &[]);
     for file in std::fs::read_dir(repository().join("server/web")).unwrap().map(Result::unwrap) {
         let path = match file.file_name().to_str().unwrap() {
-            "tsconfig.json" | "types.d.ts" => continue,
+            "tsconfig.json" | "types.d.ts" | "page.d.ts" => continue,
             "index.html" => "/".to_owned(),
             name => format!("/web/{name}"),
         };

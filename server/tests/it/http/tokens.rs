@@ -11,6 +11,7 @@ use super::client::{Client, Http, token};
 use crate::harness::Sandbox;
 
 const TOKENS: [&str; 2] = ["--tokens", "tokens.toml"];
+const METADATA: &str = "/.well-known/oauth-protected-resource";
 
 #[test]
 fn every_route_but_the_health_checks_and_the_page_refuses_a_missing_or_wrong_token() {
@@ -19,7 +20,7 @@ fn every_route_but_the_health_checks_and_the_page_refuses_a_missing_or_wrong_tok
     let server = Http::start(&sandbox, &TOKENS);
     let description = server.bearer(&right).get("/v1/openapi.json").expect(200);
     let mut paths: Vec<String> = description["paths"].as_object().unwrap().keys().cloned().collect();
-    paths.retain(|path| path != "/healthz" && path != "/readyz");
+    paths.retain(|path| path != "/healthz" && path != "/readyz" && path != METADATA);
     assert!(paths.len() > 10, "{paths:?}");
     paths.extend(["/mcp", "/mcp/", "/unknown", "/healthz/../v1/tools", "//v1/tools", "/web/"].map(String::from));
     paths.push(format!("/v1/tools?access_token={right}"));
@@ -50,6 +51,28 @@ fn every_route_but_the_health_checks_and_the_page_refuses_a_missing_or_wrong_tok
         let changed = String::from_utf8(changed).unwrap();
         assert_eq!(server.bearer(&changed).get("/v1/tools").status, if changed == right { 200 } else { 401 });
     }
+}
+
+#[test]
+fn a_401_points_to_metadata_that_is_served_at_the_address_that_the_client_used() {
+    let sandbox = Sandbox::new();
+    token(&sandbox, "ann", &[]);
+    let server = Http::start(&sandbox, &[&TOKENS[..], &["--allowed-host", "kb.example.com"]].concat());
+    let proxied = server.anonymous().with("Host", "kb.example.com").with("X-Forwarded-Proto", "https");
+    for (client, base) in [
+        (server.anonymous(), format!("http://{}", server.address)),
+        (proxied.with("X-Forwarded-Prefix", "/kb/"), "https://kb.example.com/kb".into()),
+        (proxied.with("X-Forwarded-Prefix", "/a\", b=\"c"), "https://kb.example.com".into()),
+    ] {
+        for (path, resource) in [("/mcp", "/mcp"), ("/v1/tools/list_sources", "")] {
+            let challenge = format!(r#"Bearer realm="pincite", resource_metadata="{base}{METADATA}{resource}""#);
+            assert_eq!(client.send("POST", path, "").header("www-authenticate"), Some(challenge.as_str()));
+            let metadata = client.get(&format!("{METADATA}{resource}")).expect(200);
+            assert_eq!(metadata["resource"], format!("{base}{resource}"));
+            assert_eq!(metadata["bearer_methods_supported"], json!(["header"]));
+        }
+    }
+    Http::start(&sandbox, &[]).anonymous().get(METADATA).refused(404, "NOT_FOUND");
 }
 
 fn note(extra: &Value) -> Value {

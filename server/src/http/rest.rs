@@ -1,0 +1,76 @@
+//! The handlers of the tools and the status over REST.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, Query};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use clap::ValueEnum;
+use pincite_shared::Error;
+use pincite_tool::{Caller, DefinitionFormat, Success, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::admission::Admission;
+use super::reply::Refusal;
+use crate::mcp::Client;
+use crate::status::Status;
+use crate::workers::Lane;
+
+type Admitted = Extension<Arc<Admission>>;
+
+pub(super) async fn list_tools(
+    Extension(admission): Admitted,
+    Query(query): Query<HashMap<String, String>>,
+) -> Result<Response, Refusal> {
+    let format = DefinitionFormat::from_str(query.get("format").map_or("mcp", String::as_str), true)
+        .map_err(|_| Error::invalid("`format` must be one of mcp, anthropic, openai"))?;
+    Ok(Json(admission.app().definitions(admission.caller(), format)).into_response())
+}
+
+/// Any content type is read as JSON, so `curl -d` works. A form on another site is stopped by its `Origin`.
+pub(super) async fn call_tool(
+    Extension(admission): Admitted,
+    name: Result<Path<String>, PathRejection>,
+    body: Bytes,
+) -> Result<Json<Success>, Refusal> {
+    let Path(name) = name.map_err(|_| Error::not_found("that is no tool's name; GET /v1/tools lists them"))?;
+    let arguments = match json::well_formed(&body).trim_ascii() {
+        [] => Value::Null,
+        text => serde_json::from_slice(text).map_err(|error| {
+            Error::invalid(format!(r#"the body is not JSON ({error}); send arguments such as {{"query": "sleep"}}"#))
+        })?,
+    };
+    Ok(Json(admission.call(name, arguments).await?.into()))
+}
+
+/// What `pincite status --json` prints, and what only a running server knows.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ServerStatus {
+    #[serde(flatten)]
+    stored: Status,
+    /// What `--description` says.
+    description: Option<String>,
+    /// Whether a watched path is in its first indexing.
+    indexing: bool,
+    /// What the reader should know of the index, if anything.
+    message: Option<String>,
+    caller: Caller,
+}
+
+pub(super) async fn status(Extension(admission): Admitted) -> Result<Json<ServerStatus>, Refusal> {
+    let status = admission.run(Lane::Reading, |app, caller| {
+        Ok(ServerStatus {
+            stored: Status::of(&app.collection),
+            description: app.options.description.clone(),
+            indexing: app.indexer.is_indexing(),
+            message: app.indexer.remark(),
+            caller: caller.clone(),
+        })
+    });
+    Ok(Json(status.await?))
+}

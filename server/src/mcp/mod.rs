@@ -1,0 +1,8 @@
+//! The tools over MCP: what both transports share, and the one on stdio.
+
+pub(crate) mod frame;
+mod handler;
+mod stdio;
+
+pub(crate) use handler::{Client, Handler};
+pub(crate) use stdio::serve_stdio;
