@@ -116,7 +116,9 @@ impl Run<'_> {
     }
 
     fn ingest(&self, flags: &[&str]) -> Result<Process> {
-        Process::start(self.rig.command("pincite-ingest", &self.data)?.arg(&self.docs).args(flags).stdout(Stdio::null()))
+        Process::start(
+            self.rig.command("pincite-ingest", &self.data)?.arg(&self.docs).args(flags).stdout(Stdio::null()),
+        )
     }
 
     /// An ingest of some edits beside a server that is given notes, each killed at a moment of its own.
@@ -181,7 +183,9 @@ impl Run<'_> {
             let (begun, known) = (Instant::now(), known.copied());
             let reply = server.call(tool, &arguments)?;
             took = begun.elapsed();
-            let id = known.or_else(|| reply["id"].as_i64()).ok_or_else(|| Error::unavailable(format!("no id in {reply}")))?;
+            let id = known
+                .or_else(|| reply["id"].as_i64())
+                .ok_or_else(|| Error::unavailable(format!("no id in {reply}")))?;
             self.notes.insert(id, self.edition);
             self.tally.note_writes_acknowledged += 1;
         }
@@ -202,7 +206,9 @@ impl Run<'_> {
                     (own.count() == SECTIONS || !points.is_atomic())
                         && edition_of(&body.text).is_some_and(|it| it >= *acknowledged && body.text == text(number, it))
                 });
-                faults.extend((!is_sound).then(|| format!("{source} is lost, torn, or older than edition {acknowledged}")));
+                faults.extend(
+                    (!is_sound).then(|| format!("{source} is lost, torn, or older than edition {acknowledged}")),
+                );
             }
             Ok(faults)
         })
@@ -222,12 +228,17 @@ impl Run<'_> {
         })?;
         let whole = chunks.iter().filter(|chunk| !chunk.dense.is_empty()).count();
         if (whole, chunks.len()) != (DOCUMENTS * SECTIONS, DOCUMENTS * SECTIONS) {
-            faults.push(format!("{whole} of {} chunks have vectors, where {} should", chunks.len(), DOCUMENTS * SECTIONS));
+            faults.push(format!(
+                "{whole} of {} chunks have vectors, where {} should",
+                chunks.len(),
+                DOCUMENTS * SECTIONS
+            ));
         }
         let dump = self.rig.command("pincite", &self.data)?.args(["notes", "dump"]).output();
         let dump = dump.map_err(Error::io("run", Path::new("pincite")))?.stdout;
         let notes = serde_json::Deserializer::from_slice(&dump).into_iter::<Value>().map_while(Result::ok);
-        let stored: BTreeMap<_, _> = notes.filter_map(|note| Some((note["id"].as_i64()?, edition_of(note["body"].as_str()?)?))).collect();
+        let stored: BTreeMap<_, _> =
+            notes.filter_map(|note| Some((note["id"].as_i64()?, edition_of(note["body"].as_str()?)?))).collect();
         let lost = self.notes.iter().filter(|(id, edition)| stored.get(id).is_none_or(|now| now < edition));
         faults.extend(lost.map(|(id, edition)| format!("note {id} is lost, or older than edition {edition}")));
         Ok(faults)

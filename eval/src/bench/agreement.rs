@@ -28,7 +28,11 @@ pub(super) fn figures(collection: &Collection, queries: &[String], at: &str) -> 
             all += exact.len();
             shared += exact.iter().filter(|hit| found.iter().any(|other| other.source == hit.source)).count();
         }
-        Ok(Figure::new(format!("Exact top {TOP} that the index finds, {name}, {at}"), 100.0 * shared as f64 / all.max(1) as f64, "%"))
+        Ok(Figure::new(
+            format!("Exact top {TOP} that the index finds, {name}, {at}"),
+            100.0 * shared as f64 / all.max(1) as f64,
+            "%",
+        ))
     };
     let figures = filters.into_iter().map(figure).collect();
     collection.store().close();

@@ -55,7 +55,8 @@ impl Words {
         let mut lines = String::new();
         for number in numbers {
             let (category, tag) = (format!("c{}", number % CATEGORIES), format!("t{}", number % TAGS));
-            let record = json!({"_id": number.to_string(), "text": self.passage(number), "category": category, "tags": [tag]});
+            let record =
+                json!({"_id": number.to_string(), "text": self.passage(number), "category": category, "tags": [tag]});
             let _ = writeln!(lines, "{record}");
         }
         if std::fs::read(file).is_ok_and(|old| old == lines.as_bytes()) {

@@ -58,7 +58,13 @@ impl Ingest {
 
     pub fn run(&self, rig: &Rig) -> Result<Vec<Figure>> {
         let words = Words::load()?;
-        Ok([self.rate(rig, &words)?, self.unchanged(rig, &words)?, self.growth(rig, &words)?, self.identical(rig, &words)?].concat())
+        Ok([
+            self.rate(rig, &words)?,
+            self.unchanged(rig, &words)?,
+            self.growth(rig, &words)?,
+            self.identical(rig, &words)?,
+        ]
+        .concat())
     }
 
     fn rate(&self, rig: &Rig, words: &Words) -> Result<Vec<Figure>> {
@@ -76,7 +82,8 @@ impl Ingest {
         let bare = report.indexed as f64 / (seconds_a_chunk(rig, &data)? * report.embedded as f64);
         let peer = rig.peer.as_ref().map(|peer| peer_rate(peer, &scratch.path().join("peer"), &records)).transpose()?;
         let mut figures = vec![
-            Figure::new("Time until keywords find it all", searchable, "s").beside(peer.map(|rate| records.len() as f64 / rate)),
+            Figure::new("Time until keywords find it all", searchable, "s")
+                .beside(peer.map(|rate| records.len() as f64 / rate)),
             Figure::new("Ingest rate", own, "documents/s").beside(peer),
             Figure::new("The bare model's rate on the same chunks", bare, "documents/s"),
             Figure::new("Ingest rate as a share of the bare model's", 100.0 * own / bare, "%"),

@@ -12,12 +12,12 @@ use pincite_shared::store::{Filter, Kind};
 use pincite_shared::{Collection, Error, Result, Settings};
 use tempfile::TempDir;
 
-use super::peer::Peer;
 use super::client::Client;
 use super::generated::Words;
+use super::peer::Peer;
 use super::vectors::Vectors;
-use crate::questions::json_lines;
 use crate::corpus::scratch;
+use crate::questions::json_lines;
 
 /// The variables by which the user's own settings would reach a binary.
 const SETTINGS: [&str; 6] =
@@ -114,7 +114,8 @@ impl Rig {
         }
         let texts = self.real_texts()?;
         let step = (texts.len() / self.source.real_vectors as usize).max(1);
-        let sample: Vec<&str> = texts.iter().step_by(step).take(self.source.real_vectors as usize).map(String::as_str).collect();
+        let sample: Vec<&str> =
+            texts.iter().step_by(step).take(self.source.real_vectors as usize).map(String::as_str).collect();
         let vectors = Arc::new(Vectors::of(&sample, &self.work)?);
         Ok(self.vectors.get_or_init(|| vectors).clone())
     }

@@ -57,13 +57,15 @@ impl Search {
         let (words, mut figures) = (Words::load()?, Vec::new());
         for size in self.sizes.iter().map(|size| size.get()) {
             let at = format!("{} chunks", grouped(size));
-            let (mut passages, data) = (rig.kept(&format!("passages-{size}.jsonl")), rig.kept(&format!("search-{size}")));
+            let (mut passages, data) =
+                (rig.kept(&format!("passages-{size}.jsonl")), rig.kept(&format!("search-{size}")));
             eprint(format!("Filling {at}"));
             let is_large = size > MAX_FILE_PASSAGES;
             if is_large {
                 passages.set_extension("");
                 for start in (0..size).step_by(MAX_FILE_PASSAGES) {
-                    words.write(&passages.join(format!("{start}.jsonl")), start..size.min(start + MAX_FILE_PASSAGES))?;
+                    words
+                        .write(&passages.join(format!("{start}.jsonl")), start..size.min(start + MAX_FILE_PASSAGES))?;
                 }
             } else {
                 words.write(&passages, 0..size)?;
@@ -90,7 +92,11 @@ impl Search {
             add("p99 search", "ms", |m| Some(m.searches.percentile(99)));
             add("Processor time a search", "ms", |m| m.cpu_ms);
             add("Server's peak memory", "MB", |m| m.peak_megabytes);
-            figures.push(Figure::new(format!("`pincite search` from the shell, {at}"), from_shell(rig, &data, &queries)?, "ms"));
+            figures.push(Figure::new(
+                format!("`pincite search` from the shell, {at}"),
+                from_shell(rig, &data, &queries)?,
+                "ms",
+            ));
             if self.compared > 0 {
                 // The openings of real texts, which are as near to the derived vectors as questions are to passages.
                 let opening = |text: &String| text.split_whitespace().take(QUERY_WORDS).collect::<Vec<_>>().join(" ");
@@ -157,7 +163,8 @@ fn from_shell(rig: &Rig, data: &Path, queries: &[String]) -> Result<f64> {
     let mut timings = Timings::default();
     for query in &queries[..STARTS] {
         timings.time(|| {
-            let mut search = Process::start(rig.command("pincite", data)?.args(["search", query]).stdout(Stdio::null()))?;
+            let mut search =
+                Process::start(rig.command("pincite", data)?.args(["search", query]).stdout(Stdio::null()))?;
             let has_worked = search.child.wait().is_ok_and(|status| status.success());
             if has_worked { Ok(()) } else { Err(search.failure("`pincite search` failed")) }
         })?;

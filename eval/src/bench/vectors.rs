@@ -5,14 +5,14 @@
 
 use std::path::Path;
 
+use pincite_shared::Result;
 use pincite_shared::embed::{Loader, ModelSpec, Patience, Role};
 use pincite_shared::hash::{digest, hex_digest};
 use pincite_shared::process::{cores, eprint, write_atomically};
 use pincite_shared::store::dot;
-use pincite_shared::Result;
+use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
-use rand::SeedableRng;
 
 /// How much each real vector of a blend counts. The squares add up to 1, which keeps the real spread around the mean.
 const SHARES: [f32; 5] = [0.75, 0.45, 0.35, 0.25, 0.22];
@@ -30,7 +30,8 @@ impl Vectors {
         let kept = std::fs::read(&file).ok().and_then(|json| serde_json::from_slice(&json).ok());
         let mut real: Vec<Vec<f32>> = kept.map_or_else(|| embed(texts), Ok)?;
         write_atomically(&file, serde_json::json!(real).to_string().as_bytes())?;
-        let mean: Vec<f32> = (0..real[0].len()).map(|at| real.iter().map(|it| it[at]).sum::<f32>() / real.len() as f32).collect();
+        let mean: Vec<f32> =
+            (0..real[0].len()).map(|at| real.iter().map(|it| it[at]).sum::<f32>() / real.len() as f32).collect();
         for vector in &mut real {
             vector.iter_mut().zip(&mean).for_each(|(value, mean)| *value -= mean);
         }
@@ -54,7 +55,8 @@ fn embed(texts: &[&str]) -> Result<Vec<Vec<f32>>> {
     std::thread::scope(|scope| {
         let shares = texts.chunks(texts.len().div_ceil(cores()));
         let workers: Vec<_> = shares.map(|share| scope.spawn(move || embedder.embed(Role::Passage, share))).collect();
-        let done = workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let done =
+            workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         Ok(done.collect::<Result<Vec<_>>>()?.concat())
     })
 }

@@ -29,7 +29,10 @@ fn the_benchmark_gives_every_figure() {
 fn a_short_soak_loses_nothing() {
     let result = Sandbox::new().json("soak --kills 6");
     let killed = |what: &str| result["tally"][what].as_u64().unwrap();
-    assert!(result["faults"] == serde_json::json!([]) && killed("servers_killed") + killed("ingests_killed") >= 6, "{result}");
+    assert!(
+        result["faults"] == serde_json::json!([]) && killed("servers_killed") + killed("ingests_killed") >= 6,
+        "{result}"
+    );
 }
 
 #[test]

@@ -126,3 +126,17 @@ fn a_live_collection_is_only_read_and_never_scored_degraded() {
     let (_, error) = finish(sandbox.command("pincite-eval", live).env("PINCITE_CACHE", sandbox.path("cache")), 2);
     assert!(error.contains("degraded"), "{error}");
 }
+
+#[test]
+fn an_exact_run_scores_the_same_without_asking_the_index() {
+    let sandbox = handbook();
+    finish(&mut sandbox.command("pincite-ingest", "docs"), 0);
+    let run = |flags: &str| {
+        let mut command = sandbox.command("pincite-eval", &format!("run --live --questions questions.jsonl {flags}"));
+        let (report, log) = finish(command.env("RUST_LOG", "pincite_store=debug"), 0);
+        (serde_json::from_str::<serde_json::Value>(&report).unwrap()["ranking"].take(), log.contains("index was asked"))
+    };
+    let (ranking, has_asked) = run("--json");
+    assert!(has_asked);
+    assert_eq!(run("--json --exact"), (ranking, false));
+}

@@ -56,6 +56,7 @@ impl Index {
             self.reach(Goal::Open, OPEN_WAIT);
             found = self.parts.search(request);
         }
+        tracing::debug!("the index was asked, and {} shards answered", found.len());
         found
     }
 

@@ -28,9 +28,9 @@ const LONG_WRITE: Duration = Duration::from_millis(100);
 const RETRY_EVERY: Duration = Duration::from_millis(2);
 
 /// Rows never change: a point that is replaced gets a new `seq`. `clock` hands out the sequence numbers. Only in
-/// format 1 does a deleted point leave a tombstone. A space's `epoch` is random, and tells its shard from one that was built over another record.
-/// `writes` has the later writes' last numbers with random tokens, which tell it from one over a history since undone.
-/// Every point has the empty label, so that every filter can start from `labels`.
+/// format 1 does a deleted point leave a tombstone. A space's `epoch` is random, and tells its shard from one that was
+/// built over another record. `writes` has the later writes' last numbers with random tokens, which tell it from one
+/// over a history since undone. Every point has the empty label, so that every filter can start from `labels`.
 const SCHEMA: &str = "
     CREATE TABLE clock (seq INTEGER NOT NULL);
     INSERT INTO clock VALUES (0);
