@@ -17,6 +17,7 @@ mod tables;
 
 use crate::compose::Composer;
 use crate::contents::{Contents, ReadError};
+use crate::pattern::pattern;
 use paragraphs::Paragraph;
 
 pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
@@ -86,5 +87,5 @@ fn compose(page: &[Paragraph], composer: &mut Composer) {
 }
 
 fn is_continuation_note(text: &str) -> bool {
-    super::pattern!(r"(?i)^table ?[0-9]+\.? \(?cont(?:inued)?\.?\)?$").is_match(text)
+    pattern!(r"(?i)^table ?[0-9]+\.? \(?cont(?:inued)?\.?\)?$").is_match(text)
 }

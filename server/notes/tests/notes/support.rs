@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pincite_notes::{EventQuery, Notes};
 use pincite_shared::Collection;
-use pincite_tool::{Caller, Tool, failure};
+use pincite_tool::{Caller, Failure, Tool};
 use serde_json::{Value, json};
 
 pub struct Place {
@@ -54,7 +54,7 @@ impl Agent {
     /// A tool's data, or its failure object.
     pub fn try_call(&self, name: &str, arguments: &Value) -> Result<Value, Value> {
         let tool = self.tools.iter().find(|tool| tool.name == name).unwrap();
-        tool.call(arguments.clone(), &self.caller).map_err(|error| json!(failure(&error)))
+        tool.call(arguments.clone(), &self.caller).map_err(|error| json!(Failure::from(&error)))
     }
 
     #[track_caller]
