@@ -65,6 +65,9 @@ pub fn keep_embedding(collection: &Collection, options: &Options, mut observe: i
         });
         loop {
             let outcome = collection.backfill(&Backfill { workers: options.workers, ..Backfill::default() });
+            if let Ok(embedded @ 1..) = outcome {
+                tracing::info!("no chunk waits for its vector ({embedded} embedded)");
+            }
             let rest = if outcome.is_ok() { LOOK_EVERY } else { REST_AFTER_FAILURE };
             observe(outcome.map(drop));
             collection.sleep_until_woken(rest);

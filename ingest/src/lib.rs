@@ -52,7 +52,8 @@ pub use watch::{WatchEvent, watch};
 /// Indexes what is new or changed in `paths`, and removes what has vanished from them.
 ///
 /// Text is found by its keywords as soon as it is stored. This returns when all of the collection has its vectors too,
-/// unless [`Options::no_wait`] is set. A file that cannot be read is listed in the report and stops nothing. An error means that the run could not go on.
+/// unless [`Options::no_wait`] is set. A file that cannot be read is listed in the report and stops nothing. An
+/// error means that the run could not go on.
 pub fn ingest(collection: &Collection, paths: &[PathBuf], options: &Options) -> Result<Report> {
     if options.name.is_some() && paths.len() > 1 {
         return Err(Error::invalid("--name names one root; give one path with it"));

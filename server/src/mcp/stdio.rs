@@ -150,7 +150,11 @@ fn read(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
         return Ok(None);
     }
     if line.len() <= MAX_LINE_BYTES {
-        return Ok(Some(if line.trim_ascii().is_empty() { Frame::Ignored } else { Frame::parse(&line) }));
+        return Ok(Some(if line.trim_ascii().is_empty() {
+            Frame::Ignored
+        } else {
+            Frame::parse(line.trim_ascii_end())
+        }));
     }
     let mut outline = Outline::default();
     outline.feed(&line);

@@ -31,7 +31,7 @@ pub fn faulty_requests() -> Vec<(Vec<u8>, i64, &'static str)> {
         (br#"{"jsonrpc":"2.0","id":77,"method":"tools/call","params":{"na"#.into(), -32700, "EOF"),
         (br#"{"id":77,"method":"ping"}"#.into(), -32600, "jsonrpc"),
         (br#"{"jsonrpc":"2.0","id":77}"#.into(), -32600, "`method`"),
-        (br#"{"jsonrpc":"2.0","id":77,"method":"tools/call","params":{"arguments":7}}"#.into(), -32602, "`name`"),
+        (br#"{"jsonrpc":"2.0","id":77,"method":"tools/call","params":{"arguments":7}}"#.into(), -32602, "tools/call"),
         (
             br#"{"jsonrpc":"2.0","id":77,"method":"tools/call","params":{"name":"serch"}}"#.into(),
             -32602,

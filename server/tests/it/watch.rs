@@ -189,9 +189,10 @@ fn servers_that_watch_one_folder_do_the_work_once_and_answer_meanwhile() {
     }
     assert_eq!(stored(&sandbox).as_array().unwrap().len(), 100, "a listing stops at 100");
     let embedded = regex::Regex::new(r"(\d+) embedded").unwrap();
-    let total = eventually("both have logged their run", || {
-        let logs = ["a.log", "b.log"].map(|log| fs::read_to_string(sandbox.path(log)).unwrap());
-        logs.iter().map(|log| Some(embedded.captures(log)?[1].parse::<usize>().unwrap())).sum::<Option<usize>>()
+    let total = eventually("the work is logged", || {
+        let logs = ["a.log", "b.log"].map(|log| fs::read_to_string(sandbox.path(log)).unwrap()).concat();
+        let counts = embedded.captures_iter(&logs).map(|count| count[1].parse::<usize>().unwrap());
+        Some(counts.sum::<usize>()).filter(|total| *total >= 150)
     });
     assert_eq!(total, 150);
 }

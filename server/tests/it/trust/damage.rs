@@ -259,11 +259,14 @@ fn an_older_backup_is_not_confused_by_the_newer_shard_beside_it() {
     sandbox.ingest(&["kb"]);
     fs::copy(sandbox.path("copy.sqlite"), sandbox.path(RECORD)).unwrap();
 
-    // Small runs, which leave the shard alone, take the record past the shard's place with other contents.
+    // While the shard is out of the way, the record passes its place with other contents.
+    fs::rename(sandbox.path(SHARD), sandbox.path("aside")).unwrap();
     for words in ["protein recovery", "achilles tendon"] {
         sandbox.write("kb/many.jsonl", records(200, words));
         sandbox.ingest(&["kb"]);
     }
+    fs::remove_dir_all(sandbox.path(SHARD)).unwrap();
+    fs::rename(sandbox.path("aside"), sandbox.path(SHARD)).unwrap();
     let expected = rankings(&mut sandbox.clean_build(&["kb"]).serve(&[]));
     let before = checkpoint(&sandbox);
     let mut server = sandbox.serve(&[]);

@@ -203,7 +203,7 @@ fn a_model_folder_with_cut_weights_is_refused_before_anything_is_stored() {
 
 #[test]
 fn a_missing_or_broken_runtime_names_the_cure() {
-    let mut sandbox = with_empty_cache(&dead_endpoint());
+    let mut sandbox = with_empty_cache(&hub(Arc::default()));
     sandbox.write("broken.so", "no library");
     for library in ["missing.so", "broken.so"] {
         sandbox.set("ORT_DYLIB_PATH", sandbox.path(library).to_str().unwrap());
@@ -214,7 +214,7 @@ fn a_missing_or_broken_runtime_names_the_cure() {
 #[test]
 #[cfg(unix)]
 fn a_runtime_that_is_too_old_names_the_cure() {
-    let mut sandbox = with_empty_cache(&dead_endpoint());
+    let mut sandbox = with_empty_cache(&hub(Arc::default()));
     // What an old release does when it is asked for a newer interface.
     sandbox.write(
         "old.c",

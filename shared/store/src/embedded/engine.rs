@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::Path;
 
+use pincite_core::process::contained;
 use pincite_core::{Error, Result};
 use qdrant_edge as edge;
 use serde_json::json;
@@ -78,7 +79,7 @@ impl Engine {
         self.0.flush();
     }
 
-    /// The best points by vector, and by keywords.
+    /// The best points by vector, and by keywords. The two are searched side by side.
     pub fn search(&self, probe: &Probe) -> Result<[Ranking; 2]> {
         let filter = (!probe.filter.is_empty()).then(|| edge_filter(&probe.filter)).transpose()?;
         let beam = SEARCHING_BEAM.max(probe.limit) * if filter.is_some() { 2 } else { 1 };
@@ -101,9 +102,15 @@ impl Engine {
             };
             Ok(points.map_err(failed)?.into_iter().filter_map(ranked).collect())
         };
-        let dense = if probe.dense.is_empty() { vec![] } else { nearest("dense", bytes(&probe.dense), -1.0)? };
-        let sparse = if probe.sparse.is_empty() { vec![] } else { nearest("sparse", sparse(&probe.sparse.0)?, 1.0)? };
-        Ok([dense, sparse])
+        let dense = || if probe.dense.is_empty() { Ok(vec![]) } else { nearest("dense", bytes(&probe.dense), -1.0) };
+        if probe.sparse.is_empty() {
+            return Ok([dense()?, vec![]]);
+        }
+        std::thread::scope(|scope| {
+            let keywords = scope.spawn(|| contained(|| nearest("sparse", sparse(&probe.sparse.0)?, 1.0)));
+            let dense = dense()?;
+            Ok([dense, keywords.join().map_err(|_| failed("a thread ended"))?.map_err(failed)??])
+        })
     }
 }
 

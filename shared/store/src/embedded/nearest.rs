@@ -27,7 +27,7 @@ pub(super) fn candidates(connection: &Connection, index: &Index, space: i64, pro
         let mut found = index.search(&request, row.points);
         // A shard that is ahead of this transaction may lack points that the transaction still sees.
         found.retain(|found| found.read_at <= now);
-        let best = |ranking| best_alive(connection, &found, ranking, request.probe.limit, probe.limit);
+        let best = |ranking| best_alive(connection, space, &found, ranking, request.probe.limit, probe.limit);
         if let Some((dense, sparse)) = best(0)?.zip(best(1)?) {
             let starts = std::iter::once(0).chain(found.iter().map(|found| found.through));
             let gaps = starts.zip(found.iter().map(|found| found.after).chain([now]));
@@ -43,6 +43,7 @@ pub(super) fn candidates(connection: &Connection, index: &Index, space: i64, pro
 /// The best points of one ranking that the record still has. `None` if too few are left of what each shard was `asked`.
 fn best_alive(
     connection: &Connection,
+    space: i64,
     found: &[Found],
     ranking: usize,
     asked: usize,
@@ -53,10 +54,12 @@ fn best_alive(
     let floor = lists().filter_map(|list| list.get(asked - 1)).map(|(_, score)| *score).reduce(f32::max);
     let mut merged: Vec<(i64, f32)> = lists().flatten().copied().collect();
     merged.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut statement = connection.prepare_cached("SELECT 1 FROM points WHERE seq = ?")?;
+    // That index is small enough to stay in memory, which the table is not.
+    let sql = "SELECT 1 FROM points INDEXED BY points_by_seq WHERE space = ? AND seq = ?";
+    let mut statement = connection.prepare_cached(sql)?;
     let mut kept = Vec::new();
     for (seq, _) in merged.into_iter().take_while(|(_, score)| floor.is_none_or(|floor| *score >= floor)) {
-        if kept.len() < needed + SLACK && statement.exists([seq])? {
+        if kept.len() < needed + SLACK && statement.exists([space, seq])? {
             kept.push(seq);
         }
     }
