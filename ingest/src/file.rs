@@ -9,7 +9,6 @@ use pincite_shared::Result;
 use pincite_shared::catalog::{FileRecord, FileState, Head, Root, Stat, file_label};
 use pincite_shared::document::Document;
 use pincite_shared::hash::{hex_digest, sha256};
-use pincite_shared::process::now_ms;
 use pincite_shared::store::Filter;
 
 use crate::Problem;
@@ -19,6 +18,9 @@ use crate::job::Job;
 use crate::pipeline::Feed;
 use crate::walk::Found;
 use pincite_read::{self as read, Contents, Format, READER_VERSION, ReadError};
+
+/// Comparing a file this large by its content costs more than waiting until its times can be trusted.
+const AWAITED_FROM_BYTES: u64 = 8 << 20;
 
 /// Files that programs write for programs.
 const GENERATED: [&str; 4] = ["package-lock.json", "packages-lock.json", "packages.lock.json", "npm-shrinkwrap.json"];
@@ -184,10 +186,12 @@ impl Task<'_> {
 fn load(path: &Path, format: Format) -> std::io::Result<(Vec<u8>, Stat)> {
     let file = std::fs::File::open(path)?;
     let mut stat = Stat::from(&file.metadata()?);
-    // A write within the same tick of the file system's clock would leave the times as they are. Such a file gets a
-    // time that never matches, and is compared by content next time.
-    let tick_ms = if stat.changed_us % 1_000_000 == 0 { 2000 } else { 20 };
-    if now_ms() - stat.changed_us / 1000 < tick_ms {
+    if stat.size >= AWAITED_FROM_BYTES && !stat.unsettled_for().is_zero() {
+        std::thread::sleep(stat.unsettled_for());
+        stat = Stat::from(&file.metadata()?);
+    }
+    // A file that may yet change unseen gets a time that never matches, and is compared by content next time.
+    if !stat.unsettled_for().is_zero() {
         stat.changed_us = 0;
     }
     let mut bytes = Vec::with_capacity(stat.size.min(format.max_bytes()) as usize);

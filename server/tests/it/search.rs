@@ -188,6 +188,8 @@ fn a_hit_whose_file_has_changed_or_gone_is_stale() {
         let hit = &server.search(query)["results"][0];
         assert!(hit.is_object() && (hit["stale"] == true) == is_stale, "{hit}");
     }
+    sandbox.write("docs/c.md", "Herons wade.");
+    assert_eq!(server.search("herons")["results"][0]["stale"], true);
     assert!(sandbox.run("pincite", &["search", "otters"]).stdout.contains("STALE"));
 }
 

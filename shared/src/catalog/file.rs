@@ -1,15 +1,17 @@
 //! What ingest knows of each file, and whether the file on disk is still that one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Root, root_label};
 use crate::Result;
 use crate::hash::sha256;
+use crate::process::now_ms;
 use crate::store::{Filter, Point, PointId, Points, Space};
 
 const LABEL: &str = "#file";
@@ -17,6 +19,7 @@ const PROBLEM_LABEL: &str = "#problem";
 
 /// A larger file that was touched counts as changed, since reading it would hold up a search.
 const MAX_COMPARED_BYTES: u64 = 16 << 20;
+const MAX_REMEMBERED_FILES: usize = 4096;
 
 /// The label of a file's documents.
 pub fn file_label(source: &str) -> String {
@@ -30,6 +33,14 @@ pub struct Stat {
     pub modified_us: i64,
     /// The inode's change time, which tools that restore a file's date cannot set.
     pub changed_us: i64,
+}
+
+impl Stat {
+    /// How long another write could still leave the times as they are, within one tick of the file system's clock.
+    pub fn unsettled_for(&self) -> Duration {
+        let tick_ms = if self.changed_us % 1_000_000 == 0 { 2000 } else { 20 };
+        Duration::from_millis((tick_ms - (now_ms() - self.changed_us / 1000)).clamp(0, tick_ms) as u64)
+    }
 }
 
 impl From<&Metadata> for Stat {
@@ -140,8 +151,24 @@ impl FileRecord {
             && (file.len() != self.stat.size
                 || file.len() > MAX_COMPARED_BYTES
                 || !file.is_file()
-                || !fs::read(&path).is_ok_and(|bytes| sha256(&bytes) == self.sha256))
+                || !digest(path, Stat::from(&file)).is_some_and(|digest| digest == self.sha256))
     }
+}
+
+/// The file's SHA-256. It is remembered, or every search that hits a file that was only touched would read it whole.
+fn digest(path: PathBuf, stat: Stat) -> Option<String> {
+    static KNOWN: Mutex<BTreeMap<PathBuf, (Stat, String)>> = Mutex::new(BTreeMap::new());
+    if let Some((_, digest)) = KNOWN.lock().get(&path).filter(|(known, _)| *known == stat) {
+        return Some(digest.clone());
+    }
+    let is_settled = stat.unsettled_for().is_zero();
+    let digest = sha256(&fs::read(&path).ok()?);
+    let mut known = KNOWN.lock();
+    if known.len() >= MAX_REMEMBERED_FILES {
+        known.clear();
+    }
+    known.extend(is_settled.then(|| (path, (stat, digest.clone()))));
+    Some(digest)
 }
 
 /// The records needed to check some files against the disk, which is done after the store is let go.

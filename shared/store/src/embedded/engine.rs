@@ -15,9 +15,9 @@ use crate::{Filter, Point, Probe};
 pub(super) const OPEN_SEGMENT_POINTS: usize = 2048;
 
 /// The graph's links for each point, and how widely it is searched while it is built and while it answers.
-const LINKS: usize = 16;
-const BUILDING_BEAM: usize = 64;
-const SEARCHING_BEAM: usize = 128;
+const LINKS: usize = 32;
+const BUILDING_BEAM: usize = 100;
+const SEARCHING_BEAM: usize = 256;
 
 /// Sequence numbers with their scores, best first. Scores of one index compare across engines.
 pub(super) type Ranking = Vec<(i64, f32)>;
@@ -63,10 +63,10 @@ impl Engine {
     /// Merges the segments into one with a graph. Searches go on meanwhile.
     pub fn build_graph(&self, vectors: usize, dimension: usize, threads: usize) -> Result<()> {
         let merging = json!({"indexing_threshold": 1, "default_segment_number": 1, "max_segment_size": 1_u64 << 40});
-        // A filter that leaves under a third of the points would break the graph up, so those points are scanned.
+        // A filter that leaves under two thirds of the points would break the graph up, so those points are scanned.
         let graph = json!({
             "m": LINKS, "payload_m": 0, "ef_construct": BUILDING_BEAM, "max_indexing_threads": threads, "on_disk": true,
-            "full_scan_threshold": (vectors / 3 * dimension / 1024).max(10),
+            "full_scan_threshold": (vectors * 2 / 3 * dimension / 1024).max(10),
         });
         let graph = serde_json::from_value(graph).map_err(failed)?;
         self.0.set_optimizers_config(serde_json::from_value(merging).map_err(failed)?).map_err(failed)?;
@@ -82,7 +82,7 @@ impl Engine {
     /// The best points by vector, and by keywords. The two are searched side by side.
     pub fn search(&self, probe: &Probe) -> Result<[Ranking; 2]> {
         let filter = (!probe.filter.is_empty()).then(|| edge_filter(&probe.filter)).transpose()?;
-        let beam = SEARCHING_BEAM.max(probe.limit) * if filter.is_some() { 2 } else { 1 };
+        let beam = SEARCHING_BEAM.max(probe.limit);
         let nearest = |name: &str, vector: edge::Vector, sign: f32| -> Result<Ranking> {
             // Deprecated for `query`, which plans a pipeline that a plain search has no use for.
             #[allow(deprecated)]
