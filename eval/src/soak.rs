@@ -166,7 +166,7 @@ impl Run<'_> {
     /// Writes notes for `time`, and kills the server while one more write is on its way.
     fn write_notes(&mut self, server: &mut Client, time: Duration) -> Result<()> {
         let deadline = Instant::now() + time;
-        let mut took = time;
+        let mut last_call = time;
         loop {
             self.edition += 1;
             let body = format!("A note in edition {}", self.edition);
@@ -176,13 +176,13 @@ impl Run<'_> {
                 None => ("create_knowledge", json!({"task_code": "SOAK-1", "title": "Soak", "body": body})),
             };
             if Instant::now() >= deadline {
-                server.kill_during(tool, &arguments, took.mul_f64(self.random.random_range(0.0..1.0)))?;
+                server.kill_during(tool, &arguments, last_call.mul_f64(self.random.random_range(0.0..1.0)))?;
                 self.tally.servers_killed += 1;
                 return Ok(());
             }
             let (begun, known) = (Instant::now(), known.copied());
             let reply = server.call(tool, &arguments)?;
-            took = begun.elapsed();
+            last_call = begun.elapsed();
             let id = known
                 .or_else(|| reply["id"].as_i64())
                 .ok_or_else(|| Error::unavailable(format!("no id in {reply}")))?;

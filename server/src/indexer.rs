@@ -80,7 +80,7 @@ impl Indexer {
         match event {
             WatchEvent::Failed(error) if is_news => tracing::warn!("cannot index {}: {error}", path.display()),
             WatchEvent::Synced(report) if (is_news || report.pending > 0) && !report.failed.is_empty() => {
-                tracing::warn!("{report}")
+                tracing::warn!("{report}");
             }
             WatchEvent::Synced(report) if is_news || report.indexed + report.removed > 0 => tracing::info!("{report}"),
             _ => {}

@@ -98,7 +98,8 @@ impl Status {
         match collection.store().read(|points| Calibration::read(points, collection.data_dir(), &model)) {
             Ok(Some(_)) => {}
             Ok(None) => {
-                self.problems.push(format!("the model {} has no calibration; run `pincite-eval calibrate`", model.name))
+                self.problems
+                    .push(format!("the model {} has no calibration; run `pincite-eval calibrate`", model.name));
             }
             Err(error) => self.problems.push(format!("a saved calibration is passed over: {error}")),
         }

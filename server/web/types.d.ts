@@ -1,176 +1,1069 @@
-// The answers of the server, as far as the page reads them.
+// The server's replies. Generated from their Rust types by `npm run types`.
 
-export interface Status {
-  version: string;
-  backend: string;
-  collection: string;
-  description: string | null;
-  model: string | null;
-  documents: number;
-  chunks: number;
-  code_chunks: number;
-  roots: Root[];
-  problems: string[];
-  indexing: boolean;
-  message: string | null;
-  caller: { agent: string | null; team: string | null; may_write: boolean };
-}
-
-export interface Root {
-  name: string;
-  path: string;
-  files: number;
-  documents: number;
-  complete: boolean;
-  stale: string[];
-  failed: { source: string; reason: string }[];
-}
-
-export interface Citation {
-  source: string;
-  start_line?: number;
-  end_line?: number;
-  page?: number;
-}
-
-export interface Hit extends Citation {
-  title: string;
-  content: string;
-  similarity: number;
-  category: string;
-  tags: string[];
-  context?: string;
-  symbol?: { kind: string; language: string };
-  stale?: boolean;
-}
-
-export interface Answer {
-  results: Hit[];
-  message?: string;
-  degraded?: boolean;
-  indexing?: boolean;
-}
-
-export interface Excerpt {
-  title: string;
-  content: string;
-  start_line: number;
-  end_line: number;
-  total_lines: number;
-  next?: { start_line: number };
-  stale?: boolean;
-}
-
-export interface Count {
-  name: string;
-  documents: number;
-}
-
-export interface Sources {
-  document_count: number;
-  roots: Count[];
-  categories: Count[];
-  tags: Count[];
-  metadata: Record<string, Count[]>;
-  documents?: { source: string; title: string }[];
-}
-
-export interface Note {
-  id: number;
-  task_code: string;
-  author_agent_name: string;
-  created_at: string;
-  knowledge_type: string;
-  title: string;
-  body: string;
-  tags: string[];
-  visibility: string;
-  parent_knowledge_id?: number | null;
-  confidence_score?: number | null;
-  artifacts?: object | null;
-  sources?: string[];
-  needs_review?: boolean;
-}
-
-/** A note without its body. */
-export type Brief = Pick<
-  Note,
-  "id" | "task_code" | "author_agent_name" | "created_at" | "knowledge_type" | "title" | "visibility"
->;
-
-export interface Graph {
-  nodes: Brief[];
-  total_count: number;
-  edges: { source: number; target: number; type: "parent_child" | "shared_tag" }[];
-  truncated?: boolean;
-}
-
-export interface Proposal {
-  id: string;
-  title: string;
-  summary: string | null;
-  tasks: { done: number; total: number };
-  valid: boolean;
-  errors?: string[];
-}
-
-export interface ProjectState {
-  name: string | null;
-  health: string;
-  issues: unknown[];
-  health_warnings: unknown[];
-  systems: unknown;
-  current_task: string | null;
-  constraints?: unknown;
-  age_seconds: number | null;
-}
-
-export interface Tier {
-  tier: string;
-  memory_count: number;
-  tokens: number;
-  memories: { name: string; tokens: number }[];
-}
-
-/** Each tool's data, by the tool's name. */
-export interface Tools {
-  search_knowledge: Answer;
-  search_code: Answer;
-  get_document: Excerpt;
-  list_sources: Sources;
-  get_knowledge: { knowledge_objects: Note[]; total_count: number; next_offset?: number };
-  search_knowledge_objects: { results: { knowledge: Note; snippet: string }[]; message?: string };
-  get_knowledge_graph: Graph;
-  get_project_state: {
-    state: ProjectState | null;
-    index: { status: string; document_chunks?: number; code_chunks?: number; error?: string };
-    editor: { mcp_port: number; reachable: boolean } | null;
-    warnings?: string[];
+export type paths = Record<string, never>;
+export type webhooks = Record<string, never>;
+export interface components {
+  schemas: {
+    /** @description A tool's definition for MCP, for Anthropic's API or for OpenAI's. */
+    ToolDefinition:
+      | {
+          name: string;
+          description: string;
+          inputSchema: unknown;
+          outputSchema: unknown;
+          annotations: components["schemas"]["ToolAnnotations"];
+        }
+      | {
+          name: string;
+          description: string;
+          input_schema: unknown;
+        }
+      | {
+          type: string;
+          function: components["schemas"]["ToolFunction"];
+        };
+    /** @description What a tool does to the world. Clients assume the worst where a hint is left out. */
+    ToolAnnotations: {
+      readOnlyHint: boolean;
+      destructiveHint: boolean;
+      idempotentHint: boolean;
+      openWorldHint: boolean;
+    };
+    ToolFunction: {
+      name: string;
+      description: string;
+      parameters: unknown;
+    };
+    /** @description What `pincite status --json` prints, and what only a running server knows. */
+    ServerStatus: {
+      version: string;
+      backend: string;
+      collection: string;
+      collections: string[];
+      /**
+       * Format: uint32
+       * @description Null until the collection exists.
+       */
+      format: number | null;
+      model: string | null;
+      /** Format: uint */
+      documents: number;
+      /** Format: uint */
+      chunks: number;
+      /** Format: uint */
+      code_chunks: number;
+      /**
+       * Format: uint
+       * @description Chunks that wait for their vectors. Only their keywords find them.
+       */
+      pending: number;
+      roots: components["schemas"]["RootStatus"][];
+      /** @description Each names its cause and its cure. */
+      problems: string[];
+      /** @description What `--description` says. */
+      description: string | null;
+      /** @description Whether a watched path is in its first indexing. */
+      indexing: boolean;
+      /** @description What the reader should know of the index, if anything. */
+      message: string | null;
+      caller: components["schemas"]["Caller"];
+    };
+    RootStatus: {
+      name: string;
+      path: string;
+      /** Format: uint */
+      files: number;
+      /** Format: uint */
+      documents: number;
+      /** @description Whether an ingest of all of it has ever finished. */
+      complete: boolean;
+      /** @description The sources of the files that have changed or gone since they were ingested. */
+      stale: string[];
+      failed: components["schemas"]["FailedFile"][];
+    };
+    FailedFile: {
+      source: string;
+      reason: string;
+    };
+    /** @description Who is calling, as far as the transport knows. */
+    Caller: {
+      /** @description The agent that a flag or a token binds the caller to. With none, the caller may name itself. */
+      agent: string | null;
+      team: string | null;
+      may_write: boolean;
+    };
+    Health: {
+      status: components["schemas"]["HealthStatus"];
+      /** @description Whether a watched path is in its first indexing. Only `/readyz` tells. */
+      indexing?: boolean | null;
+    };
+    HealthStatus: "ok" | "ready" | "degraded" | "unavailable";
+    /** @description The hits of a search, best first. */
+    SearchReply: {
+      /** @description The hits. */
+      results: components["schemas"]["Hit"][];
+      /**
+       * Format: uint
+       * @description How many there are.
+       */
+      result_count: number;
+      /** @description Why there are none, or what else the reader should know. */
+      message?: string | null;
+      /** @description Whether the model was not available, so that only keywords were matched. */
+      degraded?: boolean;
+      /**
+       * Format: uint
+       * @description How many chunks have no vector yet. Until they have, only their keywords find them.
+       */
+      pending?: number;
+      /** @description Whether a watched path is in its first indexing, so that results may be missing. */
+      indexing?: boolean;
+    };
+    /** @description A passage and its citation. */
+    Hit: {
+      /** @description The document's title and the headings above the passage, joined by ` > `. */
+      title: string;
+      /** @description The passage, exactly as it is in the document's text. */
+      content: string;
+      /**
+       * Format: double
+       * @description The strength of the evidence for it, from 0 to 1, where 0.7 is worth showing. It does not depend on the other
+       *     hits.
+       */
+      similarity: number;
+      /** @description The document's category. */
+      category: string;
+      /** @description The document's tags. */
+      tags: string[];
+      /** @description The document, as `get_document` takes it. */
+      source: string;
+      /**
+       * Format: uint
+       * @description The passage's first line, counted from 1.
+       */
+      start_line: number;
+      /**
+       * Format: uint
+       * @description Its last line.
+       */
+      end_line: number;
+      /**
+       * Format: uint
+       * @description Its page, in a PDF.
+       */
+      page?: number | null;
+      /** @description The header row, for a piece of a table. */
+      context?: string | null;
+      /** @description The definition, in source code. */
+      symbol?: components["schemas"]["Symbol"] | null;
+      /** @description Whether its file has changed or gone since it was ingested. */
+      stale?: boolean;
+      /** @description How it was scored, on request. */
+      explanation?: components["schemas"]["Explanation"] | null;
+    };
+    /** @description A definition in source code. */
+    Symbol: {
+      /**
+       * @description Its own name, unqualified.
+       * @default
+       */
+      name: string;
+      /**
+       * @description Such as `class`, `struct`, `function` or `method`.
+       * @default
+       */
+      kind: string;
+      /**
+       * @description Such as `csharp` or `rust`.
+       * @default
+       */
+      language: string;
+      /** @description Its namespace, module or package. */
+      namespace?: string | null;
+      /** @description The type that it is a member of. */
+      enclosing_type?: string | null;
+      /** @description The assembly, crate or package that builds it. */
+      assembly?: string | null;
+      /**
+       * @description Its declaration without the body, on one line.
+       * @default
+       */
+      signature: string;
+      /** @description Its doc comment, without the comment marks. */
+      doc?: string | null;
+      /**
+       * Format: uint
+       * @description The first line of the whole definition, from 1.
+       * @default 0
+       */
+      first_line: number;
+      /**
+       * Format: uint
+       * @description The last line of the whole definition.
+       * @default 0
+       */
+      last_line: number;
+    };
+    /** @description The evidence for a hit. */
+    Explanation: {
+      /**
+       * Format: float
+       * @description The cosine of the query's vector and the passage's, when both have one.
+       */
+      cosine: number | null;
+      /**
+       * Format: float
+       * @description The keyword score.
+       */
+      bm25: number;
+      /**
+       * Format: float
+       * @description The share of the query's terms that the passage has, each weighted by its rarity.
+       */
+      coverage: number;
+      /**
+       * Format: uint
+       * @description How many passages the collection has. Among more, it takes stronger evidence to stand out from chance.
+       */
+      chunks: number;
+      /** @description Whether it has the very identifier that was asked for. */
+      exact: boolean;
+      /**
+       * Format: float
+       * @description The fused score that ranks it. It is relative to the other candidates.
+       */
+      score: number;
+    };
+    /** @description A document, or the part of it that was asked for. */
+    Excerpt: {
+      source: string;
+      title: string;
+      category: string | null;
+      tags: string[];
+      metadata: {
+        [key: string]: string[];
+      };
+      content: string;
+      /** Format: uint */
+      start_line: number;
+      /** Format: uint */
+      end_line: number;
+      /** Format: uint */
+      total_lines: number;
+      /** @description Whether `content` ends before what was asked for does. */
+      truncated: boolean;
+      /**
+       * Format: uint
+       * @description The page on which `content` starts, in a document that has pages.
+       */
+      page?: number | null;
+      /** Format: uint */
+      total_pages?: number | null;
+      next?: components["schemas"]["NextExcerpt"] | null;
+      /** @description Whether its file has changed or gone since it was ingested. */
+      stale?: boolean;
+    };
+    /** @description The arguments that read on. */
+    NextExcerpt: {
+      source: string;
+      /** Format: uint */
+      start_line: number;
+      /** Format: uint */
+      end_line: number;
+      /** Format: uint */
+      offset: number;
+    };
+    /** @description What the knowledge base holds. */
+    Sources: {
+      /** Format: uint */
+      document_count: number;
+      roots: components["schemas"]["DocumentCount"][];
+      categories: components["schemas"]["DocumentCount"][];
+      tags: components["schemas"]["DocumentCount"][];
+      /** @description The commonest values of each key. */
+      metadata: {
+        [key: string]: components["schemas"]["DocumentCount"][];
+      };
+      /** @description The first documents at or below `source_prefix`, when that is given. */
+      documents?: components["schemas"]["ListedDocument"][] | null;
+      /** @description Whether a list was cut short. */
+      truncated: boolean;
+      /** @description What the reader should know of the index. */
+      message?: string | null;
+    };
+    /** @description How many documents have this root, category, tag or value. */
+    DocumentCount: {
+      name: string;
+      /** Format: uint */
+      documents: number;
+    };
+    ListedDocument: {
+      source: string;
+      title: string;
+    };
+    CreatedNote: {
+      /** Format: int64 */
+      id: number;
+      task_code: string;
+      author_agent_name: string;
+      created_at: string;
+      updated_at: string;
+      knowledge_type: string;
+      title: string;
+      body: string;
+      tags: string[];
+      visibility: string;
+      /**
+       * Format: int64
+       * @description Null too if the caller may not see the parent.
+       */
+      parent_knowledge_id: number | null;
+      /** Format: double */
+      confidence_score: number | null;
+      artifacts: {
+        [key: string]: unknown;
+      } | null;
+      sources: string[];
+      /** @description Whether the text of any of its sources has changed. */
+      needs_review: boolean;
+      changed_sources?: string[];
+      near_duplicates: components["schemas"]["NearDuplicate"][];
+      /** @description For now only keywords find it. */
+      degraded?: boolean;
+      message?: string | null;
+    };
+    /** @description Enough of a note to choose it by. */
+    NearDuplicate: {
+      /** Format: int64 */
+      id: number;
+      task_code: string;
+      author_agent_name: string;
+      created_at: string;
+      knowledge_type: string;
+      title: string;
+      tags: string[];
+      visibility: string;
+      /** Format: double */
+      similarity: number;
+    };
+    NoteList: {
+      knowledge_objects: components["schemas"]["Note"][];
+      /** Format: uint */
+      total_count: number;
+      /** Format: uint */
+      next_offset?: number | null;
+    };
+    Note: {
+      /** Format: int64 */
+      id: number;
+      task_code: string;
+      author_agent_name: string;
+      created_at: string;
+      updated_at: string;
+      knowledge_type: string;
+      title: string;
+      body: string;
+      tags: string[];
+      visibility: string;
+      /**
+       * Format: int64
+       * @description Null too if the caller may not see the parent.
+       */
+      parent_knowledge_id: number | null;
+      /** Format: double */
+      confidence_score: number | null;
+      artifacts: {
+        [key: string]: unknown;
+      } | null;
+      sources: string[];
+      /** @description Whether the text of any of its sources has changed. */
+      needs_review: boolean;
+      changed_sources?: string[];
+    };
+    NoteAnswer: {
+      results: components["schemas"]["NoteHit"][];
+      /** Format: uint */
+      result_count: number;
+      /**
+       * Format: uint
+       * @description How many of the notes that were searched are not embedded yet.
+       */
+      pending?: number;
+      /** @description Some notes, or all, were matched by keywords alone. */
+      degraded?: boolean;
+      message?: string | null;
+    };
+    NoteHit: {
+      knowledge: components["schemas"]["Note"];
+      /**
+       * Format: double
+       * @description From 0 to 1.
+       */
+      relevance_score: number;
+      snippet: string;
+      /** @description Those of `title`, `body` and `tags` that have a word of the query. */
+      matched_fields: string[];
+    };
+    NoteTree: {
+      tree: components["schemas"]["NoteBranch"];
+      /** Format: uint */
+      total_nodes: number;
+      truncated: boolean;
+    };
+    NoteBranch: {
+      knowledge: components["schemas"]["Note"];
+      children: components["schemas"]["NoteBranch"][];
+      /** Format: uint */
+      depth: number;
+      /** @description It may have more children. */
+      truncated?: boolean;
+    };
+    RelatedNotes: {
+      related: components["schemas"]["RelatedNote"][];
+      /** Format: uint */
+      total_count: number;
+      /** @description Some notes could not be compared by meaning. */
+      degraded?: boolean;
+      message?: string | null;
+    };
+    RelatedNote: {
+      knowledge: components["schemas"]["Note"];
+      reason: components["schemas"]["Relation"];
+      shared_tags: string[];
+      /** Format: double */
+      similarity?: number | null;
+    };
+    /** @enum {string} */
+    Relation: "parent" | "child" | "sibling" | "similar_meaning" | "shared_tags";
+    ArchivedNote: {
+      /** Format: int64 */
+      id: number;
+      archived: boolean;
+      archived_at: string;
+      archived_by: string;
+      reason: string | null;
+    };
+    Graph: {
+      task_code: string;
+      nodes: components["schemas"]["Brief"][];
+      edges: components["schemas"]["Edge"][];
+      /** Format: uint */
+      total_count: number;
+      truncated: boolean;
+    };
+    /** @description Enough of a note to choose it by. */
+    Brief: {
+      /** Format: int64 */
+      id: number;
+      task_code: string;
+      author_agent_name: string;
+      created_at: string;
+      knowledge_type: string;
+      title: string;
+      tags: string[];
+      visibility: string;
+    };
+    Edge: {
+      /** Format: int64 */
+      source: number;
+      /** Format: int64 */
+      target: number;
+      type: components["schemas"]["EdgeType"];
+      /** @description The shared ones, on a `shared_tag` edge. */
+      tags?: string[] | null;
+    };
+    /** @enum {string} */
+    EdgeType: "parent_child" | "shared_tag";
+    /** @description It has `knowledge_objects` or `markdown`, as `format` asked. */
+    NoteExport: {
+      task_code: string;
+      export_date: string;
+      exported_by: string;
+      knowledge_objects?: components["schemas"]["Note"][] | null;
+      markdown?: string | null;
+      /** Format: uint */
+      total_count: number;
+      /** Format: uint */
+      next_offset?: number | null;
+    };
+    TaskContext: {
+      critical_rules?: components["schemas"]["QuotedFile"] | null;
+      project_state?: components["schemas"]["StateInBrief"] | null;
+      intents?: components["schemas"]["DetectedIntent"][] | null;
+      memories?: components["schemas"]["RecalledMemory"][] | null;
+      persona?: components["schemas"]["QuotedPersona"] | null;
+      conflicts?: components["schemas"]["Touch"][] | null;
+      results?: components["schemas"]["ProjectHit"][] | null;
+      /** Format: uint */
+      tokens_used: number;
+      /** Format: uint */
+      token_budget: number;
+      /**
+       * Format: uint
+       * @description Against loading every memory.
+       */
+      tokens_saved?: number | null;
+      /** @description What did not fit. */
+      omitted: string[];
+      warnings: string[];
+    };
+    QuotedFile: {
+      path: string;
+      content: string;
+      truncated?: boolean;
+    };
+    StateInBrief: {
+      health: string;
+      issues: unknown[];
+      current_task?: string | null;
+      /** @description In the shape that the project's file gives them. */
+      constraints?: unknown;
+    };
+    DetectedIntent: {
+      name: string;
+      warnings: string[];
+    };
+    RecalledMemory: {
+      name: string;
+      /** @description Why it was chosen. */
+      reason: string;
+      /**
+       * Format: uint
+       * @description The size of the whole memory.
+       */
+      tokens: number;
+      content: string;
+      truncated?: boolean;
+    };
+    QuotedPersona: {
+      id: string;
+      chosen_by: components["schemas"]["ChosenBy"];
+      matched: string;
+      content: string;
+      truncated?: boolean;
+    };
+    /** @enum {string} */
+    ChosenBy: "module" | "namespace" | "assembly" | "folder";
+    /** @description The best evidence that a change touches a file. */
+    Touch: {
+      id: string;
+      title: string;
+      /** @description The file of the change that says so. */
+      path: string;
+      /** Format: uint */
+      line: number;
+      text: string;
+      match: components["schemas"]["MentionKind"];
+      mention: string;
+    };
+    /**
+     * @description How a mention means a file, surest first. `delta`: the file is a spec that the change has a delta for. `inside`: the
+     *     change names something in the folder that was asked about.
+     * @enum {string}
+     */
+    MentionKind: "delta" | "file" | "suffix" | "glob" | "folder" | "name" | "inside";
+    ProjectHit: {
+      path: string;
+      title: string;
+      source: string;
+      /** Format: uint */
+      start_line: number;
+      /** Format: uint */
+      end_line: number;
+      /** Format: double */
+      similarity: number;
+      namespace?: string | null;
+      /** @description The file has changed since it was indexed. */
+      stale?: boolean;
+      /** @description It ranks higher for being in the persona's namespaces. */
+      lifted?: boolean;
+      content: string;
+      truncated?: boolean;
+    };
+    /** @description A list of the tiers, or with `tier` or `file` a page of text. */
+    MemoryTiers: {
+      tiers?: components["schemas"]["Tier"][];
+      /** Format: uint */
+      memory_count?: number;
+      /** Format: uint */
+      total_tokens?: number;
+      /** @description Not every name fits the budget. */
+      truncated?: boolean;
+      memories?: components["schemas"]["MemoryText"][];
+      /**
+       * Format: uint
+       * @description The `offset` to read on from, or null at the end.
+       */
+      next_offset?: number | null;
+      /** Format: uint */
+      tokens_used?: number;
+      warnings: string[];
+    };
+    Tier: {
+      tier: string;
+      /** Format: uint */
+      memory_count: number;
+      /** Format: uint */
+      tokens: number;
+      memories: components["schemas"]["MemorySize"][];
+    };
+    MemorySize: {
+      name: string;
+      /** Format: uint */
+      bytes: number;
+      /** Format: uint */
+      tokens: number;
+    };
+    MemoryText: {
+      name: string;
+      content: string;
+      truncated: boolean;
+    };
+    PersonaChoice: {
+      persona: components["schemas"]["Persona"] | null;
+      chosen_by?: components["schemas"]["ChosenBy"] | null;
+      matched?: string | null;
+      /** @description Why none was chosen. */
+      message?: string | null;
+      /** @description Every persona's id, when none was chosen. */
+      available?: string[] | null;
+      warnings: string[];
+    };
+    Persona: {
+      id: string;
+      title: string;
+      path: string;
+      namespaces: string[];
+      assemblies: string[];
+      sync_component: string | null;
+      content: string;
+    };
+    ProposalConflicts: {
+      file_path: string;
+      /** @description Surest first. */
+      conflicts: components["schemas"]["Touch"][];
+      /** Format: uint */
+      conflict_count: number;
+      /** @description The changes that name the file only to say that they leave it alone. */
+      ruled_out: components["schemas"]["Touch"][];
+      warnings: string[];
+    };
+    OpenSpecItems: {
+      type: components["schemas"]["Shelf"];
+      /** Format: uint */
+      total?: number;
+      items?: components["schemas"]["Proposal"][];
+      /** Format: uint */
+      next_offset?: number | null;
+      /** @description The one that `id` names. */
+      item?: components["schemas"]["Proposal"] | null;
+      warnings: string[];
+    };
+    /** @enum {string} */
+    Shelf: "proposals" | "specs" | "archives";
+    /** @description A proposal, or a spec or an archived change in the same form. Each has the fields that apply to it. */
+    Proposal: {
+      id: string;
+      title: string;
+      path: string;
+      /** @description When it was archived. */
+      date?: string | null;
+      summary?: string | null;
+      /** Format: uint */
+      requirement_count?: number | null;
+      tasks?: components["schemas"]["TaskProgress"] | null;
+      capabilities?: string[] | null;
+      valid?: boolean | null;
+      /** @description Why it is not valid. A list gives the first three. */
+      errors?: string[] | null;
+      /** @description Why its deltas do not fit the specs as they are now. */
+      merge_errors?: string[] | null;
+      requirements?: string[] | null;
+      content?: string | null;
+      /** @description The text of each Markdown file, by its path in the change. */
+      documents?: {
+        [key: string]: string;
+      } | null;
+      /** Format: double */
+      similarity?: number | null;
+      /** @description The file and line that a search found. */
+      matched?: string | null;
+    };
+    TaskProgress: {
+      /** Format: uint */
+      done: number;
+      /** Format: uint */
+      total: number;
+    };
+    ProjectStatus: {
+      state: components["schemas"]["ProjectState"] | null;
+      index: components["schemas"]["ProjectIndex"];
+      editor: components["schemas"]["Editor"] | null;
+      warnings: string[];
+    };
+    ProjectState: {
+      name: string | null;
+      /** @description The rest of `projectInfo`, such as engine versions. */
+      info?: unknown;
+      health: string;
+      issues: unknown[];
+      health_warnings: unknown[];
+      /** @description In the shape that the project's file gives them. */
+      systems: unknown;
+      current_task: string | null;
+      recommended_memories: string[];
+      /** @description In the shape that the project's file gives them. */
+      constraints?: unknown;
+      updated_at: string | null;
+      /** Format: int64 */
+      age_seconds: number | null;
+    };
+    ProjectIndex: {
+      status: components["schemas"]["Readiness"];
+      collection?: string;
+      root?: string;
+      model?: string;
+      /** Format: uint */
+      document_chunks?: number;
+      /** Format: uint */
+      code_chunks?: number;
+      /** @description Why it is unavailable. */
+      error?: string | null;
+    };
+    /** @enum {string} */
+    Readiness: "ready" | "indexing" | "not_indexed" | "unavailable";
+    Editor: {
+      /** Format: uint16 */
+      mcp_port: number;
+      reachable: boolean;
+    };
+    /** @description What was asked for, or with no arguments an overview. */
+    SymbolMap: {
+      assemblies?: components["schemas"]["MappedAssembly"][] | null;
+      /** @description Null when the project maps no modules. */
+      module?: components["schemas"]["MappedModule"] | null;
+      folder?: components["schemas"]["MappedPath"] | null;
+      modules?: string[] | null;
+      folders?: components["schemas"]["MappedFolder"][] | null;
+      warnings: string[];
+    };
+    /** @description An overview gives only the name and the first namespaces. */
+    MappedAssembly: {
+      name: string;
+      namespaces: string[];
+      category?: string | null;
+      path?: string | null;
+      dependencies?: string[];
+      key_types?: string[];
+    };
+    MappedModule: {
+      id: string;
+      name: string | null;
+      assembly: string | null;
+      namespace: string | null;
+      path: string | null;
+      dependencies: string[];
+      sync_component: string | null;
+      /** @description Direct and indirect. */
+      all_dependencies: string[];
+      dependents: string[];
+    };
+    MappedPath: {
+      path: string;
+      exists: boolean;
+      purpose: string | null;
+      /** @description The folder that `purpose` is of: this one or the nearest above it. */
+      described_at: string | null;
+      important_files: string[];
+      subfolders: components["schemas"]["MappedFolder"][];
+      assembly: string | null;
+      namespace: string | null;
+      module: string | null;
+      /** @description Null when the project has no map to tell by. */
+      new_file_belongs: boolean | null;
+      reason: string;
+    };
+    MappedFolder: {
+      path: string;
+      purpose: string | null;
+    };
+    GeneratedCode: {
+      code: string;
+      /** @description Null for one that was given as text. */
+      template: string | null;
+      syntax: components["schemas"]["SyntaxCheck"];
+      rules: string[];
+      persona: components["schemas"]["PersonaAdvice"] | null;
+      similar_code: components["schemas"]["ProjectHit"][];
+      spec: components["schemas"]["SpecChecklist"] | null;
+      warnings: string[];
+    };
+    SyntaxCheck: {
+      language: string | null;
+      /** @description Null for a language that cannot be checked. */
+      parses: boolean | null;
+      error: string | null;
+    };
+    PersonaAdvice: {
+      id: string;
+      chosen_by: components["schemas"]["ChosenBy"];
+      content: string;
+    };
+    SpecChecklist: {
+      id: string;
+      path: string;
+      checklist: components["schemas"]["ChecklistItem"][];
+    };
+    ChecklistItem: {
+      requirement: string;
+      statement: string;
+      scenarios: string[];
+    };
+    CreatedProposal: {
+      id: string;
+      path: string;
+      files: string[];
+      next_step: string;
+      similar_changes: components["schemas"]["Proposal"][];
+      related_code: components["schemas"]["RelatedCode"][];
+      /** @description The active changes that touch the same paths. */
+      conflicts: components["schemas"]["Touch"][];
+      conventions: components["schemas"]["Conventions"] | null;
+      warnings: string[];
+    };
+    RelatedCode: {
+      path: string;
+      title: string;
+      source: string;
+      /** Format: uint */
+      start_line: number;
+      /** Format: uint */
+      end_line: number;
+      /** Format: double */
+      similarity: number;
+      namespace?: string | null;
+      /** @description The file has changed since it was indexed. */
+      stale?: boolean;
+    };
+    Conventions: {
+      path: string;
+      content: string;
+    };
+    ChangeBrief: {
+      change?: components["schemas"]["ChangeHeader"] | null;
+      open_tasks?: string[] | null;
+      critical_rules?: components["schemas"]["QuotedFile"] | null;
+      deltas?: components["schemas"]["QuotedDelta"][] | null;
+      proposal?: components["schemas"]["QuotedFile"] | null;
+      /** @description The files that the change names, or search hits if none of them exists yet. */
+      code?: components["schemas"]["ChangeCode"][] | null;
+      memories?: components["schemas"]["RecalledMemory"][] | null;
+      personas?: components["schemas"]["QuotedPersona"][] | null;
+      design?: components["schemas"]["QuotedFile"] | null;
+      conventions?: components["schemas"]["QuotedFile"] | null;
+      /** Format: uint */
+      tokens_used: number;
+      /** Format: uint */
+      token_budget: number;
+      /**
+       * Format: uint
+       * @description Against loading every memory.
+       */
+      tokens_saved?: number | null;
+      /** @description What did not fit. */
+      omitted: string[];
+      warnings: string[];
+    };
+    ChangeHeader: {
+      id: string;
+      title: string;
+      path: string;
+      tasks: components["schemas"]["TaskProgress"];
+      valid: boolean;
+    };
+    QuotedDelta: {
+      capability: string;
+      path: string;
+      content: string;
+      truncated?: boolean;
+    };
+    ChangeCode: {
+      path: string;
+      /** @description Absent from a search hit. */
+      exists?: boolean | null;
+      title?: string;
+      source?: string;
+      /** Format: uint */
+      start_line?: number;
+      /** Format: uint */
+      end_line?: number;
+      /** Format: double */
+      similarity?: number;
+      namespace?: string | null;
+      /** @description The file has changed since it was indexed. */
+      stale?: boolean;
+      content?: string;
+      truncated?: boolean;
+    };
+    ArchivedChange: {
+      id: string;
+      /** @description Where the change now is, or would be. */
+      archived_to: string;
+      dry_run: boolean;
+      specs: components["schemas"]["SpecUpdate"][];
+      warnings: string[];
+    };
+    SpecUpdate: {
+      capability: string;
+      path: string;
+      action: components["schemas"]["SpecAction"];
+      /** Format: uint */
+      added: number;
+      /** Format: uint */
+      modified: number;
+      /** Format: uint */
+      removed: number;
+      /** Format: uint */
+      renamed: number;
+    };
+    /** @enum {string} */
+    SpecAction: "created" | "updated" | "retired" | "unchanged";
+    /** @description A call that succeeded. */
+    Success: {
+      /** @constant */
+      success: true;
+      /** @description The tool's reply. */
+      data: unknown;
+    };
+    /** @description A call or a request that failed. */
+    Failure: {
+      /** @constant */
+      success: false;
+      /** @description The cause and the cure. */
+      error: string;
+      code: components["schemas"]["Code"];
+    };
+    /** @description The kind of a failure, as tools report it. */
+    Code: "INVALID_INPUT" | "NOT_FOUND" | "FORBIDDEN" | "CONFLICT" | "UNAVAILABLE" | "SEARCH_ERROR";
+    /** @description Each tool's data, by the tool's name. */
+    Tools: {
+      search_knowledge: components["schemas"]["SearchReply"];
+      get_document: components["schemas"]["Excerpt"];
+      list_sources: components["schemas"]["Sources"];
+      search_code: components["schemas"]["SearchReply"];
+      create_knowledge: components["schemas"]["CreatedNote"];
+      get_knowledge: components["schemas"]["NoteList"];
+      search_knowledge_objects: components["schemas"]["NoteAnswer"];
+      get_knowledge_tree: components["schemas"]["NoteTree"];
+      get_related_knowledge: components["schemas"]["RelatedNotes"];
+      update_knowledge_tags: components["schemas"]["Note"];
+      update_knowledge: components["schemas"]["Note"];
+      archive_knowledge: components["schemas"]["ArchivedNote"];
+      get_knowledge_graph: components["schemas"]["Graph"];
+      export_knowledge: components["schemas"]["NoteExport"];
+      search_with_context: components["schemas"]["TaskContext"];
+      load_memory_tier: components["schemas"]["MemoryTiers"];
+      get_persona: components["schemas"]["PersonaChoice"];
+      check_proposal_conflicts: components["schemas"]["ProposalConflicts"];
+      browse_openspec: components["schemas"]["OpenSpecItems"];
+      get_project_state: components["schemas"]["ProjectStatus"];
+      navigate_symbols: components["schemas"]["SymbolMap"];
+      generate_code: components["schemas"]["GeneratedCode"];
+      create_proposal: components["schemas"]["CreatedProposal"];
+      implement_change: components["schemas"]["ChangeBrief"];
+      archive_change: components["schemas"]["ArchivedChange"];
+    };
   };
-  load_memory_tier: {
-    tiers?: Tier[];
-    memory_count?: number;
-    total_tokens?: number;
-    memories?: { name: string; content: string }[];
-    next_offset?: number;
-    warnings?: string[];
-  };
-  get_persona: { available?: string[]; persona: { title: string; content: string } | null; warnings?: string[] };
-  browse_openspec: {
-    total?: number;
-    items?: Proposal[];
-    item?: { documents: Record<string, string> };
-    warnings?: string[];
-  };
+  responses: never;
+  parameters: never;
+  requestBodies: never;
+  headers: never;
+  pathItems: never;
 }
-
-/** What a view is given. */
-export interface Context {
-  /** The part of the address after `?`. */
-  params: URLSearchParams;
-  /** Aborted when the user leaves the view. */
-  signal: AbortSignal;
-  /** The server's status when the page was opened. */
-  status: Status;
-  tools: Set<string>;
-}
+export type ToolDefinition = components["schemas"]["ToolDefinition"];
+export type ToolAnnotations = components["schemas"]["ToolAnnotations"];
+export type ToolFunction = components["schemas"]["ToolFunction"];
+export type ServerStatus = components["schemas"]["ServerStatus"];
+export type RootStatus = components["schemas"]["RootStatus"];
+export type FailedFile = components["schemas"]["FailedFile"];
+export type Caller = components["schemas"]["Caller"];
+export type Health = components["schemas"]["Health"];
+export type HealthStatus = components["schemas"]["HealthStatus"];
+export type SearchReply = components["schemas"]["SearchReply"];
+export type Hit = components["schemas"]["Hit"];
+export type Symbol = components["schemas"]["Symbol"];
+export type Explanation = components["schemas"]["Explanation"];
+export type Excerpt = components["schemas"]["Excerpt"];
+export type NextExcerpt = components["schemas"]["NextExcerpt"];
+export type Sources = components["schemas"]["Sources"];
+export type DocumentCount = components["schemas"]["DocumentCount"];
+export type ListedDocument = components["schemas"]["ListedDocument"];
+export type CreatedNote = components["schemas"]["CreatedNote"];
+export type NearDuplicate = components["schemas"]["NearDuplicate"];
+export type NoteList = components["schemas"]["NoteList"];
+export type Note = components["schemas"]["Note"];
+export type NoteAnswer = components["schemas"]["NoteAnswer"];
+export type NoteHit = components["schemas"]["NoteHit"];
+export type NoteTree = components["schemas"]["NoteTree"];
+export type NoteBranch = components["schemas"]["NoteBranch"];
+export type RelatedNotes = components["schemas"]["RelatedNotes"];
+export type RelatedNote = components["schemas"]["RelatedNote"];
+export type Relation = components["schemas"]["Relation"];
+export type ArchivedNote = components["schemas"]["ArchivedNote"];
+export type Graph = components["schemas"]["Graph"];
+export type Brief = components["schemas"]["Brief"];
+export type Edge = components["schemas"]["Edge"];
+export type EdgeType = components["schemas"]["EdgeType"];
+export type NoteExport = components["schemas"]["NoteExport"];
+export type TaskContext = components["schemas"]["TaskContext"];
+export type QuotedFile = components["schemas"]["QuotedFile"];
+export type StateInBrief = components["schemas"]["StateInBrief"];
+export type DetectedIntent = components["schemas"]["DetectedIntent"];
+export type RecalledMemory = components["schemas"]["RecalledMemory"];
+export type QuotedPersona = components["schemas"]["QuotedPersona"];
+export type ChosenBy = components["schemas"]["ChosenBy"];
+export type Touch = components["schemas"]["Touch"];
+export type MentionKind = components["schemas"]["MentionKind"];
+export type ProjectHit = components["schemas"]["ProjectHit"];
+export type MemoryTiers = components["schemas"]["MemoryTiers"];
+export type Tier = components["schemas"]["Tier"];
+export type MemorySize = components["schemas"]["MemorySize"];
+export type MemoryText = components["schemas"]["MemoryText"];
+export type PersonaChoice = components["schemas"]["PersonaChoice"];
+export type Persona = components["schemas"]["Persona"];
+export type ProposalConflicts = components["schemas"]["ProposalConflicts"];
+export type OpenSpecItems = components["schemas"]["OpenSpecItems"];
+export type Shelf = components["schemas"]["Shelf"];
+export type Proposal = components["schemas"]["Proposal"];
+export type TaskProgress = components["schemas"]["TaskProgress"];
+export type ProjectStatus = components["schemas"]["ProjectStatus"];
+export type ProjectState = components["schemas"]["ProjectState"];
+export type ProjectIndex = components["schemas"]["ProjectIndex"];
+export type Readiness = components["schemas"]["Readiness"];
+export type Editor = components["schemas"]["Editor"];
+export type SymbolMap = components["schemas"]["SymbolMap"];
+export type MappedAssembly = components["schemas"]["MappedAssembly"];
+export type MappedModule = components["schemas"]["MappedModule"];
+export type MappedPath = components["schemas"]["MappedPath"];
+export type MappedFolder = components["schemas"]["MappedFolder"];
+export type GeneratedCode = components["schemas"]["GeneratedCode"];
+export type SyntaxCheck = components["schemas"]["SyntaxCheck"];
+export type PersonaAdvice = components["schemas"]["PersonaAdvice"];
+export type SpecChecklist = components["schemas"]["SpecChecklist"];
+export type ChecklistItem = components["schemas"]["ChecklistItem"];
+export type CreatedProposal = components["schemas"]["CreatedProposal"];
+export type RelatedCode = components["schemas"]["RelatedCode"];
+export type Conventions = components["schemas"]["Conventions"];
+export type ChangeBrief = components["schemas"]["ChangeBrief"];
+export type ChangeHeader = components["schemas"]["ChangeHeader"];
+export type QuotedDelta = components["schemas"]["QuotedDelta"];
+export type ChangeCode = components["schemas"]["ChangeCode"];
+export type ArchivedChange = components["schemas"]["ArchivedChange"];
+export type SpecUpdate = components["schemas"]["SpecUpdate"];
+export type SpecAction = components["schemas"]["SpecAction"];
+export type Success = components["schemas"]["Success"];
+export type Failure = components["schemas"]["Failure"];
+export type Code = components["schemas"]["Code"];
+export type Tools = components["schemas"]["Tools"];
+export type $defs = Record<string, never>;
+export type operations = Record<string, never>;

@@ -165,9 +165,9 @@ fn merge(points: &dyn Points, mut notes: Vec<&Note>, report: &mut Report) -> Res
                 Some(old) if old.events.has_had(points, old.id, note.version())? => report.unchanged += 1,
                 Some(old) if !note.events.holds(old.version()) => report.conflicts.push(note.id),
                 old => {
-                    let mut paged = note.clone();
-                    pages.extend(paged.events.turn_pages(note.id));
-                    swaps.push(Swap { point: record(&paged, None), expected: stored.map(|stored| stored.revision) });
+                    let mut trimmed = note.clone();
+                    pages.extend(trimmed.events.turn_pages(note.id));
+                    swaps.push(Swap { point: record(&trimmed, None), expected: stored.map(|stored| stored.revision) });
                     due.push((note, old));
                 }
             }

@@ -131,9 +131,10 @@ impl Folder {
         let (project, top) = (self.open()?, Path::new("."));
         match read(&project, &top.join(path)) {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                let real = self.absolute(path).canonicalize()?;
-                let below =
-                    real.strip_prefix(&self.root).map_err(|_| Unread::Bad("it links outside the project".into()))?;
+                let resolved = self.absolute(path).canonicalize()?;
+                let below = resolved
+                    .strip_prefix(&self.root)
+                    .map_err(|_| Unread::Bad("it links outside the project".into()))?;
                 Ok(read(&project, &top.join(below))?)
             }
             outcome => Ok(outcome?),

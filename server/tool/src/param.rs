@@ -43,6 +43,7 @@ impl Param {
     }
 
     /// Limits a text, or the items of a list, to these values.
+    #[must_use]
     pub fn choices(mut self, choices: &[&str]) -> Self {
         let text = if self.schema["type"] == "array" { &mut self.schema["items"] } else { &mut self.schema };
         text["enum"] = choices.into();
@@ -50,16 +51,19 @@ impl Param {
     }
 
     /// Shows the default. The tool applies it.
+    #[must_use]
     pub fn default(mut self, value: impl Into<Value>) -> Self {
         self.schema["default"] = value.into();
         self
     }
 
+    #[must_use]
     pub fn required(mut self) -> Self {
         self.is_required = true;
         self
     }
 
+    #[must_use]
     pub fn alias(mut self, alias: &'static str) -> Self {
         self.aliases.push(alias);
         self

@@ -12,6 +12,8 @@ use crate::spec::Input;
 const MAX_WORDS: usize = 100_000;
 const MAX_WORD_BYTES: usize = 64;
 
+type StartsByWord = HashMap<Box<str>, Box<[u8]>>;
+
 /// What finds the tokens of a text.
 pub trait Tokenize {
     /// The byte at which each token starts, marker tokens left out.
@@ -32,9 +34,9 @@ impl Tokenize for Tokenizer {
 /// A model's tokenizer, with truncation and padding off.
 pub struct Tokens {
     tokenizer: Tokenizer,
-    max_passage_tokens: usize,
+    capacity: usize,
     /// Where the tokens of each word start, for a tokenizer that takes each word by itself.
-    words: Option<RwLock<HashMap<Box<str>, Box<[u8]>>>>,
+    words: Option<RwLock<StartsByWord>>,
 }
 
 impl Tokens {
@@ -45,8 +47,8 @@ impl Tokens {
         let own_limit = config["model_max_length"].as_f64().map_or(usize::MAX, |limit| limit as usize);
         let overhead = tokenizer.encode(input.passage_prefix.as_str(), true)?.len();
         let is_by_word = matches!(tokenizer.get_pre_tokenizer(), Some(PreTokenizerWrapper::BertPreTokenizer(_)));
-        let max_passage_tokens = input.max_tokens.min(own_limit).saturating_sub(overhead);
-        Ok(Self { tokenizer, max_passage_tokens, words: is_by_word.then(RwLock::default) })
+        let capacity = input.max_tokens.min(own_limit).saturating_sub(overhead);
+        Ok(Self { tokenizer, capacity, words: is_by_word.then(RwLock::default) })
     }
 
     pub fn tokenizer(&self) -> &Tokenizer {
@@ -55,7 +57,7 @@ impl Tokens {
 
     /// The most tokens of a passage, markers not counted, that the model sees whole.
     pub fn max_passage_tokens(&self) -> usize {
-        self.max_passage_tokens
+        self.capacity
     }
 }
 

@@ -153,8 +153,7 @@ impl Collection {
         if target.model.contents.is_none() {
             self.store().write(|points| pin(points, &embedder))?;
         }
-        let (workers, mut embedded, mut left) =
-            (how.workers.unwrap_or_else(cores).clamp(1, cores()), 0, target.pending);
+        let (workers, mut texts, mut left) = (how.workers.unwrap_or_else(cores).clamp(1, cores()), 0, target.pending);
         for kind in how.kinds {
             let space = Space::Chunks { generation: target.generation, kind: *kind };
             let size = PAGE_POINTS.max(embedder.batch_size()) * workers;
@@ -162,14 +161,14 @@ impl Collection {
             if page.is_empty() {
                 continue;
             }
-            embedded += page.embed(&embedder, workers, self.signals(), &mut |filled| {
+            texts += page.embed(&embedder, workers, self.signals(), &mut |filled| {
                 self.store().write(|points| points.update(space, &filled))?;
                 left = left.saturating_sub(filled.len());
                 (how.progress)(left);
                 Ok(())
             })?;
         }
-        Ok((embedded, left))
+        Ok((texts, left))
     }
 }
 

@@ -60,7 +60,7 @@ impl Page {
         let Self { texts, mut waiting, mut ready } = self;
         let (texts, size, next) =
             (texts.iter().map(String::as_str).collect::<Vec<_>>(), embedder.batch_size(), AtomicUsize::new(0));
-        let mut embedded = 0;
+        let mut done = 0;
         std::thread::scope(|scope| {
             let (results, inbox) = channel();
             for _ in 0..workers.min(texts.len()) {
@@ -84,7 +84,7 @@ impl Page {
                     Ok((start, Ok(vectors))) => {
                         for (index, vector) in (start..).zip(vectors) {
                             ready.extend(filled(std::mem::take(&mut waiting[index]), texts[index], &vector)?);
-                            embedded += 1;
+                            done += 1;
                         }
                         None
                     }
@@ -101,7 +101,7 @@ impl Page {
                 }
             }
         })?;
-        Ok(embedded)
+        Ok(done)
     }
 }
 

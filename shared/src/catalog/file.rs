@@ -151,7 +151,7 @@ impl FileRecord {
             && (file.len() != self.stat.size
                 || file.len() > MAX_COMPARED_BYTES
                 || !file.is_file()
-                || !digest(path, Stat::from(&file)).is_some_and(|digest| digest == self.sha256))
+                || digest(path, Stat::from(&file)).is_none_or(|digest| digest != self.sha256))
     }
 }
 

@@ -154,7 +154,7 @@ fn a_read_only_data_folder_can_be_read_and_backed_up() {
             sandbox.collection().store().read(Stamp::read).unwrap();
         }
         let chmod = |mode| {
-            assert!(Command::new("chmod").args(["-R", mode]).arg(sandbox.path("data")).status().unwrap().success())
+            assert!(Command::new("chmod").args(["-R", mode]).arg(sandbox.path("data")).status().unwrap().success());
         };
         chmod("a-w");
         // Root may write anywhere until it gives that up.

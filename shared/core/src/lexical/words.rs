@@ -1,5 +1,7 @@
 //! Cuts text into terms: stemmed words, whole identifiers and their parts, and pairs of CJK characters.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -11,6 +13,13 @@ use super::stop_words::is_stop_word;
 const MAX_TERM_BYTES: usize = 128;
 
 static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
+
+/// Stemming is most of the cost of a term, and a corpus has few words that are common.
+const MAX_STEMS: usize = 30_000;
+
+thread_local! {
+    static STEMS: RefCell<HashMap<String, Box<str>>> = RefCell::default();
+}
 
 /// How a term was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,6 +83,9 @@ fn token_terms(token: &str, emit: &mut impl FnMut(&str, Shape)) {
     if token.is_empty() {
         return;
     }
+    if token.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return word(token, Shape::Word, emit);
+    }
     if token.rsplit_once('\'').is_some_and(|(_, end)| matches!(end, "t" | "m" | "d" | "re" | "ve" | "ll")) {
         return emit(&token.to_lowercase(), Shape::Contraction);
     }
@@ -119,7 +131,12 @@ fn identifier(text: &str, emit: &mut impl FnMut(&str, Shape)) {
 fn word(text: &str, shape: Shape, emit: &mut impl FnMut(&str, Shape)) {
     let lower = text.to_lowercase();
     if lower.len() <= MAX_TERM_BYTES && !is_stop_word(&lower) {
-        emit(&STEMMER.stem(&lower), shape);
+        STEMS.with_borrow_mut(|stems| {
+            if stems.len() >= MAX_STEMS {
+                stems.clear();
+            }
+            emit(stems.entry(lower).or_insert_with_key(|word| STEMMER.stem(word).into()), shape);
+        });
     }
 }
 

@@ -251,7 +251,9 @@ impl Keeper {
             }
             // Where a kill left two over one stretch, the longer one stays.
             shards.sort_by_key(|shard| shard.through() - shard.after);
-            shards.into_iter().for_each(|shard| self.parts.insert(Arc::new(shard)));
+            for shard in shards {
+                self.parts.insert(Arc::new(shard));
+            }
             self.plan_at = Some(Instant::now());
         }
     }

@@ -58,7 +58,9 @@ impl Parts {
         let replaced: Vec<_> = shards.extract_if(.., overlaps).collect();
         shards.insert(shards.partition_point(|old| old.after < new.after), new);
         drop(spaces);
-        replaced.iter().for_each(|shard| shard.condemn());
+        for shard in replaced {
+            shard.condemn();
+        }
     }
 
     /// Closes the shards that are not wanted.

@@ -68,7 +68,7 @@ impl Listener {
                 let shared = shared.clone();
                 let _ = std::thread::Builder::new().spawn(move || {
                     let (secret, request): (String, Request) = receive(&stream)?;
-                    send(&stream, &(secret == shared.0).then(|| shared.1(&request)).unwrap_or_default())
+                    send(&stream, &if secret == shared.0 { shared.1(&request) } else { Vec::new() })
                 });
             }
         });
