@@ -8,7 +8,7 @@ import { projectView } from "./project.js";
 import { searchView } from "./search.js";
 import { sourcesView } from "./sources.js";
 
-/** @import { Context } from "./types.js" */
+/** @import { Context } from "./view.js" */
 
 const THEME_KEY = "pincite-theme";
 

@@ -10,7 +10,8 @@ import { isWide, open, reader, sheet } from "./reader.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Branch } from "./graph.js" */
-/** @import { Brief, Context, Note } from "./types.js" */
+/** @import { Brief, Note } from "./types.js" */
+/** @import { Context } from "./view.js" */
 /** @typedef {{count: string, first?: number, content: Child[]}} Shown */
 
 const TYPES = "note decision question answer handoff step_output blocker resolution artifact".split(" ");

@@ -7,7 +7,8 @@ import { ago, badge, counted, failure, heading, live, notice, sentence, stat } f
 import { open, sheet } from "./reader.js";
 
 /** @import { Tone } from "./parts.js" */
-/** @import { Context, Proposal, ProjectState, Tools } from "./types.js" */
+/** @import { Proposal, ProjectState, Tools } from "./types.js" */
+/** @import { Context } from "./view.js" */
 /** @typedef {(read: (signal: AbortSignal) => Promise<HTMLElement>) => () => void} Opener */
 
 const REFRESH_MS = 3000;
@@ -55,7 +56,7 @@ export async function projectView({ signal }) {
       health.update(now.state && { ...now.state, age_seconds: null });
       proposals.update(changes);
       memories.update(tiers);
-      personas.update(available);
+      personas.update(available ?? []);
       fill(trouble);
       fill(pulse, `Live, as of ${new Date().toLocaleTimeString()}`).classList.remove("stopped");
     } catch (error) {
@@ -91,7 +92,7 @@ function tiles({ state, index, editor }, { items = [], total = 0 }) {
   const isStale = age !== null && age > STALE_AFTER_SECONDS;
   const findings =
     state && `${counted(state.issues.length, "issue")}, ${counted(state.health_warnings.length, "warning")}`;
-  const tasks = (/** @type {"done" | "total"} */ key) => items.reduce((sum, item) => sum + item.tasks[key], 0);
+  const tasks = (/** @type {"done" | "total"} */ key) => items.reduce((sum, item) => sum + (item.tasks?.[key] ?? 0), 0);
   const chunks = `${counted(index.document_chunks ?? 0, "passage")}, ${(index.code_chunks ?? 0).toLocaleString("en")} of code`;
   return [
     stat("Health", sentence(state?.health ?? "unknown"), findings ?? "no state file", tone(state?.health)),
@@ -195,12 +196,13 @@ function proposalsCard({ items = [], total = 0 }, opener) {
         el(
           "div",
           { class: "padded" },
-          errors.map((error) => notice(error, "bad")),
+          errors?.map((error) => notice(error, "bad")),
           texts,
         ),
       );
     });
-    const progress = el("progress", { value: tasks.done, max: tasks.total || 1, "aria-label": `Tasks of ${title}` });
+    const { done, total } = tasks ?? { done: 0, total: 0 };
+    const progress = el("progress", { value: done, max: total || 1, "aria-label": `Tasks of ${title}` });
     return el(
       "li",
       {},
@@ -208,7 +210,7 @@ function proposalsCard({ items = [], total = 0 }, opener) {
         "button",
         { type: "button", class: "row proposal", click },
         el("strong", {}, title, !valid && badge("invalid", "bad")),
-        el("span", { class: "progress" }, progress, tasks.total ? `${tasks.done} of ${tasks.total}` : "no tasks"),
+        el("span", { class: "progress" }, progress, total ? `${done} of ${total}` : "no tasks"),
         summary && el("span", { class: "muted clamp" }, summary),
       ),
     );

@@ -5,7 +5,8 @@ import { el, fill } from "./dom.js";
 import { badge, failure, icon, iconButton } from "./parts.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Citation, Excerpt } from "./types.js" */
+/** @import { Excerpt } from "./types.js" */
+/** @import { Citation } from "./view.js" */
 
 const LINES_BEFORE = 60;
 

@@ -7,7 +7,8 @@ import { badge, counted, empty, field, formParams, load, markCurrent } from "./p
 import { askForm, notice, segments, select, withArrowKeys } from "./parts.js";
 import { isWide, open, place, reader } from "./reader.js";
 
-/** @import { Context, Count, Hit, Sources } from "./types.js" */
+/** @import { DocumentCount, Hit, Sources } from "./types.js" */
+/** @import { Context } from "./view.js" */
 
 const DEFAULT_THRESHOLD = "0.7";
 const NEAR_MISSES = 3;
@@ -115,7 +116,7 @@ function searchForm(params, sources, status) {
   const shown = el("b", { "aria-hidden": "true" }, slider.valueAsNumber.toFixed(2));
   slider.addEventListener("input", () => fill(shown, slider.valueAsNumber.toFixed(2)));
 
-  const names = (/** @type {Count[]} */ counts) => counts.map(({ name }) => name).sort();
+  const names = (/** @type {DocumentCount[]} */ counts) => counts.map(({ name }) => name).sort();
   const pairs = Object.entries(sources.metadata).flatMap(([key, values]) =>
     names(values).map((name) => `${key}=${name}`),
   );

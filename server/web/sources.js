@@ -5,7 +5,8 @@ import { el, fill } from "./dom.js";
 import { badge, counted, empty, failure, heading, live, load, notice, stat } from "./parts.js";
 import { open, reader } from "./reader.js";
 
-/** @import { Context, Count, Root, Status } from "./types.js" */
+/** @import { DocumentCount, RootStatus, ServerStatus } from "./types.js" */
+/** @import { Context } from "./view.js" */
 
 /** The status compares every file with the disk, so it is not asked for often. */
 const REFRESH_MS = 10_000;
@@ -15,7 +16,7 @@ const MAX_LISTED_FILES = 50;
 export async function sourcesView({ signal }) {
   const trouble = el("div");
   const overview = live(el("div", { class: "stack" }), summary);
-  const roots = live(el("div", { class: "stack" }), (/** @type {Root[]} */ roots) =>
+  const roots = live(el("div", { class: "stack" }), (/** @type {RootStatus[]} */ roots) =>
     roots.length
       ? roots.map((root) => rootCard(root, signal))
       : empty("Nothing is indexed yet", "Add documents with ", el("code", {}, "pincite-ingest PATH"), "."),
@@ -24,7 +25,7 @@ export async function sourcesView({ signal }) {
   let documents = -1;
   const refresh = async () => {
     try {
-      /** @type {Status} */
+      /** @type {ServerStatus} */
       const status = await request("v1/status", undefined, signal);
       overview.update(status);
       roots.update(status.roots);
@@ -49,7 +50,7 @@ export async function sourcesView({ signal }) {
   );
 }
 
-/** @param {Status} status */
+/** @param {ServerStatus} status */
 function summary(status) {
   const stale = status.roots.flatMap((root) => root.stale).length;
   const failed = status.roots.flatMap((root) => root.failed).length;
@@ -71,7 +72,7 @@ function summary(status) {
 }
 
 /**
- * @param {Root} root
+ * @param {RootStatus} root
  * @param {AbortSignal} signal
  */
 function rootCard(root, signal) {
@@ -133,11 +134,9 @@ function browser(root, signal) {
   const show = () => {
     const signal = nextList();
     load(list, signal, async () => {
-      const { documents = [], document_count } = await call(
-        "list_sources",
-        { source_prefix: `${root}/${folder.value.trim()}` },
-        signal,
-      );
+      const listing = await call("list_sources", { source_prefix: `${root}/${folder.value.trim()}` }, signal);
+      const { document_count } = listing;
+      const documents = listing.documents ?? [];
       const remark = document_count
         ? `The first ${documents.length} of ${counted(document_count, "document")}.`
         : "No document is there.";
@@ -153,11 +152,11 @@ function browser(root, signal) {
 
 /**
  * @param {string} title
- * @param {Count[]} counts
+ * @param {DocumentCount[]} counts
  */
 function tally(title, counts) {
   const filter = title === "Tags" ? "tags" : "category";
-  const chip = (/** @type {Count} */ { name, documents }) =>
+  const chip = (/** @type {DocumentCount} */ { name, documents }) =>
     el(
       "a",
       { class: "chip", href: `#/search?${new URLSearchParams({ [filter]: name })}` },
