@@ -16,7 +16,7 @@ PINCITE = str(REPOSITORY / "target/release" / ("pincite.exe" if sys.platform == 
 GRID = "Assets/Lanternfall/Inventory/InventoryGrid.cs"
 NOTE = {"task_code": "T-1", "title": "Satchel", "body": "The satchel has twelve slots.", "tags": ["items"]}
 
-# In order: the later ones read what the earlier ones wrote.
+# In order: the later ones read what the earlier ones wrote. A note's id stands as the count of notes made until it.
 CALLS = [
     ("search_knowledge", {"query": "playtesting", "explain": True, "match_threshold": 0}),
     ("search_code", {"query": "InventoryGrid"}),
@@ -94,9 +94,13 @@ def test_every_tools_reply_fits_its_output_schema_and_its_openapi_response(http)
     description = http.get("/v1/openapi.json").json()
     schemas = {tool["name"]: tool["outputSchema"] for tool in http.get("/v1/tools").json()}
     assert {tool for tool, _ in CALLS} == schemas.keys()
+    made = []
     for tool, arguments in CALLS:
-        response = http.post(f"/v1/tools/{tool}", json=arguments)
+        ids = {name: made[count - 1] for name, count in arguments.items() if name.endswith("knowledge_id")}
+        response = http.post(f"/v1/tools/{tool}", json=arguments | ids)
         assert response.status_code == 200, (tool, response.text)
+        if tool == "create_knowledge":
+            made.append(response.json()["data"]["id"])
         validate(schemas[tool], response.json()["data"])
         validate_response(description, response)
 
