@@ -64,6 +64,7 @@ fn a_killed_backfill_keeps_what_it_had_stored(backend: &Backend) {
     let sections = 100 * pincite_shared::process::cores().max(4);
     let section = |number| format!("## Day {number}\n\nRan {number} laps.\n\n");
     sandbox.write("docs/long.md", (0..sections).map(section).collect::<String>());
+    sandbox.ingest(&["docs", "--no-wait"]);
     let ingest = sandbox.start_ingest(&["docs"]);
     eventually("some vectors are stored", || (1..sections).contains(&pending(&sandbox)).then_some(()));
     drop(ingest);
