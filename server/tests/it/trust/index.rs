@@ -87,6 +87,24 @@ fn a_large_space_gets_a_graph_that_follows_its_changes_and_that_any_search_opens
 }
 
 #[test]
+fn thousands_of_copies_of_one_vector_hide_no_other_point() {
+    let (sandbox, rng) = (Sandbox::new(), &mut StdRng::seed_from_u64(13));
+    let collection = sandbox.collection();
+    let (store, mut all, copied) = (collection.store(), points(rng, 0..9000), vector(rng));
+    all[..6000].iter_mut().for_each(|point| point.dense.clone_from(&copied));
+    store.write(|points| points.create_generation(1, WIDTH).and(points.put(SPACE, &all))).unwrap();
+    store.keep_index();
+    store.settle_index();
+    assert_eq!(shards(&sandbox), [json!([9000, true])]);
+    for point in all[6000..].iter().step_by(3) {
+        let (dense, sparse) = (point.dense.clone(), Sparse::default());
+        let probe = Probe { dense, sparse, filter: Filter::default(), limit: 1, exact: false };
+        let found = store.read(|points| points.nearest(SPACE, &probe)).unwrap();
+        assert!(found.iter().any(|other| other.id == point.id), "{:?} is hidden", point.id);
+    }
+}
+
+#[test]
 fn the_record_forgets_its_oldest_writes() {
     let sandbox = Sandbox::new();
     let collection = sandbox.collection();

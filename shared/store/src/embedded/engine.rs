@@ -19,6 +19,10 @@ const LINKS: usize = 32;
 const BUILDING_BEAM: usize = 100;
 const SEARCHING_BEAM: usize = 256;
 
+/// A vector's repeats beyond this many count as copies, and a graph bears one copy among this many vectors.
+pub(super) const HARMLESS_REPEATS: usize = LINKS;
+const VECTORS_A_COPY: usize = 50;
+
 /// Sequence numbers with their scores, best first. Scores of one index compare across engines.
 pub(super) type Ranking = Vec<(i64, f32)>;
 
@@ -61,11 +65,15 @@ impl Engine {
     }
 
     /// Merges the segments into one with a graph. Searches go on meanwhile.
-    pub fn build_graph(&self, vectors: usize, dimension: usize, threads: usize) -> Result<()> {
+    ///
+    /// Many `copies` of one vector link only to each other, and cut off the points whose links are sought through them.
+    /// Where they are common the graph gets no links, and so is scanned.
+    pub fn build_graph(&self, vectors: usize, copies: usize, dimension: usize, threads: usize) -> Result<()> {
+        let links = if copies * VECTORS_A_COPY > vectors { 0 } else { LINKS };
         let merging = json!({"indexing_threshold": 1, "default_segment_number": 1, "max_segment_size": 1_u64 << 40});
         // A filter that leaves under two thirds of the points would break the graph up, so those points are scanned.
         let graph = json!({
-            "m": LINKS, "payload_m": 0, "ef_construct": BUILDING_BEAM, "max_indexing_threads": threads, "on_disk": true,
+            "m": links, "payload_m": 0, "ef_construct": BUILDING_BEAM, "max_indexing_threads": threads, "on_disk": true,
             "full_scan_threshold": (vectors * 2 / 3 * dimension / 1024).max(10),
         });
         let graph = serde_json::from_value(graph).map_err(failed)?;
@@ -83,13 +91,13 @@ impl Engine {
     pub fn search(&self, probe: &Probe) -> Result<[Ranking; 2]> {
         let filter = (!probe.filter.is_empty()).then(|| edge_filter(&probe.filter)).transpose()?;
         let beam = SEARCHING_BEAM.max(probe.limit);
-        let nearest = |name: &str, vector: edge::Vector, sign: f32| -> Result<Ranking> {
+        let nearest = |name: &str, vector: edge::Vector, sign: f32, exact: bool| -> Result<Ranking> {
             // Deprecated for `query`, which plans a pipeline that a plain search has no use for.
             #[allow(deprecated)]
             let points = self.0.search(edge::SearchRequest {
                 query: edge::QueryEnum::Nearest(edge::NamedQuery { query: vector.0, using: Some(name.into()) }),
                 filter: filter.clone(),
-                params: Some(edge::SearchParams { hnsw_ef: Some(beam), ..Default::default() }),
+                params: Some(edge::SearchParams { hnsw_ef: Some(beam), exact, ..Default::default() }),
                 limit: probe.limit,
                 offset: 0,
                 with_payload: None,
@@ -102,12 +110,20 @@ impl Engine {
             };
             Ok(points.map_err(failed)?.into_iter().filter_map(ranked).collect())
         };
-        let dense = || if probe.dense.is_empty() { Ok(vec![]) } else { nearest("dense", bytes(&probe.dense), -1.0) };
+        let dense = || {
+            if probe.dense.is_empty() {
+                return Ok(vec![]);
+            }
+            let found = nearest("dense", bytes(&probe.dense), -1.0, false)?;
+            // An answer that ends in a long tie may be of a search that got caught among copies.
+            let is_caught = found.last_chunk::<16>().is_some_and(|[first, .., last]| first.1 <= last.1);
+            if is_caught { nearest("dense", bytes(&probe.dense), -1.0, true) } else { Ok(found) }
+        };
         if probe.sparse.is_empty() {
             return Ok([dense()?, vec![]]);
         }
         std::thread::scope(|scope| {
-            let keywords = scope.spawn(|| contained(|| nearest("sparse", sparse(&probe.sparse.0)?, 1.0)));
+            let keywords = scope.spawn(|| contained(|| nearest("sparse", sparse(&probe.sparse.0)?, 1.0, false)));
             let dense = dense()?;
             Ok([dense, keywords.join().map_err(|_| failed("a thread ended"))?.map_err(failed)??])
         })

@@ -23,10 +23,10 @@ pub(super) struct Request {
 pub(super) struct Parts(RwLock<HashMap<i64, Vec<Arc<Shard>>>>);
 
 impl Parts {
-    /// The answer of each shard that has one.
+    /// The answer of each shard that has one, in order. They are searched side by side.
     pub fn search(&self, request: &Request) -> Vec<Found> {
         let spaces = self.0.read();
-        let shards = spaces.get(&request.space).into_iter().flatten().filter(|shard| shard.epoch == request.epoch);
+        let mut shards = spaces.get(&request.space).into_iter().flatten().filter(|shard| shard.epoch == request.epoch);
         let search = |shard: &Arc<Shard>| {
             let found = contained(|| shard.search(&request.probe).ok()).ok().flatten();
             if found.is_none() {
@@ -34,7 +34,12 @@ impl Parts {
             }
             found
         };
-        shards.filter_map(search).collect()
+        let first = shards.next();
+        std::thread::scope(|scope| {
+            let others: Vec<_> = shards.map(|shard| scope.spawn(|| search(shard))).collect();
+            let first = first.and_then(search);
+            first.into_iter().chain(others.into_iter().filter_map(|other| other.join().ok().flatten())).collect()
+        })
     }
 
     pub fn is_empty(&self) -> bool {

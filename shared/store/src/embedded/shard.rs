@@ -6,8 +6,9 @@
 //! qdrant-edge does not replay its log, and a damaged file can crash it. So a shard is opened only if its files are
 //! exactly as the last checkpoint left them. Any other is thrown away and filled again from the record.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,7 +21,7 @@ use pincite_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::engine::{Engine, OPEN_SEGMENT_POINTS, Ranking};
+use super::engine::{Engine, HARMLESS_REPEATS, OPEN_SEGMENT_POINTS, Ranking};
 use super::record::Record;
 use super::rows::{self, Moment, SpaceRow};
 use crate::Probe;
@@ -53,6 +54,9 @@ pub(super) struct Contents {
     pub history: Moment,
     pub points: usize,
     pub vectors: usize,
+    /// See [`HARMLESS_REPEATS`].
+    #[serde(default)]
+    copies: usize,
     pub has_graph: bool,
 }
 
@@ -74,6 +78,8 @@ pub(super) struct Shard {
     dimension: usize,
     pub after: i64,
     contents: Mutex<Contents>,
+    /// How often this process has added each vector, by its hash.
+    repeats: Mutex<HashMap<u64, usize>>,
     /// Whether the engine may hold something other than `contents` says.
     is_changing: AtomicBool,
     is_condemned: AtomicBool,
@@ -112,6 +118,7 @@ impl Shard {
             dimension: space.dimension,
             after,
             contents: Mutex::new(has),
+            repeats: Mutex::default(),
             is_changing: AtomicBool::new(false),
             is_condemned: AtomicBool::new(false),
         }
@@ -151,7 +158,10 @@ impl Shard {
             let mut next = Contents { read_at: now.seq, history: now, ..self.contents() };
             next.through = points.get(BATCH_POINTS - 1).map_or(target, |(seq, _)| *seq);
             next.points += points.len();
-            next.vectors += points.iter().filter(|(_, point)| !point.dense.is_empty()).count();
+            for (_, point) in points.iter().filter(|(_, point)| !point.dense.is_empty()) {
+                next.vectors += 1;
+                next.copies += usize::from(self.count_repeat(&point.dense) > HARMLESS_REPEATS);
+            }
             if !points.is_empty() {
                 self.with_engine(|engine| engine.add(points))?;
             }
@@ -165,10 +175,18 @@ impl Shard {
         self.checkpoint()
     }
 
+    fn count_repeat(&self, vector: &[f32]) -> usize {
+        let mut repeats = self.repeats.lock();
+        let hash = repeats.hasher().hash_one(rows::dense_bytes(vector));
+        *repeats.entry(hash).and_modify(|count| *count += 1).or_insert(1)
+    }
+
     /// After this, nothing more may be added.
     pub fn build_graph(&self, threads: usize) -> Result<()> {
         self.is_changing.store(true, Ordering::SeqCst);
-        self.with_engine(|engine| engine.build_graph(self.contents().vectors, self.dimension, threads))?;
+        *self.repeats.lock() = HashMap::new();
+        let Contents { vectors, copies, .. } = self.contents();
+        self.with_engine(|engine| engine.build_graph(vectors, copies, self.dimension, threads))?;
         self.contents.lock().has_graph = true;
         self.reopen()?;
         self.is_changing.store(false, Ordering::SeqCst);
