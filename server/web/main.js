@@ -8,7 +8,7 @@ import { projectView } from "./project.js";
 import { searchView } from "./search.js";
 import { sourcesView } from "./sources.js";
 
-/** @import { Context } from "./view.js" */
+/** @import { Context } from "./page.js" */
 
 const THEME_KEY = "pincite-theme";
 

@@ -11,7 +11,7 @@ import { isWide, open, reader, sheet } from "./reader.js";
 /** @import { Child } from "./dom.js" */
 /** @import { Branch } from "./graph.js" */
 /** @import { Brief, Note } from "./types.js" */
-/** @import { Context } from "./view.js" */
+/** @import { Context } from "./page.js" */
 /** @typedef {{count: string, first?: number, content: Child[]}} Shown */
 
 const TYPES = "note decision question answer handoff step_output blocker resolution artifact".split(" ");

@@ -8,7 +8,7 @@ import { open, sheet } from "./reader.js";
 
 /** @import { Tone } from "./parts.js" */
 /** @import { Proposal, ProjectState, Tools } from "./types.js" */
-/** @import { Context } from "./view.js" */
+/** @import { Context } from "./page.js" */
 /** @typedef {(read: (signal: AbortSignal) => Promise<HTMLElement>) => () => void} Opener */
 
 const REFRESH_MS = 3000;

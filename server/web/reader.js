@@ -6,7 +6,7 @@ import { badge, failure, icon, iconButton } from "./parts.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Excerpt } from "./types.js" */
-/** @import { Citation } from "./view.js" */
+/** @import { Citation } from "./page.js" */
 
 const LINES_BEFORE = 60;
 

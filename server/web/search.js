@@ -8,7 +8,7 @@ import { askForm, notice, segments, select, withArrowKeys } from "./parts.js";
 import { isWide, open, place, reader } from "./reader.js";
 
 /** @import { DocumentCount, Hit, Sources } from "./types.js" */
-/** @import { Context } from "./view.js" */
+/** @import { Context } from "./page.js" */
 
 const DEFAULT_THRESHOLD = "0.7";
 const NEAR_MISSES = 3;

@@ -6,7 +6,7 @@ import { badge, counted, empty, failure, heading, live, load, notice, stat } fro
 import { open, reader } from "./reader.js";
 
 /** @import { DocumentCount, RootStatus, ServerStatus } from "./types.js" */
-/** @import { Context } from "./view.js" */
+/** @import { Context } from "./page.js" */
 
 /** The status compares every file with the disk, so it is not asked for often. */
 const REFRESH_MS = 10_000;
