@@ -39,16 +39,19 @@ pub(super) fn scores(candidates: &[Candidate], weights: &Sparse, cosine_weight: 
     let whole: Vec<Candidate> = candidates.iter().filter(|candidate| !candidate.point.is_pending()).cloned().collect();
     let (own, bm25) = (fused(&whole, weights, cosine_weight), z_scores_of(candidates.iter().map(|c| c.evidence.bm25)));
     let ladder: Vec<f32> = best(own.iter().copied().map(Some), own.len()).into_iter().map(|(_, score)| score).collect();
-    let by_rank = |keywords: f32| {
-        let rank = bm25.iter().filter(|other| **other > keywords).count();
+    let by_rank = |index: usize| {
+        // Ties take a rung each, or many of them would all come before the candidate whose rung they share.
+        let keywords = bm25[index];
+        let rank = bm25[..index].iter().filter(|other| **other >= keywords).count()
+            + bm25[index..].iter().filter(|other| **other > keywords).count();
         let Some(lowest) = ladder.last() else { return keywords };
         ladder.get(rank).map_or_else(|| lowest - RUNG * (rank + 1 - ladder.len()) as f32, |score| score + RUNG)
     };
     let mut own = own.iter().copied();
-    let score = |(candidate, keywords): (&Candidate, &f32)| {
-        if candidate.point.is_pending() { by_rank(*keywords) } else { own.next().unwrap_or_default() }
+    let score = |(index, candidate): (usize, &Candidate)| {
+        if candidate.point.is_pending() { by_rank(index) } else { own.next().unwrap_or(0.0) }
     };
-    candidates.iter().zip(&bm25).map(score).collect()
+    candidates.iter().enumerate().map(score).collect()
 }
 
 fn fused(candidates: &[Candidate], weights: &Sparse, cosine_weight: Option<f32>) -> Vec<f32> {
@@ -234,6 +237,10 @@ mod tests {
         let scores = scores(&candidates, &Sparse(vec![(1, 1.0), (2, 1.0), (3, 1.0)]), Some(8.0));
         let order: Vec<usize> = best(scores.into_iter().map(Some), 3).into_iter().map(|(index, _)| index).collect();
         assert_eq!(order, [3, 0, 1]);
+
+        let tied = [&candidates[..3], &[pending(&[1, 2, 3]), pending(&[1, 2, 3]), pending(&[1, 2, 3])]].concat();
+        let scores = super::scores(&tied, &Sparse(vec![(1, 1.0), (2, 1.0), (3, 1.0)]), Some(8.0));
+        assert!(scores[3] > scores[0] && scores[0] > scores[4] && scores[4] > scores[5], "{scores:?}");
     }
 
     #[test]
