@@ -1,7 +1,7 @@
 //! The scenarios of the notes' own crate, on a Qdrant server.
 
 #[path = "../../../notes/tests/notes/support.rs"]
-mod support;
+pub(super) mod support;
 #[path = "../../../notes/tests/notes/tools.rs"]
 mod tools;
 #[path = "../../../notes/tests/notes/upkeep.rs"]

@@ -87,19 +87,7 @@ pub fn mend_model(sandbox: &mut Sandbox) {
     sandbox.env.retain(|(name, _)| name != "ORT_DYLIB_PATH");
 }
 
-/// A line of a dump: a public note by `ada`, created `id` seconds into a day.
+/// A line of a dump, as text.
 pub fn dump_line(id: i64, parent: Option<i64>) -> String {
-    let time = format!("2026-01-01T{:02}:{:02}:{:02}.000000Z", id / 3600, id / 60 % 60, id % 60);
-    let event = json!({
-        "id": format!("event-{id}"), "event": "knowledge_created", "time": time, "actor": "ada", "task_code": "T-1",
-        "knowledge_id": id, "knowledge_type": "note", "visibility": "public", "tags": ["link"],
-        "correlation_id": format!("knowledge-{id}"),
-    });
-    let note = json!({
-        "format": 1, "id": id, "task_code": "T-1", "author_agent_name": "ada", "team": null, "created_at": time,
-        "updated_at": time, "knowledge_type": "note", "title": format!("Step {id}"), "body": "Done.", "tags": ["link"],
-        "visibility": "public", "parent_knowledge_id": parent, "confidence_score": null, "artifacts": null,
-        "sources": [], "archived": false, "events": [event],
-    });
-    format!("{note}\n")
+    format!("{}\n", super::on_qdrant::support::dump_line(id, parent))
 }
