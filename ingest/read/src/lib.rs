@@ -4,67 +4,37 @@
 
 #![allow(missing_docs, reason = "only pincite's own crates use this one")]
 
-mod archive;
-mod child;
+mod body;
 mod code;
-mod compose;
 mod contents;
-mod decode;
-mod docx;
-mod drawing;
-mod epub;
-mod equation;
+mod data;
 mod format;
-mod front_matter;
-mod grid;
-mod html;
-mod isolate;
-mod json;
-mod jsonc;
 mod language;
 mod limits;
-mod lines;
-mod loss;
-mod mail;
-mod markdown;
-mod notebook;
-mod obsidian;
-mod ocr;
-mod odf;
-mod odt;
-mod outline;
-mod package;
+mod office;
 mod parse;
 mod pattern;
 mod pdf;
-mod pictures;
-mod pptx;
-mod records;
-mod references;
+mod sandbox;
 mod secrets;
-mod symbol_font;
-mod table;
 #[cfg(test)]
 mod tests;
 mod text;
-mod wingdings;
-mod words;
-mod workbook;
-mod xml;
+mod web;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+pub use code::package::package_of;
 pub use code::{parses, symbols_of};
 pub use contents::{Contents, READER_VERSION, ReadError};
-pub use decode::text_of;
+pub use data::json::parse_json;
 pub use format::{Format, needs_converting, unsupported_reason};
-pub use isolate::run_as_reader_if_asked;
-pub use json::parse_json;
-pub use lines::{is_text, unfit_for_lines};
-pub use ocr::{ocr_is_installed, read_picture};
-pub use package::package_of;
+pub use pdf::ocr::{ocr_is_installed, read_picture};
+pub use sandbox::isolate::run_as_reader_if_asked;
 pub use secrets::likely_secret;
+pub use text::decode::text_of;
+pub use text::lines::{is_text, unfit_for_lines};
 
 /// Reads the documents in `bytes`, the contents of the file at `path`.
 pub fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
@@ -73,15 +43,15 @@ pub fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadE
         return Ok(Contents::default());
     }
     let mut contents = if format.is_risky(bytes.len()) {
-        isolate::read(path, format, bytes)
+        sandbox::isolate::read(path, format, bytes)
     } else {
         catch_unwind(AssertUnwindSafe(|| parse::parse(path, format, bytes)))
             .unwrap_or_else(|_| Err(limits::parser_crashed()))
     }?;
     for document in &mut contents.documents {
-        pictures::leave_out(&mut document.body);
+        body::pictures::leave_out(&mut document.body);
         if document.record_id.is_none() && !format.is_code() {
-            references::mark(&mut document.body);
+            body::references::mark(&mut document.body);
         }
     }
     if !contents.documents.is_empty() && contents.documents.iter().all(|document| document.body.sections.is_empty()) {

@@ -3,20 +3,22 @@
 use std::path::Path;
 
 use crate::contents::{Contents, ReadError};
+use crate::data::table::delimited;
+use crate::data::{json, records};
 use crate::format::Format;
-use crate::markdown::Dialect;
-use crate::table::delimited;
-use crate::{
-    code, decode, docx, epub, html, json, lines, mail, markdown, notebook, odt, pdf, pptx, records, text, workbook,
-};
+use crate::office::{docx, odt, pptx, workbook};
+use crate::text::markdown::Dialect;
+use crate::text::{decode, lines, markdown, plain};
+use crate::web::{epub, html, mail, notebook};
+use crate::{code, pdf};
 
 pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
     match format {
         Format::Markdown => decoded(bytes, |text| Ok(markdown::read(text, Dialect::Plain))),
         Format::Mdx => decoded(bytes, |text| Ok(markdown::read(text, Dialect::Mdx))),
-        Format::Text => decoded(bytes, |text| Ok(text::read_plain(text))),
-        Format::Rst => decoded(bytes, |text| Ok(text::read_rst(text))),
-        Format::AsciiDoc => decoded(bytes, |text| Ok(text::read_asciidoc(text))),
+        Format::Text => decoded(bytes, |text| Ok(plain::read_plain(text))),
+        Format::Rst => decoded(bytes, |text| Ok(plain::read_rst(text))),
+        Format::AsciiDoc => decoded(bytes, |text| Ok(plain::read_asciidoc(text))),
         Format::JsonLines => decoded(bytes, |text| json::read_lines(records::unfenced(&text))),
         Format::Json => decoded(bytes, |text| json::read(&text)),
         Format::Csv => decoded(bytes, |text| delimited::read(records::unfenced(&text), b',')),
@@ -31,7 +33,7 @@ pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Content
         Format::Mail => mail::read(bytes),
         Format::Lines => decoded(bytes, |text| Ok(lines::read(path, text))),
         Format::Pdf => pdf::read(bytes),
-        Format::Picture => crate::ocr::read_picture(bytes),
+        Format::Picture => crate::pdf::ocr::read_picture(bytes),
         Format::Code(language) => decoded(bytes, |text| code::read(path, language, text)),
     }
 }

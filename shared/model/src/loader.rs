@@ -5,15 +5,15 @@ use std::sync::Arc;
 use pincite_core::hash::hex_digest;
 use pincite_core::{Error, Result};
 
-use crate::embedder::{Embedder, cannot_load};
-use crate::endpoint::{Endpoint, Remote};
-use crate::files::ModelFiles;
-use crate::onnx::Onnx;
-use crate::pair::Pair;
-use crate::pinned::{MINI_LM, READER};
-use crate::reader::Reader;
-use crate::runtime;
-use crate::shelf::{Attempt, Patience, Shelf};
+use crate::fetch::files::ModelFiles;
+use crate::fetch::runtime;
+use crate::profile::pinned::{MINI_LM, READER};
+use crate::run::background::{Attempt, Patience, Shelf};
+use crate::run::embedder::{Embedder, cannot_load};
+use crate::run::endpoint::{Endpoint, Remote};
+use crate::run::onnx::Onnx;
+use crate::run::pair::Pair;
+use crate::run::verifier::Reader;
 use crate::spec::ModelSpec;
 use crate::tokens::Tokens;
 

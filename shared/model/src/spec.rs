@@ -3,8 +3,8 @@
 use pincite_core::hash::hex_digest;
 use serde::{Deserialize, Serialize};
 
+use crate::profile::tuning::Tuning;
 use crate::profile::{DEFAULT, Makeup, PROFILES, Profile};
-use crate::tuning::Tuning;
 
 /// The longest input of a model without a profile.
 const MAX_TOKENS: usize = 256;

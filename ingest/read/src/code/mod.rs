@@ -2,6 +2,7 @@
 
 mod comments;
 mod grammar;
+pub(crate) mod package;
 mod symbols;
 
 use std::path::Path;
@@ -12,7 +13,8 @@ use tree_sitter::Node;
 use crate::contents::{Contents, ReadError};
 use crate::format::Format;
 use crate::language::Language;
-use crate::{decode, limits, lines, package};
+use crate::limits;
+use crate::text::{decode, lines};
 
 pub(super) fn read(path: &Path, language: Language, text: String) -> Result<Contents, ReadError> {
     let language = language.of_source(path, &text);

@@ -7,10 +7,10 @@ use tree_sitter::Node;
 
 use super::comments;
 use super::grammar::{Definition, Role, role};
+use crate::body::outline::trimmed;
+use crate::body::words::one_line;
 use crate::language::Language;
-use crate::outline::trimmed;
 use crate::pattern::pattern;
-use crate::words::one_line;
 
 /// Definitions nested deeper stay part of the one around them.
 const MAX_DEPTH: usize = 32;

@@ -8,8 +8,8 @@ use super::fragments::{Fragment, Line, by_turn, rows};
 use super::page::Page;
 use super::rows::arrange;
 use super::rules::Rules;
+use crate::body::references::is_list_name;
 use crate::pattern::pattern;
-use crate::references::is_list_name;
 
 /// The lines of one column, or the cells of one table.
 pub(super) type Region = Vec<Fragment>;

@@ -5,9 +5,9 @@ use std::io::Read;
 use pdf_extract::{Dictionary, Document, Object, Stream, decode_text_string};
 
 use super::repair;
+use crate::body::words::one_line;
 use crate::contents::ReadError;
 use crate::limits;
-use crate::words::one_line;
 
 /// An entry of the outline that a viewer shows beside the pages.
 pub(super) struct Bookmark {

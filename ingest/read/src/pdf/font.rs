@@ -14,8 +14,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::cmap::{self, Collection};
 use super::file::{dictionary, get, items, name, number, numbers, unpack};
 use crate::contents::ReadError;
+use crate::office::symbol_font;
 use crate::pattern::pattern;
-use crate::symbol_font;
 
 pub(super) struct Font {
     pub is_bold: bool,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::direction::{as_typed, is_mostly_leftward, runs_leftward};
-use crate::words::mark_raised;
+use crate::body::words::mark_raised;
 
 /// Gaps, in units of the font's size. Kerning stays under the first, and justified spaces mostly under the second.
 const SPACE: f32 = 0.13;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::file::Bookmark;
 use super::fragments::usual_size;
 use super::paragraphs::Paragraph;
+use crate::body::references::is_list_name;
 use crate::pattern::pattern;
-use crate::references::is_list_name;
 
 const MAX_HEADING_BYTES: usize = 200;
 const MAX_TITLE_BYTES: usize = 300;

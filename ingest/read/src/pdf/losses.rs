@@ -64,7 +64,7 @@ pub(super) fn warnings(pages: &[Page], body: &Body, ocr: &Ocr) -> Vec<String> {
             }
         }
     }
-    warn(&|_, page| page.is_doubtful, &format!("are scans that {}", crate::ocr::doubt()));
+    warn(&|_, page| page.is_doubtful, &format!("are scans that {}", super::ocr::doubt()));
     // A formula or a list has a few signs with no text, which hide no word.
     let is_told = |page: &Page| page.is_garbled() && matches!(ocr, Ocr::Missing(_));
     warn(

@@ -17,6 +17,7 @@ mod headings;
 mod hyphens;
 mod losses;
 mod margins;
+pub(crate) mod ocr;
 mod overprints;
 mod page;
 mod paragraphs;
@@ -28,9 +29,8 @@ mod scans;
 mod strokes;
 mod tables;
 
-use crate::compose::Composer;
+use crate::body::compose::Composer;
 use crate::contents::{Contents, ReadError};
-use crate::ocr;
 use crate::pattern::pattern;
 use file::Bookmark;
 use losses::Ocr;

@@ -3,7 +3,8 @@
 use pdf_extract::{Dictionary, Document, Object, Stream};
 
 use super::file::{get, items, number, numbers, unpack};
-use crate::{limits, ocr};
+use super::ocr;
+use crate::limits;
 
 /// `picture` as a JPEG, TIFF or PNM file, if it is stored in one of the ways that scanners mostly use.
 pub(super) fn as_file(document: &Document, picture: &Stream) -> Option<Vec<u8>> {

@@ -5,12 +5,12 @@ use pincite_core::document::Body;
 
 use super::content::{Picture, Reader};
 use super::fragments::usual_size;
+use super::ocr::Words;
 use super::page::Page;
-use super::{file, pictures};
+use super::{file, ocr, pictures};
+use crate::body::outline::push_part;
 use crate::contents::ReadError;
-use crate::ocr::Words;
-use crate::outline::push_part;
-use crate::{limits, ocr};
+use crate::limits;
 
 /// A scanner's stamp or a page number has fewer letters than this.
 const MAX_STAMP_LETTERS: usize = 80;

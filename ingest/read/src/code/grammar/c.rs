@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::{Definition, Role, Syntax, define, is_upper_case, type_name};
-use crate::words::one_line;
+use crate::body::words::one_line;
 
 impl Syntax<'_> {
     pub(super) fn c<'t>(&self, node: Node<'t>) -> Option<Role<'t>> {

@@ -8,8 +8,8 @@ mod swift;
 
 use tree_sitter::Node;
 
+use crate::body::words::one_line;
 use crate::language::Language;
-use crate::words::one_line;
 
 /// What a statement or a member is.
 pub(super) enum Role<'t> {

@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::super::samples::{column, line, pdf, pdf_with, scanned_pdf, stream};
 use super::super::try_read;
 use super::without_ocr;
-use crate::{ReadError, child, ocr, read_picture};
+use crate::pdf::ocr;
+use crate::sandbox::child;
+use crate::{ReadError, read_picture};
 
 const FULL_PAGE: &str = "q 612 0 0 792 0 0 cm /X Do Q ";
 

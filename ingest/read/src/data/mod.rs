@@ -1,0 +1,6 @@
+//! Reads files of records: JSON, JSON Lines and tables.
+
+pub(crate) mod json;
+mod jsonc;
+pub(crate) mod records;
+pub(crate) mod table;

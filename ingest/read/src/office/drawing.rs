@@ -1,0 +1,130 @@
+//! Reads the text of Office's drawings: shapes, charts and diagrams.
+
+use std::collections::BTreeMap;
+
+use roxmltree::Node;
+
+use super::archive::Archive;
+use super::xml::{self, attribute, child, find};
+use super::{equation, symbol_font, wingdings};
+use crate::body::compose::Composer;
+use crate::body::words::{mark_raised, push_struck};
+use crate::contents::ReadError;
+
+/// A chart or a diagram.
+#[derive(Default)]
+pub(crate) struct Figure {
+    /// Its titles, or the text of its boxes.
+    pub lines: Vec<String>,
+    /// A chart's values, with a column for each series.
+    rows: Vec<Vec<String>>,
+}
+
+impl Figure {
+    pub fn write(&self, composer: &mut Composer) {
+        composer.paragraph(&self.lines.join("\n"));
+        composer.table(&self.rows);
+    }
+}
+
+/// The figures that the part `from` shows, by the id of their link.
+pub(crate) fn figures(archive: &mut Archive, from: &str) -> Result<BTreeMap<String, Figure>, ReadError> {
+    let mut figures = BTreeMap::new();
+    for link in archive.links(from)?.into_iter().filter(|link| matches!(link.kind.as_str(), "chart" | "diagramData")) {
+        let source = archive.part(&link.target)?.unwrap_or_default();
+        // The text around a figure can be read without it.
+        if let Ok(figure) = xml::parse(&source) {
+            let root = figure.root_element();
+            figures.insert(link.id, Figure { lines: paragraphs(root), rows: chart_rows(root) });
+        }
+    }
+    Ok(figures)
+}
+
+/// The ids of the links to the figures under `parent`.
+pub(crate) fn figure_ids<'a>(parent: Node<'a, 'a>) -> impl Iterator<Item = &'a str> {
+    find(parent, &["chart", "relIds"]).into_iter().filter_map(|node| attribute(node, "dm").or(xml::link_id(node)))
+}
+
+/// The paragraphs under `parent` that are not blank.
+pub(crate) fn paragraphs(parent: Node) -> Vec<String> {
+    find(parent, &["p"]).into_iter().map(words).filter(|words| !words.is_empty()).collect()
+}
+
+pub(crate) fn words(paragraph: Node) -> String {
+    let (mut words, mut was_raised) = (String::new(), false);
+    for node in find(paragraph, &["r", "fld", "br", "oMath"]) {
+        let look = child(node, "rPr");
+        let setting = |name| attribute(look?, name);
+        let font = look.and_then(|look| attribute(child(look, "sym")?, "typeface")).unwrap_or_default();
+        let shown = |c: char| match u32::from(c) {
+            code @ 0xf020..=0xf0ff if font == "Symbol" => symbol_font::character(code as u8),
+            code @ 0xf020..=0xf0ff => wingdings::character(font, code as u8),
+            _ => Some(c),
+        };
+        let text: String = match node.tag_name().name() {
+            "br" => "\n".into(),
+            "oMath" => equation::text(node),
+            _ => child(node, "t").and_then(|text| text.text()).unwrap_or_default().chars().filter_map(shown).collect(),
+        };
+        let is_raised = setting("baseline").is_some_and(|height| height != "0" && !height.starts_with('-'));
+        if is_raised && !was_raised {
+            mark_raised(&mut words, &text);
+        }
+        was_raised = is_raised;
+        push_struck(&mut words, &text, setting("strike").is_some_and(|strike| strike != "noStrike"));
+    }
+    words.trim().to_owned()
+}
+
+/// A number to the 15 digits that a spreadsheet keeps, so that 0.1 + 0.2 is 0.3.
+pub(crate) fn plain_number(number: f64) -> String {
+    let rounded = format!("{number:.14e}").parse().unwrap_or(number);
+    if rounded == 0.0 || (1e-9..1e21).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:E}") }
+}
+
+fn chart_rows(chart: Node) -> Vec<Vec<String>> {
+    let all = find(chart, &["ser"]);
+    let mut header = vec![String::new()];
+    // Series may differ in their categories, so a row is one category at one place.
+    let mut rows: BTreeMap<(usize, String), Vec<String>> = BTreeMap::new();
+    for (column, series) in all.iter().enumerate() {
+        let part =
+            |names: [&str; 2]| names.iter().find_map(|name| child(*series, name)).map(points).unwrap_or_default();
+        let name = child(*series, "tx").and_then(|name| find(name, &["v"]).first()?.text().map(str::to_owned));
+        header.push(name.unwrap_or_else(|| format!("Series {}", column + 1)));
+        let categories = part(["cat", "xVal"]);
+        for (at, value) in part(["val", "yVal"]) {
+            let category = categories.get(&at).cloned().unwrap_or_else(|| (at + 1).to_string());
+            rows.entry((at, category)).or_insert_with(|| vec![String::new(); all.len()])[column] = value;
+        }
+    }
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    header[0] = "Category".into();
+    let rows = rows.into_iter().map(|((_, category), values)| [vec![category], values].concat());
+    std::iter::once(header).chain(rows).collect()
+}
+
+/// The values that a chart keeps of its cells, by index and as they are shown.
+fn points(list: Node) -> BTreeMap<usize, String> {
+    let code = find(list, &["formatCode"]).first().and_then(|code| code.text().map(str::to_owned));
+    let format =
+        code.as_deref().filter(|code| *code != "General").and_then(|code| ssfmt::NumberFormat::parse(code).ok());
+    let shown = |written: &str| match (written.parse::<f64>().ok().filter(|_| code.is_some()), &format) {
+        (Some(day), Some(format)) if format.is_date_format() => ssfmt::format_default(day, "yyyy-mm-dd").ok(),
+        (Some(number), Some(format)) => format.try_format(number, &ssfmt::FormatOptions::default()).ok(),
+        (number, _) => number.map(plain_number),
+    };
+    let mut points = BTreeMap::new();
+    for point in find(list, &["pt"]) {
+        let written = child(point, "v").and_then(|value| value.text()).unwrap_or_default();
+        if let Some(at) = attribute(point, "idx").and_then(|at| at.parse::<u32>().ok()) {
+            let value = shown(written).unwrap_or_else(|| written.to_owned());
+            // Categories on several levels come from the innermost out.
+            points.entry(at as usize).and_modify(|inner| *inner = format!("{value} {inner}")).or_insert(value);
+        }
+    }
+    points
+}

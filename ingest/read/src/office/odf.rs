@@ -1,0 +1,98 @@
+//! What OpenDocument's texts and workbooks share: the package, the styles, and the words of a paragraph.
+
+use std::collections::HashMap;
+
+use roxmltree::Node;
+
+use super::archive::{Archive, encrypted};
+use super::xml::{attribute, child};
+use crate::body::words::{mark_raised, push_struck};
+use crate::contents::ReadError;
+
+/// The source of the part that holds the text.
+pub(crate) fn content(archive: &mut Archive) -> Result<String, ReadError> {
+    if archive.part("META-INF/manifest.xml")?.is_some_and(|manifest| manifest.contains(":encryption-data")) {
+        return Err(encrypted());
+    }
+    archive.part("content.xml")?.ok_or_else(|| archive.lacks_content())
+}
+
+/// How many times something is repeated or spanned.
+pub(crate) fn count(node: Node, name: &str) -> usize {
+    attribute(node, name).and_then(|count| count.parse::<u32>().ok()).unwrap_or(1).max(1) as usize
+}
+
+pub(crate) struct Styles<'a>(HashMap<&'a str, Node<'a, 'a>>);
+
+impl<'a> Styles<'a> {
+    /// The styles in these parts. A later part's replace those of the same name.
+    pub fn new(parts: &[Node<'a, 'a>]) -> Self {
+        let lists = parts.iter().flat_map(Node::children).filter(|node| node.tag_name().name().ends_with("styles"));
+        Self(
+            lists
+                .flat_map(|list| list.children())
+                .filter_map(|style| Some((attribute(style, "name")?, style)))
+                .collect(),
+        )
+    }
+
+    /// The node's style, and those that it is based on.
+    pub fn of(&self, node: Node) -> impl Iterator<Item = Node<'a, 'a>> {
+        let own = attribute(node, "style-name").and_then(|name| self.0.get(name).copied());
+        // Styles can be based on each other in a ring.
+        std::iter::successors(own, |style| self.0.get(attribute(*style, "parent-style-name")?).copied()).take(16)
+    }
+
+    pub fn is_bold(&self, node: Node) -> bool {
+        self.setting(node, "font-weight") == Some("bold")
+    }
+
+    /// A paragraph's words without those of its frames. `cite` gives the mark for each footnote.
+    pub fn words<'n>(&self, paragraph: Node<'n, 'n>, cite: &mut dyn FnMut(Node<'n, 'n>) -> String) -> String {
+        let mut words = String::new();
+        self.write(paragraph, &mut words, false, cite);
+        words.trim().to_owned()
+    }
+
+    fn write<'n>(
+        &self,
+        parent: Node<'n, 'n>,
+        words: &mut String,
+        is_struck: bool,
+        cite: &mut dyn FnMut(Node<'n, 'n>) -> String,
+    ) {
+        if self.setting(parent, "display") == Some("none") {
+            return;
+        }
+        let is_struck = self.setting(parent, "text-line-through-style").map_or(is_struck, |line| line != "none");
+        if self
+            .setting(parent, "text-position")
+            .is_some_and(|height| !height.starts_with(['0', '-']) && !height.starts_with("sub"))
+        {
+            mark_raised(words, parent.text().unwrap_or_default());
+        }
+        for node in parent.children() {
+            match node.tag_name().name() {
+                _ if node.is_text() => {
+                    push_struck(words, &node.text().unwrap_or_default().replace('\n', " "), is_struck);
+                }
+                "s" => words.push_str(&" ".repeat(count(node, "c").min(80))),
+                "tab" => words.push('\t'),
+                "line-break" => words.push('\n'),
+                "note" => words.push_str(&cite(node)),
+                "annotation" | "ruby-text" | "number" => {}
+                _ if is_shape(node) => {}
+                _ => self.write(node, words, is_struck, cite),
+            }
+        }
+    }
+
+    fn setting(&self, node: Node, name: &str) -> Option<&'a str> {
+        self.of(node).find_map(|style| attribute(child(style, "text-properties")?, name))
+    }
+}
+
+/// Whether it is a frame or a shape, whose paragraphs are no part of the one that anchors it.
+pub(crate) fn is_shape(node: Node) -> bool {
+    node.tag_name().namespace().is_some_and(|namespace| namespace.ends_with(":drawing:1.0"))
+}

@@ -1,0 +1,89 @@
+//! Reads an OpenDocument workbook. The file holds each cell as it is shown, and its merges; calamine gives neither.
+
+use roxmltree::Node;
+
+use super::sheet::Sheet;
+use crate::contents::ReadError;
+use crate::data::records::Records;
+use crate::limits;
+use crate::office::archive::Archive;
+use crate::office::odf::{self, Styles, count};
+use crate::office::xml::{self, attribute, child, find};
+
+pub(super) fn read(archive: &mut Archive, records: &mut Records) -> Result<(), ReadError> {
+    let source = odf::content(archive)?;
+    let content = xml::parse(&source)?;
+    let styles = Styles::new(&[content.root_element()]);
+    let book = child(content.root_element(), "body").and_then(|body| child(body, "spreadsheet"));
+    let mut room = limits::MAX_UNPACKED_BYTES as usize;
+    for table in find(book.ok_or_else(|| archive.lacks_content())?, &["table"]) {
+        // The copy of another file's sheet that a link keeps has no name.
+        if let Some(name) = attribute(table, "name") {
+            sheet(table, &styles, &mut room)?.add_to(records, name);
+        }
+    }
+    Ok(())
+}
+
+/// `room` is how many more bytes repeated cells may come to, as a few bytes can repeat one a billion times.
+fn sheet(table: Node, styles: &Styles, room: &mut usize) -> Result<Sheet, ReadError> {
+    const CELL_BYTES: usize = 32;
+    let mut sheet = Sheet::default();
+    let mut top = 0;
+    for row in find(table, &["table-row"]) {
+        let (rows, mut left) = (top..top + count(row, "number-rows-repeated"), 0);
+        for cell in row.children().filter(Node::is_element) {
+            let columns = left..left + count(cell, "number-columns-repeated");
+            let text = shown(cell, styles);
+            if !text.trim().is_empty() {
+                let copies = rows.len().saturating_mul(columns.len()) - 1;
+                let bytes = copies.saturating_mul(text.len() + CELL_BYTES);
+                *room = room.checked_sub(bytes).ok_or_else(limits::unpacks_too_large)?;
+                for (row, column) in rows.clone().flat_map(|row| columns.clone().map(move |column| (row, column))) {
+                    sheet.set(row, column, &text, styles.is_bold(cell));
+                }
+                let (down, across) = (count(cell, "number-rows-spanned"), count(cell, "number-columns-spanned"));
+                if down > 1 || across > 1 {
+                    sheet.merge(top..top + down, left..left + across);
+                }
+            }
+            for note in
+                cell.children().filter(|node| matches!(node.tag_name().name(), "annotation" | "frame" | "custom-shape"))
+            {
+                sheet.note(Some(top), lines(&find(note, &["p"]), styles));
+            }
+            left = columns.end;
+        }
+        top = rows.end;
+    }
+    for shape in child(table, "shapes").iter().flat_map(Node::children) {
+        sheet.note(None, lines(&find(shape, &["p"]), styles));
+    }
+    Ok(sheet)
+}
+
+fn shown(cell: Node, styles: &Styles) -> String {
+    if let Some(date) = attribute(cell, "date-value") {
+        return tidy_date(date);
+    }
+    let paragraphs: Vec<Node> = cell.children().filter(|node| node.tag_name().name() == "p").collect();
+    if paragraphs.is_empty() {
+        let stored =
+            ["string-value", "value", "boolean-value", "time-value"].iter().find_map(|name| attribute(cell, name));
+        return stored.unwrap_or_default().to_owned();
+    }
+    lines(&paragraphs, styles)
+}
+
+fn lines(paragraphs: &[Node], styles: &Styles) -> String {
+    paragraphs.iter().map(|paragraph| styles.words(*paragraph, &mut |_| String::new())).collect::<Vec<_>>().join("\n")
+}
+
+/// An ISO date as the other workbooks give it: with no midnight, and no seconds when they are zero.
+pub(super) fn tidy_date(written: &str) -> String {
+    let Some((date, time)) = written.split_once('T') else { return written.to_owned() };
+    match time.strip_suffix(":00").filter(|minutes| minutes.len() == 5).unwrap_or(time) {
+        "00:00" => date.to_owned(),
+        time => format!("{date} {time}"),
+    }
+}

@@ -1,0 +1,82 @@
+//! The models that pincite knows well. Each is pinned to exact files, and has figures that were fitted to it.
+//!
+//! A stamp finds its profile by fingerprint, so a row is never removed, and what shapes its vectors is never changed.
+
+pub(crate) mod pinned;
+pub(crate) mod tuning;
+
+use fastembed::EmbeddingModel;
+
+use crate::spec::Pooling;
+use pinned::Pinned;
+use tuning::Tuning;
+
+/// The name of the model that a new collection gets.
+pub const DEFAULT_MODEL: &str = DEFAULT.name;
+
+/// The name of the model that `--model fast` stands for.
+pub const FAST_MODEL: &str = MINI_LM.name;
+
+pub(crate) const DEFAULT: &Profile = &PAIR;
+pub(crate) const PROFILES: [&Profile; 4] = [&PAIR, &MINI_LM, &GRANITE, &MULTILINGUAL];
+
+#[derive(Debug)]
+pub(crate) struct Profile {
+    /// `--model` takes either.
+    pub name: &'static str,
+    pub short_name: &'static str,
+    /// The entry of fastembed's list that means this model.
+    pub listed_as: Option<EmbeddingModel>,
+    pub makeup: Makeup,
+    pub dimension: usize,
+    /// The longest input, marker tokens included.
+    pub max_tokens: usize,
+    pub tuning: Tuning,
+}
+
+#[derive(Debug)]
+pub(crate) enum Makeup {
+    Single(&'static Pinned, Pooling),
+    /// The first is the quicker. Its tokenizer cuts the chunks, and its vectors are made first.
+    Pair([&'static Profile; 2]),
+}
+
+const PAIR: Profile = Profile {
+    name: "MiniLM+granite-int8",
+    short_name: "default",
+    listed_as: None,
+    makeup: Makeup::Pair([&MINI_LM, &GRANITE]),
+    dimension: MINI_LM.dimension + GRANITE.dimension,
+    max_tokens: MINI_LM.max_tokens,
+    tuning: tuning::PAIR,
+};
+
+const MINI_LM: Profile = Profile {
+    name: pinned::MINI_LM.folder,
+    short_name: "fast",
+    listed_as: Some(EmbeddingModel::AllMiniLML6V2Q),
+    makeup: Makeup::Single(&pinned::MINI_LM, Pooling::Mean),
+    dimension: 384,
+    max_tokens: 256,
+    tuning: tuning::MINI_LM,
+};
+
+const GRANITE: Profile = Profile {
+    name: pinned::GRANITE.folder,
+    short_name: "granite",
+    listed_as: None,
+    makeup: Makeup::Single(&pinned::GRANITE, Pooling::First),
+    dimension: 384,
+    max_tokens: 512,
+    tuning: tuning::GRANITE,
+};
+
+const MULTILINGUAL: Profile = Profile {
+    name: pinned::MULTILINGUAL.folder,
+    short_name: "multilingual",
+    listed_as: None,
+    makeup: Makeup::Single(&pinned::MULTILINGUAL, Pooling::Mean),
+    dimension: 384,
+    max_tokens: 256,
+    tuning: tuning::MULTILINGUAL,
+};
