@@ -26,7 +26,7 @@ pub use collection::Collection;
 pub use pincite_core::document::Symbol;
 pub use pincite_core::{Code, Error, Result, Settings};
 #[doc(hidden)]
-pub use pincite_core::{ErrorKind, document, hash, lexical, lock, process};
+pub use pincite_core::{ErrorKind, document, hash, lexical, lock, process, value};
 #[doc(hidden)]
 pub use pincite_model as embed;
 #[doc(hidden)]

@@ -1,8 +1,12 @@
 //! `pincite get` and `pincite ls`: the stored documents, for whoever runs the store.
 
+use std::collections::BTreeMap;
+
 use pincite_shared::access::Viewer;
 use pincite_shared::catalog::{Head, Shelf, is_below, shown_source};
+use pincite_shared::document::Fields;
 use pincite_shared::process::{print, printable};
+use pincite_shared::value::Period;
 use pincite_shared::{Collection, Error, Result, Settings};
 use serde::Serialize;
 
@@ -32,8 +36,12 @@ pub(super) struct List {
 #[derive(Serialize)]
 struct Entry<'a> {
     source: &'a str,
-    #[serde(flatten)]
-    fields: &'a pincite_shared::document::Fields,
+    title: &'a str,
+    category: Option<&'a str>,
+    tags: &'a [String],
+    metadata: &'a BTreeMap<String, Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<Period>,
     visibility: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     author: Option<&'a str>,
@@ -44,7 +52,9 @@ struct Entry<'a> {
 impl<'a> Entry<'a> {
     fn of(head: &'a Head, content: Option<&'a str>) -> Self {
         let visibility = head.access.as_ref().map_or("public", |access| &access.visibility);
-        Self { source: shown_source(&head.source), fields: &head.fields, visibility, author: head.author(), content }
+        let Fields { title, category, tags, metadata, .. } = &head.fields;
+        let (source, category, date) = (shown_source(&head.source), category.as_deref(), head.fields.date());
+        Self { source, title, category, tags, metadata, date, visibility, author: head.author(), content }
     }
 }
 
@@ -89,10 +99,10 @@ impl List {
         if self.json {
             return print_json(&entries).map(|()| 0);
         }
-        for Entry { source, fields, visibility, author, .. } in entries {
+        for Entry { source, title, visibility, author, .. } in entries {
             let author = author.map(|author| format!("\tput by {author}")).unwrap_or_default();
             let visibility = if visibility == "public" { String::new() } else { format!("\t{visibility}") };
-            print(printable(&format!("{source}\t{}{author}{visibility}", fields.title)));
+            print(printable(&format!("{source}\t{title}{author}{visibility}")));
         }
         Ok(0)
     }

@@ -8,6 +8,8 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::value::{self, Column, DateOrder, Period, Value};
+
 /// What a document says about itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +22,94 @@ pub struct Fields {
     pub tags: Vec<String>,
     /// Every other filterable key, with its values. Source files have `language`, and `assembly` when it is known.
     pub metadata: BTreeMap<String, Vec<String>>,
+    /// The values of each key whose first text means something else in its column than alone, as `1,200` does.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub settled: BTreeMap<String, Vec<Value>>,
+    /// The document's one date. Read it with [`Fields::date`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<Period>,
+    /// Present if the document is one of a file's records.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<Record>,
+}
+
+impl Fields {
+    /// Each metadata key with each of its texts, and that text's numbers and dates.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &str, Vec<Value>)> {
+        self.metadata.iter().flat_map(move |(key, texts)| {
+            texts.iter().enumerate().map(move |(at, text)| {
+                let settled = self.settled.get(key).filter(|_| at == 0).cloned();
+                (key.as_str(), text.as_str(), settled.unwrap_or_else(|| Value::all_of(text)))
+            })
+        })
+    }
+
+    /// The document's one date. One that an earlier release stored has it only in its metadata.
+    pub fn date(&self) -> Option<Period> {
+        self.date.or_else(|| self.record.is_none().then(|| value::date_of(&self.metadata, "", None).ok())??)
+    }
+
+    /// Sets the date of a document that is no record, from its metadata or the name of its file at `path`.
+    /// Gives the text that would have been its date, if that leaves day and month open.
+    pub fn settle_date(&mut self, path: &str, order: Option<DateOrder>) -> Option<String> {
+        for (key, texts) in &self.metadata {
+            let text = texts.first().map_or("", String::as_str);
+            if let Some(date) = Period::parse_in(text, order).filter(|date| Period::parse(text) != Some(*date)) {
+                self.settled.insert(key.clone(), vec![Value::Date(date)]);
+            }
+        }
+        let date = value::date_of(&self.metadata, path, order);
+        self.date = date.clone().ok().flatten();
+        date.err()
+    }
+}
+
+/// A record's place in its file, and its cells. The tables of a file are put together from these alone.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// Its place among the file's records, from 0.
+    pub position: usize,
+    /// The sheet or list that it is a row of, which is empty for a plain table. `None` for text beside the tables.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<String>,
+    /// The table's columns, in order. Only its first row has them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<Column>,
+    /// The cells that are not empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cells: Vec<Cell>,
+    /// Whether it sums up other rows, so that adding it to them would count them twice.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_total: bool,
+}
+
+/// One value of a record. Every row stores these, so their keys are short.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cell {
+    /// Its column's name.
+    #[serde(rename = "c")]
+    pub column: String,
+    /// As it was typed, or is shown. Empty if `lines` is given.
+    #[serde(rename = "t")]
+    pub text: String,
+    /// The lines of [`Body::text`], from 0, that hold a long text, which is not stored twice.
+    #[serde(rename = "l", skip_serializing_if = "Option::is_none")]
+    pub lines: Option<Range<usize>>,
+    /// Its value as its column's type, if that is not text and the cell can be read so.
+    #[serde(rename = "v", skip_serializing_if = "Option::is_none")]
+    pub value: Option<Value>,
+}
+
+impl Cell {
+    /// Its text, given its record's.
+    pub fn text_in<'a>(&'a self, record: &'a str) -> &'a str {
+        let Some(lines) = &self.lines else { return &self.text };
+        let after = |count| record.split_inclusive('\n').take(count).map(str::len).sum::<usize>();
+        let text = record[after(lines.start)..after(lines.end)].trim_end();
+        text.strip_prefix(&self.column).and_then(|rest| rest.strip_prefix(": ")).unwrap_or(text)
+    }
 }
 
 /// A document's text and structure.

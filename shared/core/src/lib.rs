@@ -14,6 +14,8 @@ pub mod lock;
 #[doc(hidden)]
 pub mod process;
 mod settings;
+#[doc(hidden)]
+pub mod value;
 
 #[doc(hidden)]
 pub use error::ErrorKind;
