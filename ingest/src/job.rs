@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use pincite_shared::backfill::{Backfill, Turn};
 use pincite_shared::catalog::Stamp;
 use pincite_shared::embed::{ModelSpec, Patience};
+use pincite_shared::lock::FileLock;
 use pincite_shared::store::Points;
 use pincite_shared::{Collection, Result};
 
@@ -29,6 +30,8 @@ pub(crate) struct Job<'a> {
     unindexed_allowance: AtomicUsize,
     /// Taken with the first chunk, since this job has every core for the backfill and a server has not.
     turn: Mutex<Option<Turn>>,
+    /// Keeps a restore or a deletion of the collection from coming between two of its writes.
+    _running: Option<FileLock>,
 }
 
 impl<'a> Job<'a> {
@@ -60,7 +63,16 @@ impl<'a> Job<'a> {
             collection.machine_or_create()?
         };
         let (started, unindexed_allowance) = (Instant::now(), AtomicUsize::new(0));
-        Ok(Self { collection, options, machine, started, unindexed_allowance, turn: Mutex::new(None) })
+        let running = (!options.dry_run).then(|| FileLock::take_shared(&collection.jobs_lock_file())).transpose()?;
+        Ok(Self {
+            collection,
+            options,
+            machine,
+            started,
+            unindexed_allowance,
+            turn: Mutex::new(None),
+            _running: running,
+        })
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&dyn Points) -> Result<T>) -> Result<T> {

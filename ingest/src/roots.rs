@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use pincite_shared::access::{VISIBILITIES, Viewer};
-use pincite_shared::catalog::{FileRecord, Root};
+use pincite_shared::catalog::{Checkout, FileRecord, Root};
 use pincite_shared::process::expand_home;
 use pincite_shared::{Error, Result};
 
@@ -135,7 +135,14 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
                 }
             }
         }
-        Some(root) if (name.is_none() || named.is_some()) && !is_project && !options.moved => root.clone(),
+        Some(root)
+            if (name.is_none() || named.is_some())
+                && !is_project
+                && !options.moved
+                && !root.leaves_to_worktree(path) =>
+        {
+            root.clone()
+        }
         // A part that becomes a root of its own is no more public than it was.
         _ => {
             let new = new_root(job, path, name, roots)?;
@@ -167,6 +174,7 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
     // A root that is out of reach keeps the place that it had.
     if root.path.exists() {
         root.place_in_repository = place_in_repository(&root, roots);
+        root.checkout = Checkout::around(&root.path);
     }
     if let Some(visibility) = &options.visibility {
         if !VISIBILITIES.contains(&visibility.as_str()) {

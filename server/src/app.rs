@@ -16,6 +16,7 @@ use serde_json::Value;
 use crate::indexer::Indexer;
 use crate::tools;
 use crate::workers::Lane;
+use crate::workspace::Workspace;
 
 /// Which tools are offered, and how.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -62,6 +63,7 @@ pub(crate) struct App {
     pub options: Options,
     /// The project's canonical folder.
     pub project_dir: Option<PathBuf>,
+    pub workspace: Workspace,
     pub indexer: Arc<Indexer>,
     notes: Arc<Notes>,
     project: Option<Arc<Project>>,
@@ -94,7 +96,8 @@ impl App {
         let mut tools = tools::all(&collection, &indexer, &options.subject());
         tools.extend(pincite_notes::tools(&notes));
         tools.extend(pincite_project::tools(project.as_ref()));
-        Ok(Self { collection, options, project_dir, indexer, notes, project, tools })
+        let workspace = Workspace { folders: Vec::from_iter(project_dir.clone()), ..Workspace::default() };
+        Ok(Self { collection, options, project_dir, workspace, indexer, notes, project, tools })
     }
 
     /// For a command that runs once, and so waits for the model.
@@ -147,7 +150,7 @@ impl App {
     /// The caller that `--agent` and `--team` bind, if they do.
     pub fn own_caller(&self) -> Caller {
         let Settings { agent, team, .. } = self.collection.settings();
-        Caller { agent: agent.clone(), team: team.clone(), may_write: true }
+        Caller { agent: agent.clone(), team: team.clone(), may_write: true, unseen_roots: Vec::new() }
     }
 
     /// The tools that this caller is offered.
@@ -218,6 +221,12 @@ impl App {
                 self.collection.store().describe()
             )));
         }
+        let unseen_roots = match self.workspace.other_checkouts(&self.collection) {
+            // These answer from the files when the store cannot be read, and say so.
+            Err(_) if tool.set == ToolSet::Project => Vec::new(),
+            roots => roots?,
+        };
+        let caller = &Caller { unseen_roots, ..caller.clone() };
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| tool.call(arguments, caller)))
             .unwrap_or_else(|_| Err(Error::store(format!("`{name}` failed through a fault in pincite; see its log"))))
     }

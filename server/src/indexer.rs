@@ -61,6 +61,12 @@ impl Indexer {
         Ok(())
     }
 
+    /// Logs why a path is not indexed, and has every answer say so.
+    pub fn refuse(&self, path: PathBuf, reason: &str) {
+        tracing::warn!("cannot index {}: {reason}", path.display());
+        self.states.lock().insert(path, IndexState::Failing(reason.into()));
+    }
+
     /// Runs a watcher until it ends well. After an error or a panic the path shows as failing, and it starts again.
     fn supervise(&self, path: &Path, pause: Duration, mut watch: impl FnMut() -> Result<()>) {
         let panicked =

@@ -3,6 +3,7 @@
 
 mod app;
 mod cli;
+mod client;
 mod embedding;
 mod http;
 mod indexer;
@@ -10,6 +11,7 @@ mod mcp;
 mod status;
 mod tools;
 mod workers;
+mod workspace;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -22,6 +22,8 @@ pub struct Viewer {
     pub team: Option<String>,
     /// Whoever runs the store, and could open its files anyway.
     sees_all: bool,
+    /// The names of roots that it does not see, whatever their visibility: other checkouts of its project.
+    pub unseen_roots: Vec<String>,
 }
 
 /// Who owns something, and who else sees it.
@@ -56,13 +58,13 @@ impl Viewer {
             }
             (None, named) => named.unwrap_or(DEFAULT_AGENT),
         };
-        Ok(Self { agent: agent.into(), team: team.map(Into::into), sees_all: false })
+        Ok(Self { agent: agent.into(), team: team.map(Into::into), sees_all: false, unseen_roots: Vec::new() })
     }
 
     /// The caller that `--agent` and `--team` name.
     pub fn of(settings: &Settings) -> Self {
         let agent = settings.agent.as_deref().unwrap_or(DEFAULT_AGENT).into();
-        Self { agent, team: settings.team.clone(), sees_all: false }
+        Self { agent, team: settings.team.clone(), sees_all: false, unseen_roots: Vec::new() }
     }
 
     /// For a command of the operator's, which sees everything unless it is given `--agent`.
@@ -72,7 +74,7 @@ impl Viewer {
 
     /// One who sees only what is public. No agent or team has an empty name.
     pub fn stranger() -> Self {
-        Self { agent: String::new(), team: Some(String::new()), sees_all: false }
+        Self { agent: String::new(), team: Some(String::new()), sees_all: false, unseen_roots: Vec::new() }
     }
 
     pub fn is_system(&self) -> bool {
@@ -114,7 +116,7 @@ impl Access {
     }
 
     pub fn owner(&self) -> Viewer {
-        Viewer { agent: self.agent.clone(), team: self.team.clone(), sees_all: false }
+        Viewer { agent: self.agent.clone(), team: self.team.clone(), sees_all: false, unseen_roots: Vec::new() }
     }
 
     /// The labels by which [`Viewer::audiences`] finds it.

@@ -155,6 +155,11 @@ impl Collection {
         self.data_dir.join(self.name()).join("run").join(format!("{name}.lock"))
     }
 
+    /// The lock that every job shares while it runs, and that whoever replaces or deletes the collection takes alone.
+    pub fn jobs_lock_file(&self) -> PathBuf {
+        self.lock_file("jobs")
+    }
+
     /// The id of this data folder, if a job ever wrote from it. Jobs with the same id can see each other's locks.
     pub fn machine(&self) -> Option<&str> {
         if self.machine.get().is_none() {

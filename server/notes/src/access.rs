@@ -14,7 +14,9 @@ const SORT: &str = "note";
 /// The agent that a call acts as.
 pub fn viewer(call: &Call) -> Result<Viewer> {
     let named = call.args.text("requesting_agent")?;
-    Viewer::new(call.caller.agent.as_deref(), call.caller.team.as_deref(), named.as_deref())
+    let mut viewer = Viewer::new(call.caller.agent.as_deref(), call.caller.team.as_deref(), named.as_deref())?;
+    viewer.unseen_roots.clone_from(&call.caller.unseen_roots);
+    Ok(viewer)
 }
 
 /// `filter`, for records and passages alike, narrowed to the notes that this agent may see.

@@ -229,7 +229,7 @@ impl<'a> Library<'a> {
     /// `source` counts as gone.
     pub fn find_in(&mut self, citation: &Citation, source: &str) -> Result<Option<Whereabouts>> {
         let is_meant = |other: &str| composed(other) == composed(source);
-        let was_there = is_meant(&citation.source);
+        let was_there = is_meant(&self.shelf.in_own_checkout(&citation.source)?);
         let is_unchanged = self.digests.get(&citation.source) == Some(&citation.document);
         // This spares a search of the collection for each citation of some other document.
         if !was_there
@@ -246,7 +246,8 @@ impl<'a> Library<'a> {
     pub fn follow(&mut self, citation: &Citation) -> Result<Option<((Head, Body), Whereabouts)>> {
         let verdict = self.search(citation)?;
         let Whereabouts::At { source, .. } = &verdict else {
-            return Ok(self.shelf.resolve(&citation.source, None)?.map(|document| (document, verdict)));
+            let source = self.shelf.in_own_checkout(&citation.source)?;
+            return Ok(self.shelf.resolve(&source, None)?.map(|document| (document, verdict)));
         };
         // Without transactions the text may have changed since, so the place is taken from the text that is given.
         Ok(self.shelf.read(source)?.map(|(head, body)| {
@@ -256,7 +257,8 @@ impl<'a> Library<'a> {
     }
 
     fn search(&mut self, citation: &Citation) -> Result<Whereabouts> {
-        let Citation { source, lines, sample, .. } = citation;
+        let Citation { lines, sample, .. } = citation;
+        let source = &self.shelf.in_own_checkout(&citation.source)?;
         let own = self.lines_of(source)?;
         if let Some(place) = own.as_ref().and_then(|own| citation.place_in(source, own)) {
             return Ok(place);

@@ -1,9 +1,11 @@
 //! `pincite collections`, `backup` and `restore`: whole collections, for whoever runs the store.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pincite_shared::catalog::{Head, Stamp};
+use pincite_shared::catalog::{FileRecord, Head, Root, Stamp};
+use pincite_shared::lock::FileLock;
 use pincite_shared::process::{eprint, print};
 use pincite_shared::store::{Filter, Kind, Space};
 use pincite_shared::{Collection, Error, Result, Settings};
@@ -29,7 +31,7 @@ enum Action {
     /// Delete a collection. Files are not touched
     Delete {
         name: String,
-        /// Delete its notes and put documents too, which exist nowhere else
+        /// Delete it even if it has notes, put documents, imports, or documents whose files are gone
         #[arg(long)]
         force: bool,
     },
@@ -46,9 +48,10 @@ pub(super) struct Backup {
 
 #[derive(clap::Args)]
 pub(super) struct Restore {
-    /// A backup, which becomes --collection; or the folder of `backup --all`, whose files keep their names
+    /// A backup, or the folder of `backup --all`. Each goes to the collection that it was made of, unless
+    /// --collection names another for a single file
     path: PathBuf,
-    /// Replace a collection that has notes or put documents, which are then lost unless the backup has them
+    /// Replace a collection that has content. What the backup lacks is then lost
     #[arg(long)]
     force: bool,
 }
@@ -91,19 +94,58 @@ impl Holdings {
         Self { name, ..counted.unwrap_or_else(|error| Self { error: Some(error.to_string()), ..Self::default() }) }
     }
 
-    /// Refuses to `verb` a collection with anything that no ingest could bring back.
-    fn spare(&self, verb: &str) -> Result<()> {
-        let Self { name, notes, put_documents, .. } = self;
-        let reason = match &self.error {
-            Some(error) => format!("cannot be read ({error}), and may hold notes"),
-            None if notes + put_documents == 0 => return Ok(()),
-            None => format!("has notes ({notes}) and put documents ({put_documents}) that exist nowhere else"),
-        };
-        Err(Error::conflict(format!(
-            "the collection `{name}` {reason}. Save them with `pincite notes dump --collection {name} FILE`, and add \
-             --force to {verb} it. Nothing was changed"
-        )))
+    /// What would be lost with the collection, as the end of a sentence about it. `None` if it is empty.
+    fn content(&self) -> Option<String> {
+        let Self { documents, notes, error, .. } = self;
+        match error {
+            Some(error) => Some(format!("cannot be read ({error}), and may hold notes")),
+            None => (documents + notes > 0).then(|| format!("has documents ({documents}) and notes ({notes})")),
+        }
     }
+}
+
+/// Refuses to delete a collection with anything that no ingest could bring back.
+fn spare(collection: &Collection) -> Result<()> {
+    let holdings = Holdings::of(collection);
+    let Holdings { name, notes, put_documents, .. } = &holdings;
+    let save = format!("Save them with `pincite notes dump --collection {name} FILE`, and add");
+    let reason = if let Some(reason) = holdings.error.as_ref().and(holdings.content()) {
+        format!("{reason}. {save}")
+    } else if notes + put_documents > 0 {
+        format!("has notes ({notes}) and put documents ({put_documents}) that exist nowhere else. {save}")
+    } else if let Some(what) = only_copy(collection)? {
+        format!("may have the only copy of {what}. Add")
+    } else {
+        return Ok(());
+    };
+    Err(Error::conflict(format!("the collection `{name}` {reason} --force to delete it. Nothing was changed")))
+}
+
+/// The first root with documents that are not in a file of this machine.
+fn only_copy(collection: &Collection) -> Result<Option<String>> {
+    for Root { name, path, import, .. } in collection.store().read(Root::all)? {
+        if import.is_some() {
+            return Ok(Some(format!("the import `{name}`")));
+        }
+        let files: Vec<FileRecord> = collection.store().read(|points| points.records(&FileRecord::filter(&name)))?;
+        let gone = files.iter().filter(|file| file.documents > 0 && !file.path(&path).is_file()).count();
+        if gone > 0 {
+            return Ok(Some(format!("files of the root `{name}` ({gone}), which are gone from {}", path.display())));
+        }
+    }
+    Ok(None)
+}
+
+/// Waits until no job of this machine writes to the collection, and keeps new ones waiting.
+fn without_jobs(collection: &Collection) -> Result<FileLock> {
+    let file = collection.jobs_lock_file();
+    FileLock::try_take(&file)?.map_or_else(
+        || {
+            eprint(format!("Waiting for an ingest into `{}` to end", collection.name()));
+            FileLock::take(&file)
+        },
+        Ok,
+    )
 }
 
 impl Collections {
@@ -116,8 +158,9 @@ impl Collections {
                 )));
             }
             let collection = named(settings, &name)?;
+            let _alone = without_jobs(&collection)?;
             if !force {
-                Holdings::of(&collection).spare("delete")?;
+                spare(&collection)?;
             }
             collection.store().destroy()?;
             print(format!("Deleted the collection `{name}`."));
@@ -144,7 +187,10 @@ impl Backup {
         let own = Collection::open(settings.clone())?;
         if !self.all {
             own.store().backup(&self.file)?;
-            print(format!("Wrote {0}. `pincite restore {0}` brings it back.", self.file.display()));
+            let file = self.file.to_string_lossy();
+            let mut words = vec!["pincite", "restore", &file, "--collection", own.name()];
+            words.extend(own.settings().data.iter().flat_map(|data| ["--data", data]));
+            print(format!("Wrote {file}. `{}` brings it back.", shlex::try_join(words).unwrap_or_default()));
             let others: Vec<String> =
                 own.store().collections()?.into_iter().filter(|name| name != own.name()).collect();
             if !others.is_empty() {
@@ -181,29 +227,67 @@ impl Backup {
 
 impl Restore {
     pub fn run(self, settings: &Settings) -> Result<u8> {
-        let mut jobs = Vec::new();
-        if self.path.is_dir() {
-            for file in backups_in(&self.path) {
-                jobs.push((named(settings, &file.file_stem().unwrap_or_default().to_string_lossy())?, file));
-            }
-        } else if self.path.is_file() {
-            jobs.push((Collection::open(settings.clone())?, self.path.clone()));
+        let jobs = self.destinations(settings)?;
+        let _alone = jobs.values().map(|job| without_jobs(&job.collection)).collect::<Result<Vec<_>>>()?;
+        if !self.force {
+            jobs.values().try_for_each(Destination::check_empty)?;
         }
-        if jobs.is_empty() {
-            return Err(Error::not_found(format!("there is no backup at {}; check the path", self.path.display())));
-        }
-        for (collection, file) in &jobs {
-            collection.store().check_backup(file)?;
-            if !self.force {
-                Holdings::of(collection).spare("replace")?;
-            }
-        }
-        for (collection, file) in jobs {
+        for Destination { collection, file, .. } in jobs.into_values() {
             collection.store().restore(&file)?;
             let Holdings { name, documents, notes, .. } = Holdings::of(&collection);
             print(format!("Restored `{name}`. Documents: {documents}. Notes: {notes}."));
         }
         Ok(0)
+    }
+
+    /// Each backup, checked, by the name of the collection that it goes to.
+    fn destinations(&self, settings: &Settings) -> Result<BTreeMap<String, Destination>> {
+        let (default, is_folder) = (Collection::open(settings.clone())?, self.path.is_dir());
+        let files = if is_folder { backups_in(&self.path) } else { vec![self.path.clone()] };
+        if !files.iter().any(|file| file.is_file()) {
+            return Err(Error::not_found(format!("there is no backup at {}; check the path", self.path.display())));
+        }
+        let mut jobs = BTreeMap::new();
+        for file in files {
+            let made_of = default.store().check_backup(&file)?;
+            let name = if is_folder {
+                made_of.clone().unwrap_or_else(|| file.file_stem().unwrap_or_default().to_string_lossy().into())
+            } else {
+                default.settings().collection.clone().or(made_of.clone()).unwrap_or_else(|| default.name().into())
+            };
+            let job = Destination { collection: named(settings, &name)?, file, made_of };
+            if jobs.insert(name.clone(), job).is_some() {
+                return Err(Error::conflict(format!(
+                    "{} has several backups of `{name}`; give the file of one. Nothing was changed",
+                    self.path.display()
+                )));
+            }
+        }
+        Ok(jobs)
+    }
+}
+
+/// A backup, and the collection that it replaces.
+struct Destination {
+    collection: Collection,
+    file: PathBuf,
+    /// The collection that the backup was made of, if it says.
+    made_of: Option<String>,
+}
+
+impl Destination {
+    fn check_empty(&self) -> Result<()> {
+        let Some(content) = Holdings::of(&self.collection).content() else { return Ok(()) };
+        let (name, file) = (self.collection.name(), self.file.display());
+        let doubt = match &self.made_of {
+            Some(other) if other == name => String::new(),
+            Some(other) => format!(" {file} is a backup of `{other}`, and not of `{name}`."),
+            None => format!(" {file} does not say which collection it is of, so check that it is of this one."),
+        };
+        Err(Error::conflict(format!(
+            "the collection `{name}` {content}.{doubt} Add --force to replace it, or restore under another name with \
+             --collection. Nothing was changed"
+        )))
     }
 }
 

@@ -1,6 +1,5 @@
 //! The command line. Results go to stdout, and logs and progress to stderr.
 
-mod client;
 mod collections;
 mod documents;
 mod notes;

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use pincite_shared::hash::sha256;
+use pincite_shared::catalog::Checkout;
 use pincite_shared::process::{eprint, expand_home, print, variable};
 use pincite_shared::{Error, Result, Settings};
 
-use super::client::Client;
 use crate::app::{App, Options};
+use crate::client::{self, Client};
+use crate::workspace::collection_of;
 
 /// What a server may need of the environment. Clients start it with few variables, and some with none.
 const SECRETS: [&str; 4] = ["QDRANT_API_KEY", "PINCITE_EMBED_KEY", "PINCITE_EDITOR_TOKEN", "HF_TOKEN"];
@@ -60,6 +61,7 @@ impl Setup {
         if let Some(home) = home.filter(|_| is_shared) {
             program = "pincite".into();
             arguments = arguments.into_iter().map(|argument| portable(argument, home, client)).collect();
+            arguments.extend((client.workspace() == ".").then(|| "--find-project".to_owned()));
             if arguments.iter().any(|argument| Path::new(argument).is_absolute()) {
                 eprint("A path that you gave is outside the project, so it is written as it is on this machine.");
             }
@@ -121,7 +123,7 @@ impl Setup {
         let sets = options.tools.as_ref().map(|sets| sets.iter().map(|set| set.name()).collect::<Vec<_>>().join(","));
         let mut flags = vec![
             ("data", Some(text(app.collection.data_dir())?).filter(|_| !is_shared || settings.data.is_some())),
-            ("collection", settings.collection.clone().or_else(|| home.map(collection_of))),
+            ("collection", settings.collection.clone().or_else(|| home.map(collection_for))),
             ("qdrant-url", settings.qdrant_url.clone()),
             ("qdrant-shards", settings.qdrant_shards.clone()),
             ("qdrant-replicas", settings.qdrant_replicas.clone()),
@@ -161,12 +163,12 @@ fn portable(argument: String, home: &Path, client: Client) -> String {
     below.iter().fold(client.workspace().to_owned(), |path, part| format!("{path}/{}", part.to_string_lossy()))
 }
 
-/// The folder's name, and a digest of its path so that two checkouts named `app` stay apart.
-fn collection_of(workspace: &Path) -> String {
-    let name = workspace.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let name = if words.is_empty() { "workspace".into() } else { words.join("-") };
-    format!("{name:.40}-{:.8}", sha256(workspace.to_string_lossy().as_bytes()))
+/// A worktree keeps the collection that its committed client file names, since the project's notes are there.
+fn collection_for(home: &Path) -> String {
+    let is_linked = Checkout::around(home).is_some_and(|checkout| !checkout.repository.starts_with(&checkout.top));
+    let entries = if is_linked { client::project_entries(home) } else { Vec::new() };
+    let mut own = entries.iter().filter(|arguments| arguments.first().is_some_and(|command| command == "serve"));
+    own.find_map(|arguments| client::collection_in(arguments)).map_or_else(|| collection_of(home), Into::into)
 }
 
 fn existing(path: &Path) -> Result<PathBuf> {

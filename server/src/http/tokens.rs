@@ -42,7 +42,12 @@ impl Grant {
     }
 
     pub fn caller(&self) -> Caller {
-        Caller { agent: Some(self.agent.clone()), team: self.team.clone(), may_write: self.rights == Rights::Write }
+        Caller {
+            agent: Some(self.agent.clone()),
+            team: self.team.clone(),
+            may_write: self.rights == Rights::Write,
+            unseen_roots: Vec::new(),
+        }
     }
 
     fn check(&self) -> Result<(), String> {

@@ -1,5 +1,6 @@
 //! Tests of the real binaries, with the real model and the real store.
 
+mod backups;
 mod citations;
 mod code;
 mod folders;
@@ -23,3 +24,4 @@ mod stdio;
 mod support;
 mod trust;
 mod watch;
+mod workspaces;

@@ -61,6 +61,9 @@ pub struct Caller {
     pub agent: Option<String>,
     pub team: Option<String>,
     pub may_write: bool,
+    /// The roots that hold other checkouts of its project.
+    #[serde(skip)]
+    pub unseen_roots: Vec<String>,
 }
 
 /// One call of a tool.

@@ -1,5 +1,6 @@
 //! The records and chunks that describe what was ingested. With the notes, these types are the stored format.
 
+mod checkout;
 mod chunk;
 mod document;
 mod file;
@@ -12,6 +13,7 @@ mod root;
 mod shelf;
 mod stamp;
 
+pub use checkout::Checkout;
 pub use chunk::{Chunk, field_label, name_label, path_label, text_label};
 pub use document::{Head, Put, Text, new_version, put_source, shown_source, version_label};
 pub use file::{FileRecord, FileState, Folder, Freshness, Stat, file_label};

@@ -45,6 +45,18 @@ impl Shelf<'_> {
         Ok(self.points.record::<Root>(Root::id(&head.root))?.and_then(|(root, _)| root.path_of(&head.file)))
     }
 
+    /// The source that a file of another checkout has in the caller's own. Any other source stays as it is.
+    pub fn in_own_checkout(&self, source: &str) -> Result<String> {
+        let name = source.split('/').next().unwrap_or_default();
+        if !self.viewer.unseen_roots.iter().any(|unseen| unseen == name) {
+            return Ok(source.into());
+        }
+        let path = self.points.record::<Root>(Root::id(name))?.and_then(|(root, _)| root.path_of(source));
+        let candidates = path.map(|path| self.sources_at(&path, false)).transpose()?.unwrap_or_default();
+        let mut heads = self.heads_of(candidates.iter().map(String::as_str))?;
+        Ok(heads.pop().filter(|_| heads.is_empty()).map_or_else(|| source.into(), |head| head.source))
+    }
+
     fn sources_at(&self, path: &str, or_above: bool) -> Result<Vec<String>> {
         let path = path.trim().replace('\\', "/");
         Ok(self.roots()?.iter().filter_map(|root| root.source_at(&path, or_above)).collect())

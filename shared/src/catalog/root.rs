@@ -1,10 +1,10 @@
 //! A folder, a file or another tool's collection that was given to ingest, with the options that it remembers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Import;
+use super::{Checkout, Import};
 use crate::Result;
 use crate::access::Access;
 use crate::store::{Filter, Point, PointId, Points};
@@ -43,6 +43,9 @@ pub struct Root {
     /// Its path in its project or repository, which is empty at the top. `None` if it is in neither.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub place_in_repository: Option<String>,
+    /// The Git checkout that it was last seen in, which still tells whose it was once a worktree is removed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<Checkout>,
     /// The sources of its files and folders that were forgotten, and stay out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub forgotten: Vec<String>,
@@ -67,6 +70,11 @@ impl Root {
         let mut roots: Vec<Self> = points.records(&Filter::label(LABEL))?;
         roots.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(roots)
+    }
+
+    /// Whether a folder inside it is another worktree of its repository, whose files are no part of it.
+    pub fn leaves_to_worktree(&self, folder: &Path) -> bool {
+        self.checkout.as_ref().is_some_and(|own| Checkout::at(folder).is_some_and(|other| own.is_sibling_of(&other)))
     }
 
     pub fn point(&self) -> Point {

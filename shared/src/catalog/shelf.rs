@@ -1,7 +1,7 @@
 //! The documents and roots that one caller sees. Tools reach them only through this, so none can forget visibility.
 
 use super::document::{put_label, typed_label};
-use super::{Former, Head, Root, Stamp, composed, put_source};
+use super::{Former, Head, Root, Stamp, composed, path_label, put_source, root_label};
 use crate::access::{RESTRICTED, Viewer};
 use crate::document::Body;
 use crate::store::{Filter, Kind, Point, Points, Space};
@@ -16,11 +16,16 @@ pub struct Shelf<'a> {
 impl Shelf<'_> {
     pub fn roots(&self) -> Result<Vec<Root>> {
         let mut roots = Root::all(self.points)?;
-        roots.retain(|root| self.viewer.sees(root.access.as_ref()));
+        roots.retain(|root| self.viewer.sees(root.access.as_ref()) && !self.viewer.unseen_roots.contains(&root.name));
         Ok(roots)
     }
 
-    fn head_filters(&self, filter: Filter) -> [Filter; 2] {
+    fn sees(&self, head: &Head) -> bool {
+        self.viewer.sees(head.access.as_ref()) && !self.viewer.unseen_roots.contains(&head.root)
+    }
+
+    fn head_filters(&self, mut filter: Filter) -> [Filter; 2] {
+        filter.none_of.extend(self.viewer.unseen_roots.iter().map(|root| root_label(root)));
         [filter.clone().without(RESTRICTED), self.viewer.among_restricted(filter)]
     }
 
@@ -39,8 +44,10 @@ impl Shelf<'_> {
 
     /// Where the chunks of a public `kind` and of its restricted twin are, each with `filter` as it applies there.
     pub fn spaces(&self, stamp: &Stamp, kind: Kind, filter: &Filter) -> [(Space, Filter); 2] {
+        let mut filter = filter.clone();
+        filter.none_of.extend(self.viewer.unseen_roots.iter().map(|root| path_label(root)));
         let restricted = self.viewer.among_restricted(filter.clone());
-        [(stamp.space(kind), filter.clone()), (stamp.space(kind.restricted()), restricted)]
+        [(stamp.space(kind), filter), (stamp.space(kind.restricted()), restricted)]
     }
 
     pub fn count_chunks(&self, stamp: &Stamp, kind: Kind, filter: &Filter) -> Result<usize> {
@@ -52,13 +59,13 @@ impl Shelf<'_> {
         let ids: Vec<_> = stored.map(Head::id).collect();
         let found = if ids.is_empty() { Vec::new() } else { self.points.get(Space::Records, &ids)? };
         let mut heads: Vec<Head> = found.iter().map(Point::parse).collect::<Result<_>>()?;
-        heads.retain(|head| self.viewer.sees(head.access.as_ref()));
+        heads.retain(|head| self.sees(head));
         Ok(heads)
     }
 
     /// The document that is stored under this source.
     pub fn read(&self, stored: &str) -> Result<Option<(Head, Body)>> {
-        Ok(Head::read_with_body(self.points, stored)?.filter(|(head, _)| self.viewer.sees(head.access.as_ref())))
+        Ok(Head::read_with_body(self.points, stored)?.filter(|(head, _)| self.sees(head)))
     }
 
     /// What else a file's document may be stored under.

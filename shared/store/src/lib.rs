@@ -112,7 +112,7 @@ trait Backend: Send + Sync {
     fn describe(&self) -> String;
     fn collections(&self) -> Result<Vec<String>>;
     fn backup(&self, file: &Path) -> Result<()>;
-    fn check_backup(&self, file: &Path) -> Result<()>;
+    fn check_backup(&self, file: &Path) -> Result<Option<String>>;
     fn restore(&self, file: &Path) -> Result<()>;
     fn destroy(&self) -> Result<()>;
     fn reach(&self) -> Result<()> {
@@ -175,8 +175,8 @@ impl Store {
         self.0.backup(file)
     }
 
-    /// Refuses a file that [`Store::restore`] would.
-    pub fn check_backup(&self, file: &Path) -> Result<()> {
+    /// Refuses a file that [`Store::restore`] would. It gives the collection that the backup is of, if the backup says.
+    pub fn check_backup(&self, file: &Path) -> Result<Option<String>> {
         self.0.check_backup(file)
     }
 

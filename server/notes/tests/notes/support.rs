@@ -26,7 +26,7 @@ impl Place {
     /// A caller that is taken at its word.
     pub fn unbound(&self) -> Agent {
         let tools = pincite_notes::tools(&Notes::new(self.collection.clone(), false));
-        Agent { tools, caller: Caller { agent: None, team: None, may_write: true } }
+        Agent { tools, caller: Caller { agent: None, team: None, may_write: true, unseen_roots: Vec::new() } }
     }
 
     pub fn dump(&self) -> Vec<Value> {

@@ -29,7 +29,7 @@ fn every_reply_has_an_object_schema_that_requires_its_warnings() {
 
 #[test]
 fn without_a_project_every_tool_refuses() {
-    let caller = Caller { agent: None, team: None, may_write: true };
+    let caller = Caller { agent: None, team: None, may_write: true, unseen_roots: Vec::new() };
     for tool in pincite_project::tools(None) {
         assert_eq!(tool.call(json!({}), &caller).unwrap_err().code(), Code::Unavailable, "{}", tool.name);
     }

@@ -116,7 +116,7 @@ impl Project {
     #[track_caller]
     pub fn call(&self, name: &str, arguments: Value) -> Result<Value, Value> {
         let tool = self.tools.iter().find(|tool| tool.name == name).unwrap();
-        let caller = Caller { agent: None, team: None, may_write: true };
+        let caller = Caller { agent: None, team: None, may_write: true, unseen_roots: Vec::new() };
         let reply =
             tool.call(arguments, &caller).map_err(|error| json!({"code": error.code(), "error": error.to_string()}))?;
         schema::assert_fits(&reply, &schema::of(tool), name);

@@ -10,6 +10,7 @@
 //! takes the shards' candidates and scans the record for what no shard covers, so an answer never waits for the shards
 //! to be there or to be current.
 
+mod backup;
 mod engine;
 mod fault;
 mod index;
@@ -78,11 +79,11 @@ impl Backend for Embedded {
     }
 
     fn backup(&self, file: &Path) -> Result<()> {
-        Ok(self.record.backup(file)?)
+        Ok(self.record.backup(&self.dir.file_name().unwrap_or_default().to_string_lossy(), file)?)
     }
 
-    fn check_backup(&self, file: &Path) -> Result<()> {
-        restore::open_backup(file).map(drop)
+    fn check_backup(&self, file: &Path) -> Result<Option<String>> {
+        Ok(backup::collection_of(&restore::open_backup(file)?))
     }
 
     fn restore(&self, file: &Path) -> Result<()> {

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::fault::Result;
-use super::turn;
+use super::{backup, turn};
 use crate::{FORMAT, newer_format};
 use pincite_core::lock::{FileLock, create_private_dir};
 use pincite_core::{Error, ErrorKind};
@@ -110,7 +110,7 @@ impl Record {
         self.idle.lock().clear();
     }
 
-    pub fn backup(&self, file: &Path) -> Result<()> {
+    pub fn backup(&self, collection: &str, file: &Path) -> Result<()> {
         if !self.exists() {
             return Err(Error::not_found(format!(
                 "there is nothing to back up: {} does not exist",
@@ -118,15 +118,7 @@ impl Record {
             ))
             .into());
         }
-        if file.exists() {
-            return Err(Error::conflict(format!("{} exists already; choose a new file", file.display())).into());
-        }
-        let failed = Error::io("write", file);
-        let file = std::path::absolute(file).map_err(&failed)?;
-        let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file)).map_err(&failed)?;
-        self.connection(false)?.0.execute("VACUUM INTO ?", [draft.path().to_string_lossy()])?;
-        draft.as_file().sync_all().map_err(&failed)?;
-        Ok(draft.persist_noclobber(&file).map(drop).map_err(|error| failed(error.error))?)
+        backup::write(&self.connection(false)?.0, collection, file)
     }
 
     fn connection(&self, creates: bool) -> Result<(Connection, Option<u64>)> {

@@ -13,6 +13,8 @@ use rusqlite::{Connection, OpenFlags};
 use super::record::{Record, is_ours};
 use crate::{FORMAT, newer_format};
 
+const DELETED_PREFIX: &str = ".deleted-";
+
 /// The backup, once it is known to be whole and readable by this release.
 pub(super) fn open_backup(file: &Path) -> Result<Connection> {
     let open = || -> rusqlite::Result<Option<(Connection, u32)>> {
@@ -55,9 +57,14 @@ pub(super) fn restore(record: &Record, path: &Path, file: &Path) -> Result<()> {
     }
 }
 
-/// Its folder is renamed first, so that nobody meets half of it.
+/// Its folder is renamed first, so that nobody meets half of it. What a killed deletion left goes too.
 pub(super) fn destroy(dir: &Path) -> Result<()> {
-    let aside = dir.with_file_name(format!(".deleted-{}", token()));
+    let aside = dir.with_file_name(format!("{DELETED_PREFIX}{}", token()));
     fs::rename(dir, &aside).map_err(Error::io("delete", dir))?;
-    fs::remove_dir_all(&aside).map_err(Error::io("delete", &aside))
+    for entry in dir.parent().into_iter().flat_map(fs::read_dir).flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(DELETED_PREFIX) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+    if aside.exists() { fs::remove_dir_all(&aside).map_err(Error::io("delete", &aside)) } else { Ok(()) }
 }

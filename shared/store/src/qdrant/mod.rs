@@ -65,7 +65,7 @@ impl Backend for Server {
         self.layout.names()
     }
 
-    fn check_backup(&self, _file: &Path) -> Result<()> {
+    fn check_backup(&self, _file: &Path) -> Result<Option<String>> {
         Err(Error::invalid(
             "a backup is of the embedded store, and cannot go to Qdrant. Restore it without --qdrant-url, carry its \
              notes and put documents over with `pincite notes dump` and `notes restore`, and ingest the files again",
@@ -73,7 +73,7 @@ impl Backend for Server {
     }
 
     fn restore(&self, file: &Path) -> Result<()> {
-        self.check_backup(file)
+        self.check_backup(file).map(drop)
     }
 
     fn destroy(&self) -> Result<()> {

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use pincite_shared::process::{expand_home, variable, write_atomically};
@@ -12,8 +13,8 @@ use serde_json::{Map, Value, json};
 
 const NAME: &str = "pincite";
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Client {
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Client {
     ClaudeCode,
     ClaudeDesktop,
     Cursor,
@@ -23,6 +24,29 @@ pub(super) enum Client {
     #[value(alias = "gemini-cli")]
     Gemini,
     Generic,
+}
+
+/// The arguments of each server that the client files of this project start.
+pub(crate) fn project_entries(project: &Path) -> Vec<Vec<String>> {
+    let servers = |client: &Client| {
+        // In the home folder it is the user's own file, which holds for every project.
+        let file = client.project_file(project).filter(|file| client.user_file().as_ref() != Some(file))?;
+        let text = fs::read_to_string(Some(file).filter(|file| file.is_file())?).ok()?;
+        let text = text.trim_start_matches('\u{feff}');
+        let whole: Value = match client {
+            Client::Codex => toml::from_str(text).ok()?,
+            _ => jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).ok()?,
+        };
+        whole[client.key()].as_object().cloned()
+    };
+    let entries = Client::value_variants().iter().filter_map(servers).flatten();
+    entries.filter_map(|(_, entry)| serde_json::from_value(entry["args"].clone()).ok()).collect()
+}
+
+/// The collection that a server's arguments name.
+pub(crate) fn collection_in(arguments: &[String]) -> Option<&str> {
+    let after_flag = arguments.iter().skip_while(|argument| *argument != "--collection").nth(1);
+    after_flag.map(String::as_str).or_else(|| arguments.iter().find_map(|it| it.strip_prefix("--collection=")))
 }
 
 impl Client {
