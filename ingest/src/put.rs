@@ -1,13 +1,15 @@
 //! Documents that are in no file: an agent puts their text. They exist only in the store, so no ingest touches them.
 
+pub mod dump;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use pincite_read::{Format, ReadError};
-use pincite_shared::access::{Access, VISIBILITIES, Viewer};
+use pincite_shared::access::{Access, Viewer, Visibility};
 use pincite_shared::backfill::Backfill;
-use pincite_shared::catalog::{Head, Put, Root, Shelf, Stamp, put_source, shown_source};
-use pincite_shared::document::{Body, Document, Section};
+use pincite_shared::catalog::{Deletion, Head, Put, Root, Shelf, Stamp, put_source, shown_source, twin_source};
+use pincite_shared::document::{Body, Document, Fields, Section};
 use pincite_shared::embed::Patience;
 use pincite_shared::hash::hex_digest;
 use pincite_shared::process::now_ms;
@@ -40,18 +42,8 @@ pub struct Given {
     pub tags: Vec<String>,
     /// It comes before the front matter's.
     pub metadata: BTreeMap<String, Vec<String>>,
-    /// `None` keeps that of the document that it replaces, and is public for a new one.
+    /// `None` keeps that of the document that it replaces, and for a new one is private if the caller is bound.
     pub visibility: Option<String>,
-}
-
-/// A document that was put, as a line of a dump holds it.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Dumped {
-    #[serde(flatten)]
-    given: Given,
-    author: String,
-    team: Option<String>,
-    put_ms: i64,
 }
 
 /// What a put did.
@@ -86,12 +78,31 @@ pub fn put(collection: &Collection, viewer: &Viewer, given: &Given) -> Result<St
     if is_a_file && before.is_none() {
         return Err(Error::conflict(format!("`{source}` is an ingested file's document; choose another `source`")));
     }
-    let access = match (&given.visibility, before.as_ref().and_then(|head| head.access.clone())) {
-        (None, Some(kept)) => kept,
-        (visibility, _) => viewer.owning(visibility.as_deref().unwrap_or(VISIBILITIES[0])),
+    let mut text = Text::read(given)?;
+    let access = access_for(viewer, given, before.as_ref().and_then(|head| head.access.as_ref()), text.asks_for)?;
+    if given.visibility.as_ref().is_some_and(|given| given.parse().ok() != Some(access.visibility)) {
+        text.remarks.push(format!("its visibility is `{}`, as its own `visibility` field asks", access.visibility));
+    }
+    let earlier = before.as_ref().and_then(|head| head.put);
+    let twin = before.filter(|head| head.source != put_source(&viewer.agent, viewer.is_bound(), source));
+    let replaced_twin_ms = earlier.and_then(|put| if twin.is_some() { Some(put.at_ms) } else { put.replaced_twin_ms });
+    let stored = store(collection, text, access, Put { at_ms: now_ms(), replaced_twin_ms }, twin, true)?;
+    Ok(Stored { replaced: earlier.is_some(), ..stored })
+}
+
+/// The visibility that was given, or else kept, or else the caller's default. The text can only narrow it.
+fn access_for(viewer: &Viewer, given: &Given, before: Option<&Access>, text_asks_for: Visibility) -> Result<Access> {
+    // Anyone could have put an unbound one, so it does not decide who sees a bound agent's text.
+    let kept = before.filter(|before| !(viewer.is_bound() && before.unbound));
+    let wanted = match (&given.visibility, kept) {
+        (Some(given), _) => given.parse()?,
+        (None, Some(kept)) if kept.visibility >= text_asks_for => {
+            return Ok(Access { unbound: !viewer.is_bound(), ..kept.clone() });
+        }
+        (None, None) if viewer.is_bound() => Visibility::Private,
+        (None, _) => Visibility::Public,
     };
-    let stored = store(collection, given, access, now_ms(), true)?;
-    Ok(Stored { replaced: before.is_some(), ..stored })
+    viewer.owning(wanted.max(text_asks_for))
 }
 
 /// Deletes the document that the caller put under this source.
@@ -113,64 +124,24 @@ pub fn delete(collection: &Collection, viewer: &Viewer, source: &str) -> Result<
         })
     })?;
     let options = Options { no_wait: true, ..Options::default() };
-    commit::commit(&Job::new(collection, &options)?, &Root::default(), None, vec![Change::Remove(head)])
-}
-
-/// Every document that was put, in an order that is the same for equal stores.
-pub fn dump(collection: &Collection) -> Result<Vec<Dumped>> {
-    collection.store().read(|points| {
-        let mut heads: Vec<Head> = points.records(&Head::filter_of_put())?;
-        heads.sort_by(|a, b| a.source.cmp(&b.source));
-        let mut all = Vec::new();
-        for head in heads {
-            let Some((Head { source, fields, access: Some(access), put: Some(put), .. }, body)) =
-                Head::read_with_body(points, &head.source)?
-            else {
-                continue;
-            };
-            let (source, content, visibility) = (shown_source(&source).into(), body.text, Some(access.visibility));
-            let given = Given {
-                source,
-                content,
-                category: fields.category,
-                tags: fields.tags,
-                metadata: fields.metadata,
-                visibility,
-            };
-            all.push(Dumped { given, author: access.agent, team: access.team, put_ms: put.at_ms });
+    let job = Job::new(collection, &options)?;
+    job.write(|points, _| {
+        let Some(put) = head.put else { return Ok(()) };
+        if let Some((twin, at_ms)) = twin_source(&head.source).zip(put.replaced_twin_ms) {
+            Deletion::Document(&twin).store(points, at_ms)?;
         }
-        Ok(all)
-    })
+        // Another machine's clock may be ahead of this one.
+        Deletion::Document(&head.source).store(points, now_ms().max(put.at_ms))
+    })?;
+    commit::commit(&job, &Root::default(), None, vec![Change::Remove(head)])
 }
 
-impl Dumped {
-    /// Refuses what could not be restored.
-    pub fn check(&self) -> Result<()> {
-        read(&self.given, self.access(), self.put_ms).map(drop)
-    }
-
-    fn access(&self) -> Access {
-        let visibility = self.given.visibility.clone().unwrap_or_else(|| "private".into());
-        Access { visibility, agent: self.author.clone(), team: self.team.clone() }
-    }
-}
-
-/// Stores those of the documents that the collection lacks or has in an earlier version, and counts them.
-pub fn restore(collection: &Collection, documents: &[Dumped]) -> Result<usize> {
-    let mut restored = 0;
-    for dumped in documents {
-        let (access, source) = (dumped.access(), dumped.given.source.trim());
-        let stored = collection.store().read(|points| own_head(Shelf { points, viewer: &access.owner() }, source))?;
-        if stored.and_then(|head| head.put).is_none_or(|put| put.at_ms < dumped.put_ms) {
-            store(collection, &dumped.given, access, dumped.put_ms, false)?;
-            restored += 1;
-        }
-    }
-    Ok(restored)
-}
-
+/// The document under this source that the caller may replace or delete.
 fn own_head(shelf: Shelf, source: &str) -> Result<Option<Head>> {
-    Ok(shelf.heads_of([&*put_source(&shelf.viewer.agent, source)].into_iter())?.pop())
+    let sources = shelf.put_sources(&shelf.viewer.agent, source);
+    let mut heads = shelf.heads_of(sources.iter().map(String::as_str))?;
+    heads.retain(|head| head.access.as_ref().is_some_and(|access| shelf.viewer.owns(access)));
+    Ok(heads.into_iter().min_by_key(|head| head.source != sources[0]))
 }
 
 fn checked_source(source: &str) -> Result<&str> {
@@ -188,63 +159,81 @@ fn checked_source(source: &str) -> Result<&str> {
     Ok(source)
 }
 
-/// The document, and what the reader said of it.
-fn read(given: &Given, access: Access, at_ms: i64) -> Result<(Head, Body, Vec<String>)> {
-    let source = checked_source(&given.source)?;
-    if !VISIBILITIES.contains(&access.visibility.as_str()) {
-        return Err(Error::invalid(format!("`visibility` must be one of {}", VISIBILITIES.join(", "))));
-    } else if given.content.len() > MAX_PUT_BYTES {
-        return Err(Error::invalid(format!(
-            "`content` is over {} MiB; split it, or ingest it as a file",
-            MAX_PUT_BYTES >> 20
-        )));
-    } else if serde_json::json!([given.category, given.tags, given.metadata]).to_string().len() > MAX_FIELD_BYTES {
-        return Err(Error::invalid("`category`, `tags` and `metadata` are over 16 KiB; put long text in `content`"));
-    }
-    // The child process tells the format by the name.
-    let mut contents = pincite_read::read(Path::new("put.md"), Format::Markdown, given.content.as_bytes()).map_err(
-        |(ReadError::Skipped(reason) | ReadError::Failed(reason))| {
-            Error::invalid(format!("`content` cannot be read: {reason}"))
-        },
-    )?;
-    let Document { mut fields, mut body, .. } = contents
-        .documents
-        .pop()
-        .ok_or_else(|| Error::invalid("`content` has no text; delete_document removes a document"))?;
-    if body.sections.is_empty() {
-        body.sections.push(Section { bytes: 0..body.text.len(), ..Section::default() });
-    }
-    if fields.title.is_empty() {
-        let name = source.rsplit('/').next().unwrap_or(source);
-        fields.title = name.strip_suffix(".md").or(name.strip_suffix(".txt")).unwrap_or(name).into();
-    }
-    let folder = || source.rsplit('/').nth(1).map(Into::into);
-    fields.category = given.category.clone().or(fields.category).or_else(folder);
-    for tag in &given.tags {
-        if !fields.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)) {
-            fields.tags.push(tag.clone());
-        }
-    }
-    fields.metadata.extend(given.metadata.iter().map(|(key, values)| (key.trim().to_lowercase(), values.clone())));
-    let (source, digest) =
-        (put_source(&access.agent, source), hex_digest(&[&serde_json::json!([fields, body]).to_string()]));
-    let (file, root, version) = (source.clone(), String::new(), String::new());
-    let head = Head {
-        source,
-        file,
-        root,
-        version,
-        digest,
-        fields,
-        access: Some(access),
-        put: Some(Put { at_ms }),
-        imported: None,
-    };
-    Ok((head, body, contents.warnings))
+/// What was given, checked and read.
+struct Text {
+    source: String,
+    fields: Fields,
+    body: Body,
+    /// What its front matter or its metadata asks for, whichever is narrower.
+    asks_for: Visibility,
+    remarks: Vec<String>,
 }
 
-fn store(collection: &Collection, given: &Given, access: Access, at_ms: i64, embeds: bool) -> Result<Stored> {
-    let (head, body, mut remarks) = read(given, access.clone(), at_ms)?;
+impl Text {
+    fn read(given: &Given) -> Result<Self> {
+        let source = checked_source(&given.source)?;
+        if given.content.len() > MAX_PUT_BYTES {
+            return Err(Error::invalid(format!(
+                "`content` is over {} MiB; split it, or ingest it as a file",
+                MAX_PUT_BYTES >> 20
+            )));
+        } else if serde_json::json!([given.category, given.tags, given.metadata]).to_string().len() > MAX_FIELD_BYTES {
+            return Err(Error::invalid(
+                "`category`, `tags` and `metadata` are over 16 KiB; put long text in `content`",
+            ));
+        }
+        // The child process tells the format by the name.
+        let mut contents = pincite_read::read(Path::new("put.md"), Format::Markdown, given.content.as_bytes())
+            .map_err(|(ReadError::Skipped(reason) | ReadError::Failed(reason))| {
+                Error::invalid(format!("`content` cannot be read: {reason}"))
+            })?;
+        let Document { mut fields, mut body, .. } = contents
+            .documents
+            .pop()
+            .ok_or_else(|| Error::invalid("`content` has no text; delete_document removes a document"))?;
+        if body.sections.is_empty() {
+            body.sections.push(Section { bytes: 0..body.text.len(), ..Section::default() });
+        }
+        if fields.title.is_empty() {
+            let name = source.rsplit('/').next().unwrap_or(source);
+            fields.title = name.strip_suffix(".md").or(name.strip_suffix(".txt")).unwrap_or(name).into();
+        }
+        let folder = || source.rsplit('/').nth(1).map(Into::into);
+        fields.category = given.category.clone().or(fields.category).or_else(folder);
+        for tag in &given.tags {
+            if !fields.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)) {
+                fields.tags.push(tag.clone());
+            }
+        }
+        let in_front_matter = Visibility::asked_by(&fields);
+        fields.metadata.extend(given.metadata.iter().map(|(key, values)| (key.trim().to_lowercase(), values.clone())));
+        let asks_for = in_front_matter.max(Visibility::asked_by(&fields));
+        Ok(Self { source: source.into(), fields, body, asks_for, remarks: contents.warnings })
+    }
+}
+
+/// Stores a document, and removes the `twin` that it replaces.
+fn store(
+    collection: &Collection,
+    text: Text,
+    access: Access,
+    put: Put,
+    twin: Option<Head>,
+    embeds: bool,
+) -> Result<Stored> {
+    let Text { source, fields, body, mut remarks, .. } = text;
+    let source = put_source(&access.agent, !access.unbound, &source);
+    let head = Head {
+        file: source.clone(),
+        source,
+        root: String::new(),
+        version: String::new(),
+        digest: hex_digest(&[&serde_json::json!([fields, body]).to_string()]),
+        fields,
+        access: Some(access.clone()),
+        put: Some(put),
+        imported: None,
+    };
     let options = Options { no_wait: true, ..Options::default() };
     let job = Job::new(collection, &options)?;
     let (model, source) = (job.model()?, shown_source(&head.source).to_owned());
@@ -260,7 +249,8 @@ fn store(collection: &Collection, given: &Given, access: Access, at_ms: i64, emb
     let mut fault = (embeds && is_small).then(&mut embed).and_then(Result::err);
     // An earlier release would take it for a file's document, and show it to everyone.
     job.write(|points, stamp| if stamp.format < FORMAT { Stamp::raised(points).map(drop) } else { Ok(()) })?;
-    commit::commit(&job, &Root::default(), Some(&model), vec![Change::Write(Box::new(draft))])?;
+    let changes = [Change::Write(Box::new(draft))].into_iter().chain(twin.map(Change::Remove));
+    commit::commit(&job, &Root::default(), Some(&model), changes.collect())?;
     let mut is_embedded = embeds;
     if embeds && !is_small {
         let kinds = [Kind::Documents, Kind::RestrictedDocuments];
@@ -277,7 +267,7 @@ fn store(collection: &Collection, given: &Given, access: Access, at_ms: i64, emb
     Ok(Stored {
         source,
         author: access.agent,
-        visibility: access.visibility,
+        visibility: access.visibility.to_string(),
         replaced: false,
         chunks,
         embedded,

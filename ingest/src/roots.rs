@@ -180,8 +180,8 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
         if !VISIBILITIES.contains(&visibility.as_str()) {
             return Err(Error::invalid(format!("--visibility must be one of {}", VISIBILITIES.join(", "))));
         }
-        root.access =
-            Some(Viewer::of(job.collection.settings()).owning(visibility)).filter(|access| !access.is_public());
+        root.access = Some(Viewer::of(job.collection.settings()).owning(visibility.parse()?)?)
+            .filter(|access| !access.is_public());
         root.is_changing_access |= root.access != before.access;
     }
     if root.path != path {

@@ -198,7 +198,7 @@ impl Status {
 
     fn add_root(&mut self, root: Root, mut files: Vec<FileRecord>, survey: Survey, collection: &Collection) {
         let (machine, watched) = (collection.machine(), pincite_ingest::is_watched(collection, &root.path));
-        let visibility = root.access.as_ref().map(|access| access.visibility.clone());
+        let visibility = root.access.as_ref().map(|access| access.visibility.to_string());
         files.sort_by(|a, b| a.source.cmp(&b.source));
         let is_mended = |file: &FileRecord| file.has_changed_since_failure(&root.path, machine);
         let is_stale = |file: &&FileRecord| is_mended(file) || file.documents > 0 && file.is_stale(&root.path, machine);
@@ -278,7 +278,7 @@ impl Status {
             ));
         }
         let (visibility, imported) =
-            (access.map(|access| access.visibility), Some(ImportStatus { url, collection, at }));
+            (access.map(|access| access.visibility.to_string()), Some(ImportStatus { url, collection, at }));
         self.roots.push(RootStatus {
             name,
             path,

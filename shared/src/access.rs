@@ -1,7 +1,14 @@
 //! Who may see what: the one rule for notes and documents. The labels made here are stored data.
+//!
+//! A caller is *bound* when a token or `--agent` says who it is. An unbound caller is taken at its word, so it never
+//! reaches what a bound agent hid. A team comes only from a token or `--team`, so no caller can claim one.
+
+use std::fmt;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::document::Fields;
 use crate::hash::hex_digest;
 use crate::store::Filter;
 use crate::{Error, Result, Settings};
@@ -15,11 +22,40 @@ const MAX_AGENT_CHARS: usize = 200;
 /// On the heads and chunks of documents that are not public. Those that are have no such label, as in format 1.
 pub(crate) const RESTRICTED: &str = "restricted";
 
+/// Who sees something. The greater of two is the narrower.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Visibility {
+    Public,
+    Team,
+    Private,
+}
+
+/// The sorts of thing that can be hidden. A root counts as a document.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sort {
+    Document,
+    Note,
+}
+
+/// A group of callers. A caller sees something when the two have an audience in common.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Audience<'a> {
+    Everyone,
+    /// The callers of this team, or those that have none.
+    Team(Option<&'a str>),
+    /// The callers that are bound to this agent.
+    Bound(&'a str),
+    /// The callers that act as this agent, bound or not.
+    Named(&'a str),
+}
+
 /// The agent that a call acts as.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Viewer {
     pub agent: String,
     pub team: Option<String>,
+    is_bound: bool,
     /// Whoever runs the store, and could open its files anyway.
     sees_all: bool,
     /// The names of roots that it does not see, whatever their visibility: other checkouts of its project.
@@ -29,10 +65,53 @@ pub struct Viewer {
 /// Who owns something, and who else sees it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
-    /// One of [`VISIBILITIES`].
-    pub visibility: String,
+    pub visibility: Visibility,
     pub agent: String,
     pub team: Option<String>,
+    /// Whether its owner only named itself. What was stored without this field counts as bound.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unbound: bool,
+}
+
+impl Visibility {
+    pub fn as_str(self) -> &'static str {
+        VISIBILITIES[self as usize]
+    }
+
+    /// The narrowest that a document's own `visibility` field asks for. Another word there, as in a diver's log, asks
+    /// for nothing.
+    pub fn asked_by(fields: &Fields) -> Self {
+        let values = fields.metadata.get("visibility").into_iter().flatten();
+        values.filter_map(|value| value.parse().ok()).max().unwrap_or(Self::Public)
+    }
+}
+
+impl FromStr for Visibility {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let is_meant = |it: &Self| it.as_str().eq_ignore_ascii_case(text.trim());
+        let found = [Self::Public, Self::Team, Self::Private].into_iter().find(is_meant);
+        found.ok_or_else(|| Error::invalid(format!("`visibility` must be one of {}", VISIBILITIES.join(", "))))
+    }
+}
+
+impl fmt::Display for Visibility {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.as_str())
+    }
+}
+
+impl Audience<'_> {
+    pub fn label(self, sort: Sort) -> String {
+        let sort = if sort == Sort::Note { "note" } else { "document" };
+        match self {
+            Self::Everyone => format!("{sort}-for-everyone"),
+            Self::Team(team) => format!("{sort}-for-team={}", team.map(|team| hex_digest(&[team])).unwrap_or_default()),
+            Self::Bound(agent) => format!("{sort}-for-agent={}", hex_digest(&[agent])),
+            Self::Named(agent) => format!("{sort}-for-name={}", hex_digest(&[agent])),
+        }
+    }
 }
 
 impl Viewer {
@@ -58,13 +137,25 @@ impl Viewer {
             }
             (None, named) => named.unwrap_or(DEFAULT_AGENT),
         };
-        Ok(Self { agent: agent.into(), team: team.map(Into::into), sees_all: false, unseen_roots: Vec::new() })
+        Ok(Self {
+            agent: agent.into(),
+            team: team.map(Into::into),
+            is_bound: bound.is_some(),
+            sees_all: false,
+            unseen_roots: Vec::new(),
+        })
     }
 
     /// The caller that `--agent` and `--team` name.
     pub fn of(settings: &Settings) -> Self {
         let agent = settings.agent.as_deref().unwrap_or(DEFAULT_AGENT).into();
-        Self { agent, team: settings.team.clone(), sees_all: false, unseen_roots: Vec::new() }
+        Self {
+            agent,
+            team: settings.team.clone(),
+            is_bound: settings.agent.is_some(),
+            sees_all: false,
+            unseen_roots: Vec::new(),
+        }
     }
 
     /// For a command of the operator's, which sees everything unless it is given `--agent`.
@@ -74,7 +165,13 @@ impl Viewer {
 
     /// One who sees only what is public. No agent or team has an empty name.
     pub fn stranger() -> Self {
-        Self { agent: String::new(), team: Some(String::new()), sees_all: false, unseen_roots: Vec::new() }
+        Self {
+            agent: String::new(),
+            team: Some(String::new()),
+            is_bound: false,
+            sees_all: false,
+            unseen_roots: Vec::new(),
+        }
     }
 
     pub fn is_system(&self) -> bool {
@@ -85,25 +182,49 @@ impl Viewer {
         self.sees_all
     }
 
-    /// What this caller makes with such a visibility.
-    pub fn owning(&self, visibility: &str) -> Access {
-        Access { visibility: visibility.into(), agent: self.agent.clone(), team: self.team.clone() }
+    pub fn is_bound(&self) -> bool {
+        self.is_bound
     }
 
-    /// The labels of which a `sort` of thing, such as a note, needs one for this caller to see it.
-    pub fn audiences(&self, sort: &str) -> [String; 3] {
-        [for_everyone(sort), for_team(sort, self.team.as_deref()), for_agent(sort, &self.agent)]
+    /// The access of a document or a root that this caller gives such a visibility. `team` needs a team.
+    pub fn owning(&self, visibility: Visibility) -> Result<Access> {
+        if visibility == Visibility::Team && self.team.is_none() {
+            return Err(Error::invalid(format!(
+                "the visibility `team` needs a team, and `{}` has none; use `private` or `public`, or give it a team \
+                 with --team or in its token",
+                self.agent
+            )));
+        }
+        Ok(Access { visibility, agent: self.agent.clone(), team: self.team.clone(), unbound: !self.is_bound })
+    }
+
+    /// The audiences that this caller is in. Callers with no team are one team for notes only.
+    pub fn audiences(&self, sort: Sort) -> Vec<Audience<'_>> {
+        let mut audiences = vec![Audience::Everyone, Audience::Named(&self.agent)];
+        audiences.extend(self.is_bound.then_some(Audience::Bound(&self.agent)));
+        audiences.extend((self.team.is_some() || sort == Sort::Note).then_some(Audience::Team(self.team.as_deref())));
+        audiences
     }
 
     /// Whether it sees a document or a root. One without an owner is public.
     pub fn sees(&self, access: Option<&Access>) -> bool {
-        let own = || self.audiences("");
-        self.sees_all || access.is_none_or(|access| access.audiences("").iter().any(|label| own().contains(label)))
+        let is_in = |audience: &Audience| self.audiences(Sort::Document).contains(audience);
+        self.sees_all || access.is_none_or(|access| access.audiences().iter().any(is_in))
+    }
+
+    /// Whether it may change or delete something. Naming its owner is not enough for what a bound agent hid.
+    pub fn owns(&self, access: &Access) -> bool {
+        self.agent == access.agent && (self.is_bound || access.unbound || access.is_public())
+    }
+
+    /// The labels of which a `sort` of thing needs one for this caller to see it.
+    pub fn labels(&self, sort: Sort) -> Vec<String> {
+        self.audiences(sort).into_iter().map(|audience| audience.label(sort)).collect()
     }
 
     /// `filter`, narrowed to the restricted documents or chunks that this caller sees.
     pub fn among_restricted(&self, mut filter: Filter) -> Filter {
-        let group = if self.sees_all { vec![RESTRICTED.into()] } else { self.audiences("document").into() };
+        let group = if self.sees_all { vec![RESTRICTED.into()] } else { self.labels(Sort::Document) };
         // First, since it is the rarest unless the filter names a single thing.
         filter.all_of.insert(0, group);
         filter
@@ -112,36 +233,36 @@ impl Viewer {
 
 impl Access {
     pub fn is_public(&self) -> bool {
-        self.visibility == "public"
+        self.visibility == Visibility::Public
     }
 
     pub fn owner(&self) -> Viewer {
-        Viewer { agent: self.agent.clone(), team: self.team.clone(), sees_all: false, unseen_roots: Vec::new() }
+        Viewer {
+            agent: self.agent.clone(),
+            team: self.team.clone(),
+            is_bound: !self.unbound,
+            sees_all: false,
+            unseen_roots: Vec::new(),
+        }
     }
 
-    /// The labels by which [`Viewer::audiences`] finds it.
-    pub fn audiences(&self, sort: &str) -> Vec<String> {
-        match self.visibility.as_str() {
-            "public" => vec![for_everyone(sort)],
-            "team" => vec![for_team(sort, self.team.as_deref()), for_agent(sort, &self.agent)],
-            _ => vec![for_agent(sort, &self.agent)],
+    /// The audiences that it is for.
+    pub fn audiences(&self) -> Vec<Audience<'_>> {
+        let owner = if self.unbound { Audience::Named(&self.agent) } else { Audience::Bound(&self.agent) };
+        match self.visibility {
+            Visibility::Public => vec![Audience::Everyone],
+            Visibility::Team => vec![Audience::Team(self.team.as_deref()), owner],
+            Visibility::Private => vec![owner],
         }
+    }
+
+    /// The labels by which [`Viewer::labels`] finds it.
+    pub fn labels(&self, sort: Sort) -> Vec<String> {
+        self.audiences().into_iter().map(|audience| audience.label(sort)).collect()
     }
 
     /// The labels of a document's head and chunks.
     pub(crate) fn document_labels(&self) -> Vec<String> {
-        if self.is_public() { Vec::new() } else { [vec![RESTRICTED.into()], self.audiences("document")].concat() }
+        if self.is_public() { Vec::new() } else { [vec![RESTRICTED.into()], self.labels(Sort::Document)].concat() }
     }
-}
-
-fn for_everyone(sort: &str) -> String {
-    format!("{sort}-for-everyone")
-}
-
-fn for_team(sort: &str, team: Option<&str>) -> String {
-    format!("{sort}-for-team={}", team.map(|team| hex_digest(&[team])).unwrap_or_default())
-}
-
-fn for_agent(sort: &str, agent: &str) -> String {
-    format!("{sort}-for-agent={}", hex_digest(&[agent]))
 }

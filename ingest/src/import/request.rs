@@ -104,7 +104,7 @@ impl Request {
             root.tags = tags.iter().map(|tag| tag.trim().to_owned()).filter(|tag| !tag.is_empty()).collect();
         }
         if let Some(visibility) = &options.visibility {
-            let access = Some(Viewer::of(settings).owning(visibility)).filter(|access| !access.is_public());
+            let access = Some(Viewer::of(settings).owning(visibility.parse()?)?).filter(|access| !access.is_public());
             root.is_changing_access |= stored.is_some() && root.access != access;
             root.access = access;
         }

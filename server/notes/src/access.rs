@@ -1,15 +1,13 @@
 //! The labels by which notes are found and hidden. They are stored data.
 
 use pincite_shared::Result;
-use pincite_shared::access::Access;
+use pincite_shared::access::Sort;
 pub(crate) use pincite_shared::access::Viewer;
 use pincite_shared::catalog::field_label;
 use pincite_shared::store::Filter;
 use pincite_tool::Call;
 
 use crate::note::Note;
-
-const SORT: &str = "note";
 
 /// The agent that a call acts as.
 pub fn viewer(call: &Call) -> Result<Viewer> {
@@ -21,7 +19,7 @@ pub fn viewer(call: &Call) -> Result<Viewer> {
 
 /// `filter`, for records and passages alike, narrowed to the notes that this agent may see.
 pub(crate) fn restrict(viewer: &Viewer, filter: Filter) -> Filter {
-    filter.and_any(viewer.audiences(SORT))
+    filter.and_any(viewer.labels(Sort::Note))
 }
 
 /// The labels that a note's record and its passages share. An archived note has none, so no viewer's filter finds it.
@@ -29,8 +27,7 @@ pub(crate) fn labels(note: &Note) -> Vec<String> {
     if note.archived {
         return Vec::new();
     }
-    let (visibility, agent) = (note.visibility.clone(), note.author_agent_name.clone());
-    let mut labels = Access { visibility, agent, team: note.team.clone() }.audiences(SORT);
+    let mut labels = note.access().labels(Sort::Note);
     labels.extend([task_label(&note.task_code), type_label(&note.knowledge_type)]);
     labels.extend([author_label(&note.author_agent_name), visibility_label(&note.visibility)]);
     labels.extend(note.tags.iter().map(|tag| tag_label(tag)));

@@ -1,5 +1,6 @@
 //! A note as it is stored and dumped, and the rules for its fields.
 
+use pincite_shared::access::{Access, Visibility};
 use pincite_shared::hash::token;
 use pincite_shared::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,9 @@ pub(crate) struct Note {
     pub author_agent_name: String,
     /// The author's team when it was written.
     pub team: Option<String>,
+    /// See [`Access::unbound`]. It goes by its author's last write.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unbound: bool,
     pub created_at: Time,
     pub updated_at: Time,
     pub knowledge_type: String,
@@ -57,6 +61,11 @@ impl Note {
     /// Random, so that machines need not agree. Fifteen digits survive even a spreadsheet.
     pub fn mint_id() -> i64 {
         rand::random_range(10_i64.pow(14)..10_i64.pow(15))
+    }
+
+    pub fn access(&self) -> Access {
+        let visibility = self.visibility.parse().unwrap_or(Visibility::Private);
+        Access { visibility, agent: self.author_agent_name.clone(), team: self.team.clone(), unbound: self.unbound }
     }
 
     /// What tells this state of the note from every other.

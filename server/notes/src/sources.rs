@@ -9,7 +9,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use pincite_shared::access::Access;
-use pincite_shared::catalog::{Former, Head, MIN_FOLLOWED_BYTES, Shelf, Stamp, composed, sample_of, shown_source};
+use pincite_shared::catalog::{
+    Former, Head, MIN_FOLLOWED_BYTES, Shelf, Stamp, composed, sample_of, shown_source, twin_source,
+};
 use pincite_shared::document::Body;
 use pincite_shared::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -94,13 +96,18 @@ impl Lines {
 }
 
 impl Citation {
+    /// Whether it was made of the document that is stored under `source`.
+    fn is_of(&self, source: &str) -> bool {
+        source == self.source || twin_source(source).is_some_and(|twin| twin == self.source)
+    }
+
     /// Where it is among the lines of the document `source`, if it is there.
     fn place_in(&self, source: &str, lines: &Lines) -> Option<Whereabouts> {
         let wanted = u64::from_str_radix(&self.fingerprint, 16).ok()?;
         let at = |lines| Whereabouts::At {
             source: source.into(),
             lines,
-            has_moved: source != self.source || lines != self.lines,
+            has_moved: !self.is_of(source) || lines != self.lines,
         };
         let Some(cited) = self.lines else {
             return (lines.hashes.len() == self.length && unordered(&lines.hashes) == wanted).then(|| at(None));
@@ -229,7 +236,7 @@ impl<'a> Library<'a> {
     /// `source` counts as gone.
     pub fn find_in(&mut self, citation: &Citation, source: &str) -> Result<Option<Whereabouts>> {
         let is_meant = |other: &str| composed(other) == composed(source);
-        let was_there = is_meant(&self.shelf.in_own_checkout(&citation.source)?);
+        let was_there = is_meant(&self.shelf.in_own_checkout(&citation.source)?) || citation.is_of(source);
         let is_unchanged = self.digests.get(&citation.source) == Some(&citation.document);
         // This spares a search of the collection for each citation of some other document.
         if !was_there
@@ -259,6 +266,8 @@ impl<'a> Library<'a> {
     fn search(&mut self, citation: &Citation) -> Result<Whereabouts> {
         let Citation { lines, sample, .. } = citation;
         let source = &self.shelf.in_own_checkout(&citation.source)?;
+        let twin = if self.lines_of(source)?.is_none() { twin_source(source) } else { None };
+        let source = twin.as_ref().unwrap_or(source);
         let own = self.lines_of(source)?;
         if let Some(place) = own.as_ref().and_then(|own| citation.place_in(source, own)) {
             return Ok(place);

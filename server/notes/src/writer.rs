@@ -64,6 +64,9 @@ pub(crate) fn change(
         if note == old {
             return Ok(note);
         }
+        if viewer.owns(&old.access()) {
+            note.unbound = !viewer.is_bound();
+        }
         note.log(if note.archived { Action::Archived } else { Action::Updated }, &viewer.agent, reason.map(Into::into));
         let passages = (!note.archived).then(|| index::passages(collection, &note, Some(&old)).ok()).flatten();
         if commit(collection, &note, passages.as_ref(), Some((&old, revision)))? {

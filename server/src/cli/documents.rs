@@ -51,7 +51,7 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn of(head: &'a Head, content: Option<&'a str>) -> Self {
-        let visibility = head.access.as_ref().map_or("public", |access| &access.visibility);
+        let visibility = head.access.as_ref().map_or("public", |access| access.visibility.as_str());
         let Fields { title, category, tags, metadata, .. } = &head.fields;
         let (source, category, date) = (shown_source(&head.source), category.as_deref(), head.fields.date());
         Self { source, title, category, tags, metadata, date, visibility, author: head.author(), content }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use pincite_ingest::put::{self, Dumped};
+use pincite_ingest::put::dump::{self as put, Dumped};
 use pincite_notes::{self as notes, EventQuery, Time};
 use pincite_shared::backfill::Backfill;
 use pincite_shared::process::eprint;
@@ -40,6 +40,9 @@ pub(super) enum Notes {
     Restore {
         /// The dump (default: stdin)
         file: Option<PathBuf>,
+        /// Also restore the documents that were deleted since the dump was made. They come back private
+        #[arg(long)]
+        include_deleted: bool,
     },
 }
 
@@ -57,7 +60,9 @@ impl Notes {
                 Some(file) => dump_to(&collection, &file)?,
                 None => print_lines(dump(&collection)?)?,
             },
-            Self::Restore { file } => return restore(&collection, named(file).as_deref()),
+            Self::Restore { file, include_deleted } => {
+                return restore(&collection, named(file).as_deref(), include_deleted);
+            }
         }
         Ok(0)
     }
@@ -136,7 +141,7 @@ fn dump_to(collection: &Collection, file: &Path) -> Result<()> {
     Ok(())
 }
 
-fn restore(collection: &Collection, file: Option<&Path>) -> Result<u8> {
+fn restore(collection: &Collection, file: Option<&Path>, include_deleted: bool) -> Result<u8> {
     let shows_progress = io::stderr().is_terminal();
     let progress = |left: usize| {
         if shows_progress {
@@ -150,14 +155,25 @@ fn restore(collection: &Collection, file: Option<&Path>) -> Result<u8> {
     };
     let report = notes::restore(collection, &rest[..], &progress)?;
     let mut shown = json!(report);
+    let put::Restored { stored, deleted, erased } = put::restore(collection, &documents, include_deleted)?;
     if !documents.is_empty() {
-        shown["documents_restored"] = put::restore(collection, &documents)?.into();
+        shown["documents_restored"] = stored.into();
         if let Err(error) = collection.backfill(&Backfill { progress: &progress, ..Backfill::default() }) {
             shown["message"] = format!("For now only keywords find what was restored, because {error}.").into();
         }
     }
     if shows_progress {
         eprint("");
+    }
+    if !deleted.is_empty() {
+        shown["documents_deleted"] = json!(deleted);
+        eprint(
+            "The documents in `documents_deleted` were deleted after the dump was made, and stay deleted. Add \
+             --include-deleted to restore them as private.",
+        );
+    }
+    if erased > 0 {
+        shown["documents_erased"] = erased.into();
     }
     print_json(&shown)?;
     if !report.conflicts.is_empty() {

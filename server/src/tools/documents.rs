@@ -161,7 +161,7 @@ fn read(collection: &Collection, viewer: &Viewer, args: &Args) -> Result<Excerpt
         path,
         source: shown_source(&head.source).into(),
         author: head.author().map(Into::into),
-        visibility: head.access.filter(|access| !access.is_public()).map(|access| access.visibility),
+        visibility: head.access.filter(|access| !access.is_public()).map(|access| access.visibility.to_string()),
         title: head.fields.title,
         category: head.fields.category,
         tags: head.fields.tags,

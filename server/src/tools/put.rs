@@ -27,7 +27,8 @@ pub(super) fn put_document(collection: Arc<Collection>) -> Tool {
         Param::list("tags", "Its tags, beside the front matter's."),
         Param::object("metadata", "Values to filter by, such as `{\"date\": \"2026-12-01\"}`.")
             .brief("To filter by, such as date"),
-        Param::text("visibility", "Who sees it. A new one is public, and a replaced one keeps what it had.")
+        Param::text("visibility", "Who sees it. A new one is private if a token or --agent binds you, and otherwise public. A replaced one keeps what it had. Front matter can narrow it.")
+            .brief("Default: private if you are a bound agent, else public")
             .choices(&VISIBILITIES),
         Param::requesting_agent(),
     ];

@@ -144,7 +144,11 @@ fn list(collection: &Collection, indexer: &Indexer, viewer: &Viewer, args: &Args
     let listed = |head: &Head| ListedDocument {
         source: shown_source(&head.source).into(),
         author: head.author().map(Into::into),
-        visibility: head.access.as_ref().filter(|access| !access.is_public()).map(|access| access.visibility.clone()),
+        visibility: head
+            .access
+            .as_ref()
+            .filter(|access| !access.is_public())
+            .map(|access| access.visibility.to_string()),
         title: head.fields.title.clone(),
     };
     let next_offset = Some(offset + limit).filter(|next| lists_documents && *next < heads.len());

@@ -16,6 +16,7 @@ use crate::{Error, Result};
 
 const LABEL: &str = "#document";
 const PUT_LABEL: &str = "#put";
+const UNBOUND: &str = "~";
 
 /// The label of everything that belongs to one version of a document: its head, text and chunks.
 pub fn version_label(version: &str) -> String {
@@ -53,11 +54,22 @@ pub struct Head {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Put {
     pub at_ms: i64,
+    /// Present if it, or a version before it, replaced its [twin](twin_source), which was put at this time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaced_twin_ms: Option<i64>,
 }
 
 /// What a document that an agent puts is stored under. No file's source starts with `/`, and each agent has its own.
-pub fn put_source(author: &str, source: &str) -> String {
-    format!("/{}/{}", hex_digest(&[author]), composed(source))
+///
+/// Unbound callers write under other sources than bound ones, so that they never meet what a bound agent hid.
+pub fn put_source(author: &str, is_bound: bool, source: &str) -> String {
+    format!("/{}{}/{}", if is_bound { "" } else { UNBOUND }, hex_digest(&[author]), composed(source))
+}
+
+/// The other [`put_source`] of the same author and name. A file's source has none.
+pub fn twin_source(stored: &str) -> Option<String> {
+    let rest = stored.strip_prefix('/')?;
+    Some(rest.strip_prefix(UNBOUND).map_or_else(|| format!("/{UNBOUND}{rest}"), |rest| format!("/{rest}")))
 }
 
 /// A stored source as callers know it.

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod chunk;
+mod deletion;
 mod document;
 mod file;
 mod former;
@@ -15,7 +16,8 @@ mod stamp;
 
 pub use checkout::Checkout;
 pub use chunk::{Chunk, field_label, name_label, path_label, text_label};
-pub use document::{Head, Put, Text, new_version, put_source, shown_source, version_label};
+pub use deletion::Deletion;
+pub use document::{Head, Put, Text, new_version, put_source, shown_source, twin_source, version_label};
 pub use file::{FileRecord, FileState, Folder, Freshness, Stat, file_label};
 pub use former::Former;
 pub use import::{Import, Imported};

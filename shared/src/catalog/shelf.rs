@@ -1,7 +1,7 @@
 //! The documents and roots that one caller sees. Tools reach them only through this, so none can forget visibility.
 
 use super::document::{put_label, typed_label};
-use super::{Former, Head, Root, Stamp, composed, path_label, put_source, root_label};
+use super::{Former, Head, Root, Stamp, composed, path_label, put_source, root_label, twin_source};
 use crate::access::{RESTRICTED, Viewer};
 use crate::document::Body;
 use crate::store::{Filter, Kind, Point, Points, Space};
@@ -68,11 +68,21 @@ impl Shelf<'_> {
         Ok(Head::read_with_body(self.points, stored)?.filter(|(head, _)| self.sees(head)))
     }
 
-    /// What else a file's document may be stored under.
+    /// What `author` may have put `source` under. The one that this caller would write to is first.
+    pub fn put_sources(&self, author: &str, source: &str) -> [String; 2] {
+        let is_bound = self.viewer.is_bound() || self.viewer.sees_all();
+        [is_bound, !is_bound].map(|is_bound| put_source(author, is_bound, source))
+    }
+
+    fn read_first(&self, stored: impl IntoIterator<Item = String>) -> Result<Option<(Head, Body)>> {
+        stored.into_iter().find_map(|stored| self.read(&stored).transpose()).transpose()
+    }
+
+    /// What else a document may be stored under.
     fn aliases(&self, source: &str) -> Result<Vec<String>> {
         let spelt = self.heads_with(Filter::label(typed_label(source)))?.into_iter().map(|head| head.source);
         let successors = Former::of(self.points, source)?.into_iter().filter_map(|former| former.successor);
-        Ok(spelt.chain([composed(source)]).chain(successors).collect())
+        Ok(spelt.chain([composed(source)]).chain(successors).chain(twin_source(source)).collect())
     }
 
     /// The document that a caller means by `source`: a file's, however its accents are written and whatever an upgrade
@@ -80,14 +90,14 @@ impl Shelf<'_> {
     /// or else the file that has this path in its repository. With `./` first it can only be a path.
     pub fn resolve(&self, source: &str, author: Option<&str>) -> Result<Option<(Head, Body)>> {
         if let Some(author) = author {
-            return self.read(&put_source(author, source));
+            return self.read_first(self.put_sources(author, source));
         }
         if let Some(found) = self.read(source)? {
             return Ok(Some(found));
         }
-        let mut others = self.aliases(source)?.into_iter().chain([put_source(&self.viewer.agent, source)]);
-        if let Some(found) = others.find_map(|other| self.read(&other).transpose()) {
-            return found.map(Some);
+        let others = self.aliases(source)?.into_iter().chain(self.put_sources(&self.viewer.agent, source));
+        if let Some(found) = self.read_first(others)? {
+            return Ok(Some(found));
         }
         match &self.heads_with(Filter::label(put_label(source)))?[..] {
             [] => {

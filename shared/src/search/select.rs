@@ -217,7 +217,7 @@ impl Selector<'_> {
                 visibility: head
                     .as_ref()
                     .filter(|head| head.is_restricted())
-                    .and_then(|it| Some(it.access.clone()?.visibility)),
+                    .and_then(|it| Some(it.access.as_ref()?.visibility.to_string())),
                 metadata: head.map(|head| head.fields.metadata).unwrap_or_default(),
                 stale: replaced.contains(&chunk.version) || stale.iter().any(|file| file == chunk.file()),
                 support,

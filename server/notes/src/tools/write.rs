@@ -124,6 +124,7 @@ fn draft(args: &Args, viewer: &Viewer) -> Result<Note> {
         task_code: task_code(args)?,
         author_agent_name: viewer.agent.clone(),
         team: viewer.team.clone(),
+        unbound: !viewer.is_bound(),
         created_at: now,
         updated_at: now,
         knowledge_type: args.choice("knowledge_type", &TYPES)?.unwrap_or(TYPES[0]).into(),
@@ -167,7 +168,7 @@ fn update(notes: &Notes, call: &Call) -> Result<reply::Note> {
 
 fn edit(notes: &Notes, viewer: &Viewer, id: i64, apply: impl Fn(&mut Note)) -> Result<reply::Note> {
     let note = writer::change(&notes.collection, viewer, id, None, |note| {
-        if note.author_agent_name != viewer.agent {
+        if !viewer.owns(&note.access()) {
             return Err(Error::forbidden(format!(
                 "only its author, `{}`, can change this note; answer it with a note of your own",
                 note.author_agent_name
@@ -184,7 +185,7 @@ fn archive(notes: &Notes, call: &Call) -> Result<ArchivedNote> {
     let reason = trimmed(&call.args, "reason")?;
     reason.iter().try_for_each(|reason| check_length("`reason`", reason, MAX_REASON_CHARS))?;
     let note = writer::change(&notes.collection, &viewer, id, reason.as_deref(), |note| {
-        if note.author_agent_name != viewer.agent && !viewer.is_system() {
+        if !viewer.owns(&note.access()) && !viewer.is_system() {
             let author = &note.author_agent_name;
             return Err(Error::forbidden(format!("only its author, `{author}`, or `system` can archive this note")));
         }
