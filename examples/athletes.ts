@@ -18,9 +18,9 @@ async function call<Data>(athlete: Pincite, tool: string, args: unknown): Promis
   return outcome.data;
 }
 
-/** Writes a day's entry, in place of the one that this athlete had for it. */
+/** Writes a day's entry, in place of the one that this athlete had for it. The token makes it private. */
 export async function log(athlete: Pincite, date: string, content: string): Promise<void> {
-  await call(athlete, "put_document", { source: `log/${date}`, content, metadata: { date }, visibility: "private" });
+  await call(athlete, "put_document", { source: `log/${date}`, content, metadata: { date } });
 }
 
 /** The athlete's entries on a subject from a date on, newest first. */

@@ -7,6 +7,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use pincite_shared::Result;
+use pincite_shared::access::Visibility;
 use pincite_shared::catalog::{FileRecord, FileState, Head, Root, Stat, file_label};
 use pincite_shared::document::{Body, Document};
 use pincite_shared::hash::{hex_digest, sha256};
@@ -41,7 +42,10 @@ impl Recipes {
         let recipes = self.known.entry(key).or_insert_with(|| {
             let package = format.is_code().then(|| read::package_of(path, format)).flatten().unwrap_or_default();
             let included = if is_included { format!(".{format:?}") } else { String::new() };
-            let versions = format!("{}.{}{included}", format.reader_version(), chunker_version(format.is_code()));
+            // Front matter can keep a file out of one root, and not out of another.
+            let seen_by = if format == Format::Markdown { root.visibility().as_str() } else { "" };
+            let versions =
+                format!("{}.{}{included}{seen_by}", format.reader_version(), chunker_version(format.is_code()));
             let best = hex_digest(&[&versions, &fallback_category(root, path), &root.tags.join("\n"), &package]);
             let lacks_ocr =
                 matches!(format, Format::Pdf | Format::Picture) && !self.has_ocr.get_or_init(read::ocr_is_installed);
@@ -54,6 +58,14 @@ impl Recipes {
 fn fallback_category(root: &Root, path: &Path) -> String {
     let folder = || path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
     root.category.clone().unwrap_or_else(folder)
+}
+
+/// Whether a document keeps its access when its root opens further than its front matter allows. Reading its file again
+/// takes it out.
+pub(crate) fn stays_hidden(head: &Head, root: &Root) -> bool {
+    let has_front_matter = Format::of(head.source.as_ref()) == Some(Format::Markdown);
+    let kept = head.access.as_ref().map(|access| access.visibility.min(Visibility::asked_by(&head.fields)));
+    has_front_matter && kept > Some(root.visibility())
 }
 
 pub(crate) struct Task<'a> {
@@ -118,6 +130,9 @@ impl Task<'_> {
         let contents = read::read(path, self.admitted.format, &bytes);
         drop(bytes);
         match contents {
+            Ok(contents) if let Some(reason) = self.too_open_for(&contents) => {
+                self.store(job, feed, record, Contents::default(), stored, &reason)
+            }
             Ok(mut contents) => {
                 contents.warnings.extend(warning.filter(|_| !contents.documents.is_empty()));
                 self.store(job, feed, record, contents, stored, "it has no text")
@@ -128,6 +143,15 @@ impl Task<'_> {
             }
             Err(ReadError::Skipped(reason) | ReadError::Failed(reason)) => self.fail(feed, record, reason),
         }
+    }
+
+    /// Why a file stays out of a root that more callers see than its front matter allows. It names no owner to keep it for.
+    fn too_open_for(&self, contents: &Contents) -> Option<String> {
+        let document = contents.documents.first().filter(|_| self.admitted.format == Format::Markdown)?;
+        let (asked, actual) = (Visibility::asked_by(&document.fields), self.root.visibility());
+        (asked > actual).then(|| {
+            format!("its front matter says `visibility: {asked}`, and its root is {actual}; move it to a {asked} root")
+        })
     }
 
     /// Notes the failure, and leaves the last good version with the record of the file that it came from.

@@ -84,7 +84,7 @@ pub(crate) fn change_access(job: &Job, root: &Root, report: &mut Report) -> Resu
     let (model, progress) = (job.model()?, Progress::new(false, "", 0));
     let store = |changes| commit::commit(job, root, Some(&model), changes);
     pipeline::Plan { job, model: &model, progress: &progress }.run(report, &store, |feed| {
-        for old in heads.iter().filter(|head| head.access != root.access) {
+        for old in heads.iter().filter(|head| head.access != root.access && !file::stays_hidden(head, root)) {
             if let Some((head, body)) = job.read(|points| Head::read_with_body(points, &old.source))? {
                 feed.document(Head { access: root.access.clone(), ..head }, body, 0)?;
             }

@@ -22,7 +22,7 @@ fn a_quote_is_followed_through_edits_and_renames_but_not_into_hiding(backend: &B
         sandbox.ingest(&["docs"]);
     };
     save("docs/sleep.md", format!("# Sleep\n\n## Naps\n\n{NAP}\n"));
-    let mut arguments = quoting(&sandbox.search(&json!({"query": "nap grogginess"}))["results"][0]);
+    let arguments = quoting(&sandbox.search(&json!({"query": "nap grogginess"}))["results"][0]);
     let place = |arguments: &Value| {
         let reply = sandbox.call("get_document", arguments);
         let found = &reply["data"];
@@ -42,7 +42,7 @@ fn a_quote_is_followed_through_edits_and_renames_but_not_into_hiding(backend: &B
     sandbox.write("hidden/naps.md", NAP);
     sandbox.ingest(&["hidden", "--visibility", "private", "--agent", "ada"]);
     assert_eq!(place(&arguments), json!(["NOT_FOUND", null, null, null, null]));
-    arguments["requesting_agent"] = "ada".into();
+    sandbox.ingest(&["hidden", "--visibility", "public", "--agent", "ada"]);
     assert_eq!(place(&arguments), at("moved", "hidden/naps.md", [1, 0, 2, 38]));
 }
 

@@ -71,7 +71,8 @@ fn a_path_stands_for_its_source(backend: &Backend) {
     sandbox.write("mine/notes.md", "My own notes.");
     sandbox.ingest(&["--code", "mine", "--visibility", "private", "--agent", "ann"]);
     assert_eq!(data(&sandbox, "get_document", &json!({"source": "notes.md"}))["source"], "tea/notes.md");
-    let refusal = sandbox.call("get_document", &json!({"source": "notes.md", "requesting_agent": "ann"}));
+    let refusal =
+        sandbox.serve(&["--agent", "ann"]).try_call("get_document", &json!({"source": "notes.md"})).unwrap_err();
     assert!(refusal["error"].as_str().unwrap().contains("`mine/notes.md`, `tea/notes.md`"), "{refusal}");
 }
 
@@ -100,7 +101,10 @@ fn a_list_of_uses_is_whole_only_while_no_file_is_in_doubt(backend: &Backend) {
     );
     let lines = &list["files"][0]["lines"];
     assert_eq!(json!([lines[0]["definition"], lines[1]["within"]]), json!([true, "brew"]));
-    assert_eq!(uses(&sandbox, json!({"query": "boil", "requesting_agent": "ann"}))["total"], 4);
+    assert_eq!(
+        sandbox.serve(&["--agent", "ann"]).call("search_code", &json!({"query": "boil", "uses": true}))["total"],
+        4
+    );
     assert_eq!(places(&uses(&sandbox, json!({"query": "boil", "kind": "function"}))), ["kettle.py:7"]);
     assert_eq!(uses(&sandbox, json!({"query": "boil", "source_prefix": "nowhere"}))["complete"], false);
     for bad in [json!({"query": "boil water", "uses": true}), json!({"query": "boil", "uses": true, "tags": ["a"]})] {

@@ -227,7 +227,7 @@ fn fields_visibility_and_keys_are_as_they_are_given() {
     sandbox.run("pincite", &["backup", "copy.sqlite"]).expect_status(0);
     sandbox.ingest(&["--from-qdrant", "kb", "--visibility", "private", "--agent", "ann"]);
     assert_eq!(sandbox.search(&json!({"query": "otters"}))["result_count"], 0);
-    assert_eq!(sandbox.search(&json!({"query": "otters", "requesting_agent": "ann"}))["result_count"], 1);
+    assert_eq!(sandbox.serve(&["--agent", "ann"]).search("otters")["result_count"], 1);
     sandbox.run("pincite", &["restore", "copy.sqlite", "--force"]).expect_status(0);
     assert_eq!(counts(&sandbox.ingest(&["--from-qdrant", "kb"])), [0, 1, 0]);
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Checkout, Import};
 use crate::Result;
-use crate::access::Access;
+use crate::access::{Access, Visibility};
 use crate::store::{Filter, Point, PointId, Points};
 
 const LABEL: &str = "#root";
@@ -63,6 +63,10 @@ impl Root {
     /// Names differ by more than letter case, since filters ignore it.
     pub fn id(name: &str) -> PointId {
         PointId::of(&["root", &name.to_lowercase()])
+    }
+
+    pub fn visibility(&self) -> Visibility {
+        self.access.as_ref().map_or(Visibility::Public, |access| access.visibility)
     }
 
     /// Every root, by name.

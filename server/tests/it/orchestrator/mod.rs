@@ -2,5 +2,6 @@
 
 mod filters;
 mod hidden;
+mod identity;
 mod put;
 mod replies;

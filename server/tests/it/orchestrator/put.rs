@@ -30,7 +30,7 @@ fn only_its_author_replaces_or_deletes_it(backend: &Backend) {
         assert!(answer["results"][0]["stale"].is_null());
     }
 
-    ana.call("put_document", &json!({"source": "plan", "content": "Run on Sundays."}));
+    ana.call("put_document", &json!({"source": "plan", "content": "Run on Sundays.", "visibility": "public"}));
     ben.refused("delete_document", &json!({"source": "plan"}), "FORBIDDEN");
     ben.refused("delete_document", &json!({"source": "docs/a.md"}), "FORBIDDEN");
     ben.refused("put_document", &json!({"source": "docs/a.md", "content": "Otters sink."}), "CONFLICT");
