@@ -1,4 +1,4 @@
-//! What a request passes before a handler sees it, cheapest first: host, token, size, and room for it.
+//! What a request passes before a handler sees it, cheapest first: host, token or account, size, and room for it.
 
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
-use axum::extract::{FromRequest, MatchedPath, Request, State};
+use axum::extract::{ConnectInfo, FromRequest, MatchedPath, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use pincite_shared::Error;
 use tokio::time::timeout;
 
+use super::account::Peer;
 use super::admission::Admission;
 use super::reply::Refusal;
 use super::resource;
@@ -57,9 +58,14 @@ fn check_host(server: &Server, request: &Request) -> Result<(), Error> {
     server.hosts.check(resource::host(request), origin)
 }
 
-/// Lets a request through if it has a valid token or needs none, and says which it has.
-pub(super) async fn authenticate(State(server): State<Arc<Server>>, mut request: Request, next: Next) -> Response {
-    match grant(&server, request.headers()) {
+/// Lets a request through if it has a valid token or, on a server without tokens, comes from an account that is served.
+pub(super) async fn authenticate(
+    State(server): State<Arc<Server>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    match grant(&server, &peer, request.headers()).await {
         // The token goes no further, so nothing can log it.
         Ok(grant) => {
             request.headers_mut().remove(header::AUTHORIZATION);
@@ -77,8 +83,13 @@ pub(super) async fn authenticate(State(server): State<Arc<Server>>, mut request:
 #[derive(Clone)]
 pub(super) struct Authenticated(Option<Grant>);
 
-fn grant(server: &Server, headers: &HeaderMap) -> Result<Option<Grant>, Refusal> {
-    let Some(keyring) = &server.keyring else { return Ok(None) };
+async fn grant(server: &Server, peer: &Peer, headers: &HeaderMap) -> Result<Option<Grant>, Refusal> {
+    let Some(keyring) = &server.keyring else {
+        if !server.allows_other_accounts {
+            peer.check(headers).await?;
+        }
+        return Ok(None);
+    };
     let refused = |message| Refusal(StatusCode::UNAUTHORIZED, Error::forbidden(message));
     let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let Some((_, secret)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {

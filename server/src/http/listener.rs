@@ -57,6 +57,10 @@ pub(super) struct Connection {
 }
 
 impl Connection {
+    pub fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.stream.local_addr()
+    }
+
     fn extend(&mut self, awaits_request: bool) {
         self.awaits_request = awaits_request;
         self.deadline.as_mut().reset(Instant::now() + self.idle_time);

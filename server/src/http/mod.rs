@@ -3,6 +3,7 @@
 //! Every request has its `Host` and `Origin` checked. Only the health checks, the resource metadata and the page's
 //! files skip [`gate`], and no handler can reach a tool without the [`admission`] that it issues.
 
+mod account;
 mod admission;
 mod cancel;
 mod capacity;
@@ -31,6 +32,7 @@ use pincite_shared::process::eprint;
 use pincite_shared::{Error, Result};
 pub(crate) use tokens::{Grant, Rights, TokenFile};
 
+use self::account::Peer;
 use self::cancel::Cancellations;
 use self::capacity::Capacity;
 use self::health::Readiness;
@@ -58,6 +60,10 @@ pub(crate) struct Options {
     /// Require a bearer token from this file, which `pincite token create` makes. Needed beyond loopback
     #[arg(long, value_name = "FILE", requires = "http")]
     tokens: Option<PathBuf>,
+    /// Without tokens, let every account of this machine call every tool (default: only the account that runs the
+    /// server)
+    #[arg(long, requires = "http", conflicts_with = "tokens")]
+    allow_other_accounts: bool,
     /// Answer to this name too, such as that of a proxy in front; repeat it for more
     #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "http")]
     allowed_host: Vec<String>,
@@ -86,12 +92,14 @@ impl Options {
             )));
         }
         if !self.allowed_host.is_empty() && self.tokens.is_none() {
-            tracing::warn!("without --tokens, whoever reaches this server by its --allowed-host can use every tool");
+            let fate = if self.allow_other_accounts { "can use every tool" } else { "is refused" };
+            tracing::warn!("without --tokens, whoever reaches this server through a proxy {fate}");
         }
         let server = Server {
             app: app.clone(),
             hosts: Hosts::new(&self.allowed_host, is_public)?,
             keyring: self.tokens.map(|path| Keyring::open(TokenFile::new(&path))).transpose()?,
+            allows_other_accounts: self.allow_other_accounts,
             capacity: Capacity::new(self.max_in_flight.into()),
             workers: Workers::new(),
             cancellations: Cancellations::new(),
@@ -125,7 +133,8 @@ impl Bound {
         let socket = tokio::net::TcpListener::from_std(self.socket).map_err(failed)?;
         eprint(format!("Listening on http://{}", socket.local_addr().map_err(failed)?));
         let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-        let serving = axum::serve(Listener::new(socket, listener::IDLE_TIME), routes::router(&self.server))
+        let service = routes::router(&self.server).into_make_service_with_connect_info::<Peer>();
+        let serving = axum::serve(Listener::new(socket, listener::IDLE_TIME), service)
             .with_graceful_shutdown(async { drop(stopped.await) });
         let shutdown = async {
             signals.next().await;

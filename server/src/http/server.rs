@@ -16,6 +16,8 @@ pub(super) struct Server {
     pub hosts: Hosts,
     /// `None` if no token is needed.
     pub keyring: Option<Keyring>,
+    /// Whether, without tokens, it serves other accounts than its own.
+    pub allows_other_accounts: bool,
     pub capacity: Capacity,
     pub workers: Workers,
     pub cancellations: Cancellations,

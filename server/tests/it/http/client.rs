@@ -33,8 +33,12 @@ pub struct Http {
 
 impl Http {
     pub fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+        Self::start_at("127.0.0.1:0", sandbox, args)
+    }
+
+    pub fn start_at(address: &str, sandbox: &Sandbox, args: &[&str]) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
-        let mut command = sandbox.command("pincite", &[&["serve", "--http", "127.0.0.1:0"], args].concat());
+        let mut command = sandbox.command("pincite", &[&["serve", "--http", address], args].concat());
         let process = Process(command.stdin(Stdio::null()).stderr(log.reopen().unwrap()).spawn().unwrap());
         let mut server = Self { process, address: String::new(), log };
         server.address = eventually("the server listens", || {

@@ -1,5 +1,6 @@
 //! `serve --http`, on loopback.
 
+mod accounts;
 pub mod client;
 mod guards;
 mod mcp;
