@@ -1,7 +1,7 @@
 //! A note's events. Its record holds the latest few, and the earlier ones are in pages that never change.
 //!
 //! A page is named by the digest of its contents, which include the name of the page before it. It is stored before
-//! the record that names it, and is never deleted. So whoever can read a record can read its whole history, writers
+//! the record that names it, and goes only with its note. So whoever can read a record can read its whole history, writers
 //! that race store the same page, and a kill leaves at most a page that the next write stores again.
 
 use std::collections::HashMap;
@@ -106,7 +106,8 @@ fn page_id(name: &str) -> PointId {
     PointId::of(&["note events", name])
 }
 
-fn page_label(note: i64) -> String {
+/// On the pages of a note's events.
+pub(crate) fn page_label(note: i64) -> String {
     format!("#note-events={note}")
 }
 

@@ -1,11 +1,12 @@
 //! Knowledge objects: what agents record about their tasks, for each other.
 //!
 //! A note cannot be ingested again from anywhere. So a note and its latest events are one record, which is only ever
-//! replaced on condition of its revision and never deleted. The passages by which it is searched are derived from it.
+//! replaced on condition of its revision and deleted only when its author is erased. The passages by which it is searched are derived from it.
 
 #![allow(missing_docs, reason = "only pincite's own crates use this one")]
 
 mod access;
+pub mod agent;
 mod arrears;
 mod candidates;
 mod derive;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::BufRead;
 
 use pincite_shared::backfill::Backfill;
-use pincite_shared::catalog::Stamp;
+use pincite_shared::catalog::{Deletion, Stamp};
 use pincite_shared::store::{Filter, Kind, Point, Points, Space, Swap};
 use pincite_shared::{Collection, Error, Result};
 use serde::{Deserialize, Serialize};
@@ -45,9 +45,16 @@ pub struct Report {
     pub unchanged: usize,
     /// The ids of notes that were changed both here and where the dump was made. The store's version stays.
     pub conflicts: Vec<i64>,
+    /// Notes that were left out because their author's data was erased.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub erased: usize,
     /// Why the notes could not be embedded now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+}
+
+fn is_zero<T: Default + PartialEq>(count: &T) -> bool {
+    *count == T::default()
 }
 
 /// Every note that `is_wanted`, archived ones too, oldest first. Each comes with all its events, and holds none itself.
@@ -105,13 +112,16 @@ pub fn restore(collection: &Collection, dump: impl BufRead, progress: &dyn Fn(us
     for batch in notes.chunks(BATCH_NOTES) {
         collection.store().write(|points| merge(points, batch.iter().collect(), &mut report))?;
     }
-    let backfill = Backfill { kinds: &[Kind::Notes], progress, ..Backfill::default() };
-    if let Err(error) =
-        derive(collection, &Filter::label(LIVE), Cause::Write).and_then(|()| collection.backfill(&backfill))
-    {
+    if let Err(error) = embed_waiting(collection, progress) {
         report.message = Some(format!("For now only keywords find the notes, because {error}."));
     }
     Ok(report)
+}
+
+/// Gives passages and vectors to the notes that lack them.
+pub(crate) fn embed_waiting(collection: &Collection, progress: &dyn Fn(usize)) -> Result<()> {
+    derive(collection, &Filter::label(LIVE), Cause::Write)?;
+    collection.backfill(&Backfill { kinds: &[Kind::Notes], progress, ..Backfill::default() }).map(drop)
 }
 
 /// Each note once, in its latest version, so that dumps can be joined.
@@ -169,6 +179,9 @@ fn merge(points: &dyn Points, mut notes: Vec<&Note>, report: &mut Report) -> Res
             match stored.map(Point::parse::<Note>).transpose()? {
                 Some(old) if old.events.has_had(points, old.id, note.version())? => report.unchanged += 1,
                 Some(old) if !note.events.holds(old.version()) => report.conflicts.push(note.id),
+                None if Deletion::Agent(&note.author_agent_name).covers(points, note.created_at.0 / 1000)? => {
+                    report.erased += 1;
+                }
                 old => {
                     let mut trimmed = note.clone();
                     pages.extend(trimmed.events.turn_pages(note.id));
