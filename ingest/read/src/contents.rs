@@ -33,3 +33,7 @@ pub enum ReadError {
     /// The file is corrupt, encrypted or past a limit.
     Failed(String),
 }
+
+pub(crate) fn damaged(cause: impl std::fmt::Display) -> ReadError {
+    ReadError::Failed(format!("it is cut off or damaged ({cause}); copy or save it again"))
+}

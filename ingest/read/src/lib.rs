@@ -30,11 +30,18 @@ pub use code::{parses, symbols_of};
 pub use contents::{Contents, READER_VERSION, ReadError};
 pub use data::json::parse_json;
 pub use format::{Format, needs_converting, unsupported_reason};
-pub use pdf::ocr::{ocr_is_installed, read_picture};
-pub use sandbox::isolate::run_as_reader_if_asked;
+pub use pdf::ocr::ocr_is_installed;
+pub use pdf::read_picture;
 pub use secrets::likely_secret;
 pub use text::decode::text_of;
 pub use text::lines::{is_text, unfit_for_lines};
+
+/// Lets this executable serve as the child process in which risky formats are parsed. Call it first in `main`.
+///
+/// In that child it never returns. Without it, files are parsed in this process.
+pub fn run_as_reader_if_asked() {
+    sandbox::isolate::serve_if_asked(parse::parse);
+}
 
 /// Reads the documents in `bytes`, the contents of the file at `path`.
 pub fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
@@ -43,7 +50,7 @@ pub fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadE
         return Ok(Contents::default());
     }
     let mut contents = if format.is_risky(bytes.len()) {
-        sandbox::isolate::read(path, format, bytes)
+        sandbox::isolate::read(path, format, bytes, parse::parse)
     } else {
         catch_unwind(AssertUnwindSafe(|| parse::parse(path, format, bytes)))
             .unwrap_or_else(|_| Err(limits::parser_crashed()))

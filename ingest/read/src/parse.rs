@@ -33,7 +33,7 @@ pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Content
         Format::Mail => mail::read(bytes),
         Format::Lines => decoded(bytes, |text| Ok(lines::read(path, text))),
         Format::Pdf => pdf::read(bytes),
-        Format::Picture => crate::pdf::ocr::read_picture(bytes),
+        Format::Picture => pdf::read_picture(bytes),
         Format::Code(language) => decoded(bytes, |text| code::read(path, language, text)),
     }
 }

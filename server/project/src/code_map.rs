@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use parking_lot::Mutex;
 use pincite_read::Format;
 use pincite_shared::Result;
 use pincite_shared::catalog::{Chunk, Head, Shelf, Stamp, version_label};
@@ -10,6 +9,7 @@ use pincite_shared::store::Kind;
 
 use crate::names::is_in_namespace;
 use crate::paths;
+use crate::project::Namespaces;
 use crate::sources::symbols::{Assembly, Module};
 
 /// A file's chunks of imports may lie outside its namespace, so a few are looked at.
@@ -27,10 +27,6 @@ pub(super) struct CodeFile {
 #[derive(Default)]
 pub(super) struct CodeMap(Vec<CodeFile>);
 
-/// The namespace of each indexed version of a file, which never changes.
-#[derive(Default)]
-pub(super) struct Namespaces(Mutex<HashMap<String, Option<String>>>);
-
 impl CodeMap {
     /// Of the source files whose sources lie below `prefix`.
     pub fn read(shelf: Shelf, stamp: &Stamp, prefix: &str, cache: &Namespaces) -> Result<Self> {
@@ -40,7 +36,7 @@ impl CodeMap {
             let is_code = matches!(Format::of(head.source.as_ref()), Some(Format::Code(_)));
             is_code && paths::is_within(&head.source, prefix) && shelf.viewer.sees(head.access.as_ref())
         });
-        let mut known = cache.0.lock();
+        let mut known = cache.lock();
         let unknown: Vec<_> = heads.iter().filter(|head| !known.contains_key(&head.version)).collect();
         for batch in
             unknown.chunk_by(|a, b| a.is_restricted() == b.is_restricted()).flat_map(|run| run.chunks(FILES_SAMPLED))

@@ -47,8 +47,8 @@ impl Source {
 #[serde(default)]
 pub(super) struct Config {
     sources: BTreeMap<String, bool>,
-    pub intents: BTreeMap<String, IntentSettings>,
-    pub personas: BTreeMap<String, PersonaSettings>,
+    pub intents: BTreeMap<String, IntentConfig>,
+    pub personas: BTreeMap<String, PersonaConfig>,
     pub editor: Editor,
     #[serde(flatten)]
     unknown: Unknown,
@@ -56,7 +56,7 @@ pub(super) struct Config {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct IntentSettings {
+pub(super) struct IntentConfig {
     pub keywords: Vec<String>,
     pub memories: Vec<String>,
     pub warnings: Vec<String>,
@@ -66,7 +66,7 @@ pub(super) struct IntentSettings {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct PersonaSettings {
+pub(super) struct PersonaConfig {
     pub namespaces: Vec<String>,
     pub assemblies: Vec<String>,
     pub folders: Vec<String>,

@@ -38,7 +38,7 @@ impl<'a> Search<'a> {
 }
 
 /// A hit, with its path in the project.
-pub(super) struct Found {
+pub(super) struct Located {
     pub path: String,
     pub hit: Hit,
 }
@@ -86,7 +86,7 @@ struct Indexed {
     code_chunks: usize,
 }
 
-impl Found {
+impl Located {
     pub fn evidence(&self) -> Evidence {
         let hit = &self.hit;
         Evidence {
@@ -105,7 +105,7 @@ impl Found {
     }
 }
 
-pub(super) struct Index<'a> {
+pub(super) struct Searcher<'a> {
     collection: &'a Collection,
     view: &'a View<'a>,
     /// What the project's sources start with, and whether all of it has been indexed.
@@ -115,7 +115,7 @@ pub(super) struct Index<'a> {
     is_indexing: bool,
 }
 
-impl<'a> Index<'a> {
+impl<'a> Searcher<'a> {
     /// Warns if it is not whole.
     pub fn new(view: &'a View<'a>) -> Self {
         let (index, state) = Self::quietly(view);
@@ -161,7 +161,7 @@ impl<'a> Index<'a> {
     }
 
     /// Runs the searches side by side. A store that cannot be reached is an error, never an empty answer.
-    pub fn try_search<const N: usize>(&self, searches: [Option<Search>; N]) -> Result<[Vec<Found>; N]> {
+    pub fn try_search<const N: usize>(&self, searches: [Option<Search>; N]) -> Result<[Vec<Located>; N]> {
         let mut found = std::array::from_fn(|_| Vec::new());
         let Some((prefix, _)) = self.root.clone()? else { return Ok(found) };
         let collection = self.collection;
@@ -189,14 +189,14 @@ impl<'a> Index<'a> {
                     .results
                     .into_iter()
                     .filter(|hit| hit.author.is_none())
-                    .filter_map(|hit| Some(Found { path: path_of(&hit)?, hit })),
+                    .filter_map(|hit| Some(Located { path: path_of(&hit)?, hit })),
             );
         }
         Ok(found)
     }
 
     /// For a tool whose answer the hits only add to: a failure is a warning.
-    pub fn search<const N: usize>(&self, searches: [Option<Search>; N]) -> [Vec<Found>; N] {
+    pub fn search<const N: usize>(&self, searches: [Option<Search>; N]) -> [Vec<Located>; N] {
         self.try_search(searches).unwrap_or_else(|error| {
             self.view.warn(format!("the index cannot be read: {error}"));
             std::array::from_fn(|_| Vec::new())

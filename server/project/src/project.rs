@@ -1,15 +1,19 @@
 //! The state that the tools close over.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pincite_notes::Notes;
 use pincite_shared::Collection;
 use pincite_tool::IndexState;
 
-use crate::code_map::Namespaces;
 use crate::files::Files;
 use crate::unity;
+
+/// The namespace of each indexed version of a file, which never changes.
+pub(crate) type Namespaces = Mutex<HashMap<String, Option<String>>>;
 
 /// A project's folder, with the cache of what has been read from it.
 pub struct Project {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::budget::{Item, Quote, tokens};
-use super::index::{Found, Index, Search};
+use super::index::{Located, Search, Searcher};
 use super::sources::brain::Intent;
 use super::sources::memories::{self, Memories, Memory};
 use super::sources::personas::Persona;
@@ -80,7 +80,7 @@ impl<'a> Recall<'a> {
     }
 
     /// The index may be unfinished, behind the files, or told to ignore the memories, so their words count too.
-    pub fn add_searched(&mut self, index: &Index, hits: &[Found], query: &Words) {
+    pub fn add_searched(&mut self, index: &Searcher, hits: &[Located], query: &Words) {
         let searchable: Vec<_> = self.memories.0.iter().filter(|memory| !memory.is_index()).collect();
         let by_meaning = hits.iter().filter_map(|found| {
             Some((*searchable.iter().find(|memory| memory.path == found.path)?, found.hit.similarity))

@@ -20,7 +20,7 @@ pub use run::background::Patience;
 pub use run::embedder::{Embed, Embedder, Role};
 pub use run::endpoint::Endpoint;
 pub use run::pair;
-pub use run::verifier::Reader;
+pub use run::verifier::Verifier;
 pub use spec::ModelSpec;
 pub use tokens::split::{split_to_fit, truncate};
 pub use tokens::{Tokenize, Tokens};

@@ -7,22 +7,22 @@ use pincite_core::{Error, Result};
 
 use crate::fetch::files::ModelFiles;
 use crate::fetch::runtime;
-use crate::profile::pinned::{MINI_LM, READER};
-use crate::run::background::{Attempt, Patience, Shelf};
+use crate::profile::pinned::{MINI_LM, VERIFIER};
+use crate::run::background::{Attempt, Background, Patience};
 use crate::run::embedder::{Embedder, cannot_load};
 use crate::run::endpoint::{Endpoint, Remote};
 use crate::run::onnx::Onnx;
 use crate::run::pair::Pair;
-use crate::run::verifier::Reader;
+use crate::run::verifier::Verifier;
 use crate::spec::ModelSpec;
 use crate::tokens::Tokens;
 
 /// Holds the models that were asked for last.
 #[derive(Default)]
 pub struct Loader {
-    tokens: Arc<Shelf<Tokens>>,
-    models: Shelf<Embedder>,
-    reader: Shelf<Reader>,
+    tokens: Arc<Background<Tokens>>,
+    models: Background<Embedder>,
+    verifier: Background<Verifier>,
     endpoint: Option<Endpoint>,
 }
 
@@ -83,13 +83,15 @@ impl Loader {
         self.tokens.ask(first.as_ref().unwrap_or(spec), load_tokens).wait(patience)
     }
 
-    /// The reader behind `verify`, or why it cannot be had now. It is downloaded only if this call `may_download`.
-    pub fn reader(&self, may_download: bool, patience: Patience) -> Result<Arc<Reader>> {
-        let spec = ModelSpec::new(READER.folder.into(), READER.revision.into(), 0, None);
+    /// The verifier behind `verify`, or why it cannot be had now. It is downloaded only if this call `may_download`.
+    pub fn verifier(&self, may_download: bool, patience: Patience) -> Result<Arc<Verifier>> {
+        let spec = ModelSpec::new(VERIFIER.folder.into(), VERIFIER.revision.into(), 0, None);
         if may_download {
-            self.reader.forget_failures();
+            self.verifier.forget_failures();
         }
-        self.reader.ask(&spec, move |_, downloading| Reader::load(may_download.then_some(downloading))).wait(patience)
+        self.verifier
+            .ask(&spec, move |_, downloading| Verifier::load(may_download.then_some(downloading)))
+            .wait(patience)
     }
 
     /// The model that was asked for last, of those that are loaded already.

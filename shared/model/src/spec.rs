@@ -1,10 +1,9 @@
 //! A model's identity, with which a collection is stamped.
 
-use pincite_core::hash::hex_digest;
 use serde::{Deserialize, Serialize};
 
 use crate::profile::tuning::Tuning;
-use crate::profile::{DEFAULT, Makeup, PROFILES, Profile};
+use crate::profile::{DEFAULT, Makeup, PROFILES, Pooling, Profile};
 
 /// The longest input of a model without a profile.
 const MAX_TOKENS: usize = 256;
@@ -39,15 +38,6 @@ pub struct ModelSpec {
 /// A vector with each value rounded to a byte.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Sample(Vec<i8>);
-
-/// Which of the tokens' vectors make the text's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Pooling {
-    First,
-    Mean,
-    Last,
-}
 
 /// How a text is given to a model.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,11 +94,6 @@ impl ModelSpec {
         self.profile().map_or(Tuning::UNFITTED, |profile| profile.tuning)
     }
 
-    /// Whether it is the model that a new collection gets, under any name.
-    pub fn is_default(&self) -> bool {
-        self.fingerprint == DEFAULT.fingerprint()
-    }
-
     /// Whether their vectors can be compared, as far as both say.
     pub fn is_like(&self, other: &Self) -> bool {
         fn agree<T: PartialEq>(left: Option<&T>, right: Option<&T>) -> bool {
@@ -135,22 +120,6 @@ impl ModelSpec {
             Input { query_prefix: prefixes.0.into(), passage_prefix: prefixes.1.into(), max_tokens, pooling: None }
         })
     }
-}
-
-impl Profile {
-    fn fingerprint(&self) -> String {
-        match self.makeup {
-            Makeup::Single(pinned, pooling) => {
-                let digest = |file| pinned.digest_of(file).unwrap_or_default();
-                fingerprint(digest(pinned.weights()), digest("tokenizer.json"), pooling)
-            }
-            Makeup::Pair([first, second]) => hex_digest(&[&first.fingerprint(), &second.fingerprint()]),
-        }
-    }
-}
-
-pub(crate) fn fingerprint(weights: &str, tokenizer: &str, pooling: Pooling) -> String {
-    hex_digest(&[weights, tokenizer, if pooling == Pooling::First { "cls" } else { "mean" }])
 }
 
 /// Stamps of format 1 rest on this rule, so it never changes.

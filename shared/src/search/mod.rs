@@ -32,7 +32,7 @@ pub use support::support_features;
 
 use crate::access::Viewer;
 use crate::catalog::Shelf;
-use crate::embed::{ModelSpec, Reader, Role};
+use crate::embed::{ModelSpec, Role, Verifier};
 use crate::lexical::QueryTerms;
 use crate::store::Kind;
 use crate::{Collection, Error, Result};
@@ -184,18 +184,18 @@ impl Collection {
     }
 
     /// The reader, if it is switched on and on this machine. A search never downloads it.
-    fn reader(&self) -> Result<Arc<Reader>> {
+    fn reader(&self) -> Result<Arc<Verifier>> {
         if !self.settings().verifier {
             return Err(Error::unavailable("the operator has not started pincite with --verifier"));
         }
-        self.loader().reader(false, self.patience())
+        self.loader().verifier(false, self.patience())
     }
 
     /// Downloads the reader model behind [`SearchRequest::verify`], if [`crate::Settings::verifier`] is set.
     pub fn prepare_verifier(&self) -> Result<()> {
         self.settings()
             .verifier
-            .then(|| self.loader().reader(true, crate::embed::Patience::Unlimited))
+            .then(|| self.loader().verifier(true, crate::embed::Patience::Unlimited))
             .transpose()
             .map(drop)
     }

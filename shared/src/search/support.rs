@@ -5,7 +5,7 @@ use super::rank::Asked;
 use super::request::{Explanation, Support};
 use crate::Result;
 use crate::catalog::Chunk;
-use crate::embed::{Reader, Tuning};
+use crate::embed::{Tuning, Verifier};
 use crate::lexical::Sparse;
 
 /// The reader is slow, and nothing that it says would make an answer of a passage that is further off than this.
@@ -25,7 +25,7 @@ pub(super) struct Judge<'a> {
     pub calibration: Calibration,
     pub tuning: Tuning,
     /// Present if the search is verified.
-    pub reader: Option<&'a Reader>,
+    pub reader: Option<&'a Verifier>,
 }
 
 impl Judge<'_> {

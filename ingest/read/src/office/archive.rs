@@ -6,7 +6,7 @@ use encoding_rs::UTF_8;
 use zip::ZipArchive;
 
 use super::xml::{self, attribute};
-use crate::contents::ReadError;
+use crate::contents::{ReadError, damaged};
 use crate::limits;
 use crate::pattern::pattern;
 
@@ -113,10 +113,6 @@ pub(crate) fn resolve(from: &str, address: &str) -> String {
         }
     }
     parts.join("/")
-}
-
-pub(crate) fn damaged(cause: impl std::fmt::Display) -> ReadError {
-    ReadError::Failed(format!("it is cut off or damaged ({cause}); copy or save it again"))
 }
 
 pub(crate) fn encrypted() -> ReadError {

@@ -55,7 +55,7 @@ pub(crate) fn words(paragraph: Node) -> String {
     let (mut words, mut was_raised) = (String::new(), false);
     for node in find(paragraph, &["r", "fld", "br", "oMath"]) {
         let look = child(node, "rPr");
-        let setting = |name| attribute(look?, name);
+        let property = |name| attribute(look?, name);
         let font = look.and_then(|look| attribute(child(look, "sym")?, "typeface")).unwrap_or_default();
         let shown = |c: char| match u32::from(c) {
             code @ 0xf020..=0xf0ff if font == "Symbol" => symbol_font::character(code as u8),
@@ -67,12 +67,12 @@ pub(crate) fn words(paragraph: Node) -> String {
             "oMath" => equation::text(node),
             _ => child(node, "t").and_then(|text| text.text()).unwrap_or_default().chars().filter_map(shown).collect(),
         };
-        let is_raised = setting("baseline").is_some_and(|height| height != "0" && !height.starts_with('-'));
+        let is_raised = property("baseline").is_some_and(|height| height != "0" && !height.starts_with('-'));
         if is_raised && !was_raised {
             mark_raised(&mut words, &text);
         }
         was_raised = is_raised;
-        push_struck(&mut words, &text, setting("strike").is_some_and(|strike| strike != "noStrike"));
+        push_struck(&mut words, &text, property("strike").is_some_and(|strike| strike != "noStrike"));
     }
     words.trim().to_owned()
 }

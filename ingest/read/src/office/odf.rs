@@ -44,7 +44,7 @@ impl<'a> Styles<'a> {
     }
 
     pub fn is_bold(&self, node: Node) -> bool {
-        self.setting(node, "font-weight") == Some("bold")
+        self.property(node, "font-weight") == Some("bold")
     }
 
     /// A paragraph's words without those of its frames. `cite` gives the mark for each footnote.
@@ -61,12 +61,12 @@ impl<'a> Styles<'a> {
         is_struck: bool,
         cite: &mut dyn FnMut(Node<'n, 'n>) -> String,
     ) {
-        if self.setting(parent, "display") == Some("none") {
+        if self.property(parent, "display") == Some("none") {
             return;
         }
-        let is_struck = self.setting(parent, "text-line-through-style").map_or(is_struck, |line| line != "none");
+        let is_struck = self.property(parent, "text-line-through-style").map_or(is_struck, |line| line != "none");
         if self
-            .setting(parent, "text-position")
+            .property(parent, "text-position")
             .is_some_and(|height| !height.starts_with(['0', '-']) && !height.starts_with("sub"))
         {
             mark_raised(words, parent.text().unwrap_or_default());
@@ -87,7 +87,7 @@ impl<'a> Styles<'a> {
         }
     }
 
-    fn setting(&self, node: Node, name: &str) -> Option<&'a str> {
+    fn property(&self, node: Node, name: &str) -> Option<&'a str> {
         self.of(node).find_map(|style| attribute(child(style, "text-properties")?, name))
     }
 }

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, HashSet};
 use pincite_core::document::Locator;
 use roxmltree::Node;
 
-use super::archive::{Archive, damaged};
+use super::archive::Archive;
 use super::drawing::{self, Figure};
 use super::xml::{self, attribute, child, find};
 use crate::body::compose::Composer;
 use crate::body::grid::{Cell, Grid};
 use crate::body::loss;
 use crate::body::words::{join_lines, spell_number};
-use crate::contents::{Contents, ReadError};
+use crate::contents::{Contents, ReadError, damaged};
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let mut archive = Archive::open(bytes, "a PowerPoint deck", ".pptx")?;

@@ -4,9 +4,8 @@
 
 use roxmltree::{Document, Node, ParsingOptions};
 
-use super::archive::damaged;
 use crate::body::loss;
-use crate::contents::ReadError;
+use crate::contents::{ReadError, damaged};
 use crate::limits;
 
 pub(crate) fn parse(source: &str) -> Result<Document<'_>, ReadError> {
@@ -59,7 +58,7 @@ pub(crate) fn attribute<'a>(node: Node<'a, 'a>, name: &str) -> Option<&'a str> {
 }
 
 /// The `val` of the element at the end of `path`.
-pub(crate) fn setting<'a>(parent: Node<'a, 'a>, path: &[&str]) -> Option<&'a str> {
+pub(crate) fn property<'a>(parent: Node<'a, 'a>, path: &[&str]) -> Option<&'a str> {
     attribute(path.iter().try_fold(parent, |node, name| child(node, name))?, "val")
 }
 

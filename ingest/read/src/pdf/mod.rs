@@ -31,6 +31,7 @@ mod tables;
 
 use crate::body::compose::Composer;
 use crate::contents::{Contents, ReadError};
+use crate::limits;
 use crate::pattern::pattern;
 use file::Bookmark;
 use losses::Ocr;
@@ -44,14 +45,14 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
 /// `has_ocr` is asked only if a page needs OCR.
 pub(super) fn read_with(bytes: &[u8], has_ocr: fn() -> bool) -> Result<Contents, ReadError> {
     let document = file::open(bytes)?;
-    let mut reader = content::Reader::new(&document);
+    let mut interpreter = content::Interpreter::new(&document);
     let (mut pages, mut ocr) = (Vec::new(), None);
     for id in document.page_iter() {
-        let mut page = reader.page(id)?;
+        let mut page = interpreter.page(id)?;
         if scans::needs_ocr(&page)
             && let Ocr::Tried(failures) =
                 ocr.get_or_insert_with(|| if has_ocr() { Ocr::Tried(Vec::new()) } else { Ocr::Missing(ocr::cure()) })
-            && let Err(error) = scans::recognize(&mut page, reader.picture, (&document, bytes, pages.len() + 1))
+            && let Err(error) = scans::recognize(&mut page, interpreter.picture, (&document, bytes, pages.len() + 1))
         {
             failures.push((pages.len(), error));
         }
@@ -74,9 +75,22 @@ pub(super) fn read_with(bytes: &[u8], has_ocr: fn() -> bool) -> Result<Contents,
     Ok(contents)
 }
 
-/// Reads the PDF in which Tesseract gives the words of a picture.
-pub(super) fn read_recognized(words: &ocr::Words) -> Result<Contents, ReadError> {
-    Ok(lay_out(&mut scans::pages(words)?, "", &[]))
+/// Reads a picture file. Call it where parsers run, so that the time that it takes is allowed for.
+pub fn read_picture(bytes: &[u8]) -> Result<Contents, ReadError> {
+    // Tesseract takes anything else for a list of files to open.
+    if !ocr::is_picture(bytes) {
+        let reason = "it is not a PNG, JPEG, TIFF, GIF, BMP or WebP picture; save it as .png";
+        return Err(ReadError::Failed(reason.into()));
+    } else if !ocr::ocr_is_installed() {
+        return Err(ReadError::Skipped(format!("it is a picture; {}", ocr::cure())));
+    }
+    let words = ocr::recognize(bytes, limits::time_for_pictures(bytes.len()))?;
+    let mut contents = lay_out(&mut scans::pages(&words)?, "", &[]);
+    if contents.documents.is_empty() {
+        return Err(ReadError::Skipped("OCR found no text in it; if it shows some, scan it again more sharply".into()));
+    }
+    contents.warnings.extend(words.are_doubtful.then(|| format!("it is a picture that {}", ocr::doubt())));
+    Ok(contents)
 }
 
 fn lay_out(pages: &mut [Page], stored_title: &str, bookmarks: &[Bookmark]) -> Contents {

@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use regex::bytes::Regex;
 
-use crate::contents::{Contents, ReadError};
+use crate::contents::ReadError;
+use crate::limits;
 use crate::pattern::pattern;
 use crate::sandbox::child::{self, Failure};
 use crate::sandbox::isolate;
-use crate::{limits, pdf};
 
 const LANGUAGES_VARIABLE: &str = "PINCITE_OCR_LANGUAGES";
 
@@ -45,24 +45,6 @@ impl Words {
 /// Whether Tesseract can be run, so that scans and pictures are read.
 pub fn ocr_is_installed() -> bool {
     child::run(Command::new("tesseract").arg("--version"), &[], limits::TIME_FOR_PICTURE).is_ok()
-}
-
-/// Reads a picture file. Call it where parsers run, so that the time that it takes is allowed for.
-pub fn read_picture(bytes: &[u8]) -> Result<Contents, ReadError> {
-    // Tesseract takes anything else for a list of files to open.
-    if !is_picture(bytes) {
-        let reason = "it is not a PNG, JPEG, TIFF, GIF, BMP or WebP picture; save it as .png";
-        return Err(ReadError::Failed(reason.into()));
-    } else if !ocr_is_installed() {
-        return Err(ReadError::Skipped(format!("it is a picture; {}", cure())));
-    }
-    let words = recognize(bytes, limits::time_for_pictures(bytes.len()))?;
-    let mut contents = pdf::read_recognized(&words)?;
-    if contents.documents.is_empty() {
-        return Err(ReadError::Skipped("OCR found no text in it; if it shows some, scan it again more sharply".into()));
-    }
-    contents.warnings.extend(words.are_doubtful.then(|| format!("it is a picture that {}", doubt())));
-    Ok(contents)
 }
 
 /// What to say of words that Tesseract doubts.

@@ -3,7 +3,7 @@
 use pdf_extract::Document;
 use pincite_core::document::Body;
 
-use super::content::{Picture, Reader};
+use super::content::{Interpreter, Picture};
 use super::fragments::usual_size;
 use super::ocr::Words;
 use super::page::Page;
@@ -60,10 +60,10 @@ pub(super) fn recognize(
 /// The pages of a PDF that Tesseract wrote.
 pub(super) fn pages(words: &Words) -> Result<Vec<Page>, ReadError> {
     let document = file::open(&words.file)?;
-    let mut reader = Reader::new(&document);
-    reader.is_recognized = true;
+    let mut interpreter = Interpreter::new(&document);
+    interpreter.is_recognized = true;
     let page = |id| {
-        let mut page = Page { is_doubtful: words.are_doubtful, ..reader.page(id)? };
+        let mut page = Page { is_doubtful: words.are_doubtful, ..interpreter.page(id)? };
         // A line's size is a guess from its tallest letters, and small differences would be taken for headings.
         let usual = usual_size(page.fragments.iter().map(|fragment| (fragment.size, fragment.text.len())));
         for fragment in page.fragments.iter_mut().filter(|it| (0.7 * usual..1.35 * usual).contains(&it.size)) {

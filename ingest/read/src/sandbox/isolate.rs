@@ -1,6 +1,6 @@
 //! Runs a parser where its crash, overflow or endless loop costs one file: in a child process.
 //!
-//! A program that never called [`run_as_reader_if_asked`] cannot be its own child, and gets a thread that is abandoned
+//! A program that never called [`serve_if_asked`] cannot be its own child, and gets a thread that is abandoned
 //! if it hangs.
 
 use std::cell::OnceCell;
@@ -15,7 +15,6 @@ use super::child::{self, Failure};
 use crate::contents::{Contents, READER_VERSION, ReadError};
 use crate::format::Format;
 use crate::limits;
-use crate::parse::parse;
 
 /// Room for the deepest nesting that the limits allow. Only the part that is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -23,6 +22,7 @@ const STACK_BYTES: usize = 256 << 20;
 const CHILD_FLAG: &str = "--internal-read";
 
 type Answer = Result<Contents, ReadError>;
+type Parse = fn(&Path, Format, &[u8]) -> Answer;
 
 /// What a parser's thread tells the one that waits for it.
 enum News {
@@ -39,21 +39,19 @@ pub(crate) fn allow_time(time: Duration) {
     WAITING.with(|waiting| drop(waiting.get().map(|waiting| waiting.send(News::NeedsTime(time)))));
 }
 
-/// Lets this executable serve as the child process in which risky formats are parsed. Call it first in `main`.
-///
-/// In that child it never returns. Without it, files are parsed in this process.
-pub fn run_as_reader_if_asked() {
+/// In the child process, it answers with `parse` and never returns.
+pub(crate) fn serve_if_asked(parse: Parse) {
     let arguments: Vec<_> = std::env::args_os().skip(1).take(4).collect();
     if let [flag, version, path] = arguments.as_slice()
         && flag == CHILD_FLAG
     {
-        let served = *version == *READER_VERSION.to_string() && serve(Path::new(path)).is_ok();
+        let served = *version == *READER_VERSION.to_string() && serve(Path::new(path), parse).is_ok();
         std::process::exit(i32::from(!served));
     }
     child::allow();
 }
 
-pub(crate) fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
+pub(crate) fn read(path: &Path, format: Format, bytes: &[u8], parse: Parse) -> Answer {
     let (limit, version) = (limits::time_for(bytes.len()), READER_VERSION.to_string());
     match child::ask::<Answer>(&[CHILD_FLAG.as_ref(), version.as_ref(), path.as_ref()], bytes, limit) {
         Ok(answer) => answer,
@@ -68,7 +66,7 @@ pub(crate) fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents
 }
 
 /// The child's side. It keeps the time limit too, so that it ends even if its parent was killed.
-fn serve(path: &Path) -> std::io::Result<()> {
+fn serve(path: &Path, parse: Parse) -> std::io::Result<()> {
     let format = Format::of(path).ok_or(std::io::ErrorKind::InvalidInput)?;
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes)?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::parts::{QuotedFile, QuotedPersona, QuotedRule, critical_item, persona_item, rule_items};
 use crate::budget::{Accounting, Budget, Item, Quote, Section};
-use crate::index::{Evidence, Found, Index, Search};
+use crate::index::{Evidence, Located, Search, Searcher};
 use crate::openspec::mentions::{Place, Target};
 use crate::openspec::{Change, OpenSpec, TaskProgress};
 use crate::paths;
@@ -97,7 +97,7 @@ pub(super) fn implement(view: &View, id: &str, budget: Budget) -> Result<ChangeB
     let query = format!("{}. {summary} {}", change.title(), tasks.open.join(" "));
     let words = Words::of(&query);
 
-    let (index, memories, personas) = (Index::new(view), Memories::load(view), Personas::load(view));
+    let (index, memories, personas) = (Searcher::new(view), Memories::load(view), Personas::load(view));
     let mut recall = Recall::new(view, &memories);
     let [remembered] = index.search([recall.search(&query)]);
     let tree = view.tree();
@@ -215,7 +215,7 @@ fn code_item(view: &View, tree: &Tree, path: &str, query: &Words) -> Item<Change
     }
 }
 
-fn hit_item(found: Found) -> Item<ChangeCode> {
+fn hit_item(found: Located) -> Item<ChangeCode> {
     let (label, evidence, path) = (found.label(), Some(found.evidence()), found.path);
     let entry =
         move |quote| ChangeCode { path: path.clone(), exists: None, evidence: evidence.clone(), quote: Some(quote) };

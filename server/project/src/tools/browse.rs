@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::parts::Nullable;
-use crate::index::{Found, Index, Search};
+use crate::index::{Located, Search, Searcher};
 use crate::openspec::{Change, OpenSpec, Spec, TaskProgress};
 use crate::paths;
 use crate::standing::{Standing, Status};
@@ -20,13 +20,13 @@ const MAX_LISTED_ERRORS: usize = 3;
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Shelf {
+pub(super) enum ItemType {
     Proposals,
     Specs,
     Archives,
 }
 
-impl Shelf {
+impl ItemType {
     pub const NAMES: [&str; 3] = ["proposals", "specs", "archives"];
     pub const ALL: [Self; 3] = [Self::Proposals, Self::Specs, Self::Archives];
 
@@ -38,7 +38,7 @@ impl Shelf {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct OpenSpecItems {
     #[serde(rename = "type")]
-    shelf: Shelf,
+    item_type: ItemType,
     #[serde(flatten)]
     page: Option<Page>,
     /// The one that `id` names.
@@ -109,50 +109,50 @@ pub(super) struct Entry {
     matched: Option<String>,
 }
 
-pub(super) fn list(view: &View, shelf: Shelf, filter: Option<&str>, offset: usize) -> Result<OpenSpecItems> {
+pub(super) fn list(view: &View, item_type: ItemType, filter: Option<&str>, offset: usize) -> Result<OpenSpecItems> {
     let openspec = OpenSpec::of(view);
     let passes = |id: &str, text: &str| {
         let Some(filter) = filter else { return true };
         let text = format!("{id} {text}").to_lowercase();
         filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
     };
-    let items: Vec<Entry> = match (shelf, filter) {
-        (Shelf::Specs, _) => (openspec.capabilities().iter())
+    let items: Vec<Entry> = match (item_type, filter) {
+        (ItemType::Specs, _) => (openspec.capabilities().iter())
             .filter_map(|id| {
                 openspec.spec(id).filter(|spec| passes(id, &spec.text)).map(|spec| spec_entry(&openspec, id, &spec))
             })
             .collect(),
-        (Shelf::Proposals, _) => (openspec.changes().iter())
+        (ItemType::Proposals, _) => (openspec.changes().iter())
             .filter(|change| passes(&change.id, change.proposal().as_ref().map_or("", |proposal| &proposal.text)))
             .map(proposal_entry)
             .collect(),
-        (Shelf::Archives, None) => openspec.archives().iter().map(archive_entry).collect(),
-        (Shelf::Archives, Some(query)) => {
-            let (index, folder) = (Index::new(view), openspec.archive_folder());
+        (ItemType::Archives, None) => openspec.archives().iter().map(archive_entry).collect(),
+        (ItemType::Archives, Some(query)) => {
+            let (index, folder) = (Searcher::new(view), openspec.archive_folder());
             let [hits] = index.try_search([Some(archive_search(query, &folder))])?;
             similar_changes(&openspec, &index, &hits, query)
         }
     };
     let total = items.len();
-    let task_totals = (!matches!(shelf, Shelf::Specs)).then(|| task_totals(&items));
+    let task_totals = (!matches!(item_type, ItemType::Specs)).then(|| task_totals(&items));
     let mut items: Vec<Entry> = items.into_iter().skip(offset).take(PAGE).collect();
-    for change in if matches!(shelf, Shelf::Proposals) { openspec.changes() } else { Vec::new() } {
+    for change in if matches!(item_type, ItemType::Proposals) { openspec.changes() } else { Vec::new() } {
         if let Some(item) = items.iter_mut().find(|item| item.id == change.id) {
             item.merge_errors = first_few(&change.merge_errors());
         }
     }
     items.truncate(pincite_tool::fitting(&items, pincite_tool::PAGE_BYTES));
     let page = Page { total, task_totals, next_offset: Some(offset + items.len()).filter(|next| *next < total), items };
-    Ok(OpenSpecItems { shelf, page: Some(page), item: None, warnings: view.warnings() })
+    Ok(OpenSpecItems { item_type, page: Some(page), item: None, warnings: view.warnings() })
 }
 
-/// With no shelf named, the first that has the id.
-pub(super) fn show(view: &View, shelf: Option<Shelf>, id: &str) -> Result<OpenSpecItems> {
+/// With no type named, the first that has the id.
+pub(super) fn show(view: &View, item_type: Option<ItemType>, id: &str) -> Result<OpenSpecItems> {
     let openspec = OpenSpec::of(view);
-    let on = |shelf| {
-        let item = match shelf {
-            Shelf::Specs => openspec.find_spec(id).map(|(id, spec)| whole_spec(&openspec, &id, &spec)),
-            Shelf::Proposals => openspec.find_change(id).map(|change| {
+    let on = |item_type| {
+        let item = match item_type {
+            ItemType::Specs => openspec.find_spec(id).map(|(id, spec)| whole_spec(&openspec, &id, &spec)),
+            ItemType::Proposals => openspec.find_change(id).map(|change| {
                 let listed = proposal_entry(&change);
                 let entry = Entry {
                     errors: Some(change.validity().errors),
@@ -161,13 +161,14 @@ pub(super) fn show(view: &View, shelf: Option<Shelf>, id: &str) -> Result<OpenSp
                 };
                 with_documents(view, &change, entry)
             }),
-            Shelf::Archives => openspec.find_archive(id).map(|old| with_documents(view, &old, archive_entry(&old))),
+            ItemType::Archives => openspec.find_archive(id).map(|old| with_documents(view, &old, archive_entry(&old))),
         };
-        item.map(|item| OpenSpecItems { shelf, page: None, item: Some(item), warnings: view.warnings() })
+        item.map(|item| OpenSpecItems { item_type, page: None, item: Some(item), warnings: view.warnings() })
     };
-    match shelf {
-        Some(shelf) => on(shelf),
-        None => on(Shelf::Proposals).or_else(|error| on(Shelf::Specs).or_else(|_| on(Shelf::Archives)).or(Err(error))),
+    match item_type {
+        Some(item_type) => on(item_type),
+        None => on(ItemType::Proposals)
+            .or_else(|error| on(ItemType::Specs).or_else(|_| on(ItemType::Archives)).or(Err(error))),
     }
 }
 
@@ -247,9 +248,9 @@ pub(super) fn archive_search<'a>(query: &'a str, folder: &'a str) -> Search<'a> 
 }
 
 /// The archived changes most like the query. While the index cannot tell, the words of their proposals do.
-pub(super) fn similar_changes(openspec: &OpenSpec, index: &Index, hits: &[Found], query: &str) -> Vec<Entry> {
+pub(super) fn similar_changes(openspec: &OpenSpec, index: &Searcher, hits: &[Located], query: &str) -> Vec<Entry> {
     let archives = openspec.archives();
-    let mut similar: Vec<(&Change, Option<&Found>)> = Vec::new();
+    let mut similar: Vec<(&Change, Option<&Located>)> = Vec::new();
     let mut add = |change, found| {
         let change: &Change = change;
         if similar.iter().all(|(known, _)| known.id != change.id) {
@@ -269,10 +270,10 @@ pub(super) fn similar_changes(openspec: &OpenSpec, index: &Index, hits: &[Found]
             }
         }
     }
-    let entry = |(change, found): (&Change, Option<&Found>)| Entry {
+    let entry = |(change, found): (&Change, Option<&Located>)| Entry {
         summary: Some(summary_of(change)),
         similarity: found.map(|found| found.hit.similarity),
-        matched: found.map(Found::label),
+        matched: found.map(Located::label),
         ..archive_entry(change)
     };
     similar.into_iter().take(MAX_SIMILAR).map(entry).collect()

@@ -14,7 +14,7 @@ use super::parts::{ProjectHit, QuotedFile, QuotedPersona, QuotedRule, critical_i
 use crate::budget::{Accounting, Budget, Item, Quote, Section, tokens};
 use crate::config::Source;
 use crate::focus::{Cursor, Focus};
-use crate::index::{Found, Index, Search};
+use crate::index::{Located, Search, Searcher};
 use crate::names::is_in_namespace;
 use crate::openspec::OpenSpec;
 use crate::openspec::touch::Touch;
@@ -119,7 +119,7 @@ pub(super) fn search(view: &View, request: &Request) -> Result<TaskContext> {
 
 fn gather(view: &View, request: &Request, editor: impl FnOnce() -> Option<UnityEditor>) -> Result<TaskContext> {
     let (query, file_path) = (request.query, request.file_path.as_deref());
-    let index = Index::new(view);
+    let index = Searcher::new(view);
     let personas =
         (request.use_context || request.persona.is_some() || file_path.is_some()).then(|| Personas::load(view));
     let choice = personas.as_ref().and_then(|personas| {
@@ -143,7 +143,7 @@ fn gather(view: &View, request: &Request, editor: impl FnOnce() -> Option<UnityE
     let words = Words::of(&in_focus);
     let rules = if request.use_context { rules::for_task(view, file_path.as_slice(), &words) } else { Vec::new() };
     let is_rule = |path: &str| rules.iter().any(|rule| rule.is_at(path));
-    let is_shown = |found: &Found| is_result(view, &found.path, request.use_context) && !is_rule(&found.path);
+    let is_shown = |found: &Located| is_result(view, &found.path, request.use_context) && !is_rule(&found.path);
     let documents = documents.into_iter().filter(is_shown).collect();
     let mut reply = TaskContext::default();
     let hits = merge([code, persona_code, focus_code, documents], &namespaces);
@@ -185,7 +185,13 @@ fn gather(view: &View, request: &Request, editor: impl FnOnce() -> Option<UnityE
     Ok(reply)
 }
 
-fn note_items(view: &View, index: &Index, request: &Request, in_focus: &str, words: &Words) -> Vec<Item<ContextNote>> {
+fn note_items(
+    view: &View,
+    index: &Searcher,
+    request: &Request,
+    in_focus: &str,
+    words: &Words,
+) -> Vec<Item<ContextNote>> {
     let Some(notes) = view.project.notes.as_ref().filter(|_| view.config.is_on(Source::Notes)) else {
         return Vec::new();
     };
@@ -220,7 +226,7 @@ fn is_result(view: &View, path: &str, use_context: bool) -> bool {
 }
 
 /// Interleaves ranked lists by similarity, keeping the order within each, and lifts the persona's code.
-fn merge(lists: [Vec<Found>; 4], namespaces: &[&str]) -> Vec<Item<ProjectHit>> {
+fn merge(lists: [Vec<Located>; 4], namespaces: &[&str]) -> Vec<Item<ProjectHit>> {
     let mut scored = Vec::new();
     for list in lists {
         let mut ceiling = 1.0_f64;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::parts::ProjectHit;
 use crate::budget::{self, BYTES_PER_TOKEN};
-use crate::index::{Index, Search};
+use crate::index::{Search, Searcher};
 use crate::names::fold;
 use crate::openspec::OpenSpec;
 use crate::paths;
@@ -100,7 +100,7 @@ pub(super) fn generate(view: &View, request: Request) -> Result<GeneratedCode> {
     let about = format!("{} {code}", variables.get("description").and_then(Value::as_str).unwrap_or_default());
     let words = Words::of(&about);
     let checklist = checklist(view, request.spec, choice.as_ref(), &words)?;
-    let [similar] = Index::new(view).search([Some(Search::code(&about, MAX_SIMILAR))]);
+    let [similar] = Searcher::new(view).search([Some(Search::code(&about, MAX_SIMILAR))]);
     let persona = choice.map(|Choice { persona, chosen_by, .. }| {
         let content = budget::start_of(&persona.passages().text, MAX_PERSONA_TOKENS * BYTES_PER_TOKEN).to_owned();
         PersonaAdvice { id: persona.id.clone(), chosen_by, content }

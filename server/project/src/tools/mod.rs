@@ -23,7 +23,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::browse::Shelf;
+use self::browse::ItemType;
 use self::generate::SpecChoice;
 use crate::budget;
 use crate::config::Source;
@@ -32,7 +32,6 @@ use crate::openspec::scaffold::Draft;
 use crate::openspec::{OpenSpec, archive};
 use crate::paths;
 use crate::project::Project;
-use crate::standing::Standing;
 use crate::view::View;
 
 /// The tools. Without a project they are defined all the same, and refuse every call.
@@ -81,7 +80,7 @@ pub fn is_unused(project: &Project, tool: &str, may_propose: bool) -> bool {
         Source::OpenSpec => may_propose && view.config.is_on(source),
         _ => false,
     };
-    !is_useful_anyway && !Standing::of(&view, source).is_in_use()
+    !is_useful_anyway && !state::standing(&view, source).is_in_use()
 }
 
 /// Makes tools that close over the project.
@@ -180,7 +179,7 @@ fn browse_openspec(kit: Toolkit) -> Tool {
     let description = "List or read OpenSpec proposals, specs or archives. `filter` on archives finds similar past \
         changes.";
     let params = vec![
-        Param::text("type", "What to list. The default is proposals.").choices(&Shelf::NAMES),
+        Param::text("type", "What to list. The default is proposals.").choices(&ItemType::NAMES),
         Param::text("filter", "Words that an item must all have. On archives: a search for the five most similar."),
         Param::text("id", "The one item to read."),
         Param::integer(
@@ -190,13 +189,13 @@ fn browse_openspec(kit: Toolkit) -> Tool {
         .default(0),
     ];
     kit.tool("browse_openspec", Effect::Reads, description, params, |view, Call { args, .. }| {
-        let wanted = args.choice("type", &Shelf::NAMES)?;
-        let shelf = Shelf::ALL.into_iter().find(|shelf| Some(shelf.name()) == wanted);
+        let wanted = args.choice("type", &ItemType::NAMES)?;
+        let item_type = ItemType::ALL.into_iter().find(|item_type| Some(item_type.name()) == wanted);
         if let Some(id) = read::name(args, "id")? {
-            return browse::show(view, shelf, &id);
+            return browse::show(view, item_type, &id);
         }
         let filter = read::name(args, "filter")?;
-        browse::list(view, shelf.unwrap_or(Shelf::Proposals), filter.as_deref(), read::offset(args)?)
+        browse::list(view, item_type.unwrap_or(ItemType::Proposals), filter.as_deref(), read::offset(args)?)
     })
 }
 

@@ -11,7 +11,7 @@ use super::outline::{self, Definitions};
 use super::parts::Nullable;
 use crate::code_map::CodeMap;
 use crate::config::Source;
-use crate::index::Index;
+use crate::index::Searcher;
 use crate::names::{fold, unknown_name};
 use crate::paths;
 use crate::sources::code;
@@ -134,7 +134,7 @@ struct Indexed<'a>(&'a View<'a>, OnceCell<CodeMap>);
 
 impl Indexed<'_> {
     fn map(&self) -> &CodeMap {
-        let read = || self.0.config.is_on(Source::Symbols).then(|| Index::new(self.0).code_map());
+        let read = || self.0.config.is_on(Source::Symbols).then(|| Searcher::new(self.0).code_map());
         self.1.get_or_init(|| read().unwrap_or_default())
     }
 }

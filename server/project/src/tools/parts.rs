@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::budget::{Item, Quote};
-use crate::index::{Evidence, Found};
+use crate::index::{Evidence, Located};
 use crate::sources::personas::{Choice, ChosenBy};
 use crate::sources::rules::{self, Reason, Rule};
 use crate::view::View;
@@ -53,11 +53,11 @@ pub(super) struct ProjectHit {
 }
 
 impl ProjectHit {
-    pub fn whole(found: Found) -> Self {
+    pub fn whole(found: Located) -> Self {
         Self { evidence: found.evidence(), path: found.path, lifted: false, quote: Quote::whole(found.hit.content) }
     }
 
-    pub fn item(found: Found, lifted: bool) -> Item<Self> {
+    pub fn item(found: Located, lifted: bool) -> Item<Self> {
         let (label, evidence, path) = (format!("result {}", found.label()), found.evidence(), found.path);
         Item::text(label, found.hit.content, move |quote| Self {
             path: path.clone(),

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::browse::{self, Entry};
 use super::conflicts;
-use crate::index::{Evidence, Index, Search};
+use crate::index::{Evidence, Search, Searcher};
 use crate::markdown::shorten;
 use crate::openspec::OpenSpec;
 use crate::openspec::scaffold::Draft;
@@ -53,7 +53,7 @@ struct Conventions {
 
 pub(super) fn create(view: &View, draft: &Draft) -> Result<CreatedProposal> {
     draft.check()?;
-    let (openspec, index) = (OpenSpec::of(view), Index::new(view));
+    let (openspec, index) = (OpenSpec::of(view), Searcher::new(view));
     let query = format!("{}. {} {}", draft.id.replace('-', " "), draft.why, draft.what_changes.join(" "));
     let folder = openspec.archive_folder();
     let [archived, code] =

@@ -6,7 +6,7 @@ use pincite_shared::{Error, Result};
 use pincite_tool::Args;
 
 use crate::budget::Budget;
-use crate::index::Index;
+use crate::index::Searcher;
 use crate::paths;
 use crate::view::View;
 
@@ -36,7 +36,7 @@ pub(super) fn locate(view: &View, given: &str) -> Result<String> {
     // In a folder that exists, it is a new file. The store is asked only about what could be a source.
     let may_be_source = !view.folder.is_folder(paths::parent(&cited))
         && cited.match_indices('/').any(|(at, _)| view.folder.exists(&cited[at + 1..]));
-    let below = may_be_source.then(|| Index::path_of(view, &cited)).flatten().filter(exists);
+    let below = may_be_source.then(|| Searcher::path_of(view, &cited)).flatten().filter(exists);
     below.map_or(Ok(path), |below| view.folder.resolve(&below))
 }
 

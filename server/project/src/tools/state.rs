@@ -6,9 +6,12 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::index::{Index, ProjectIndex};
-use crate::sources::brain::State;
-use crate::standing::Standings;
+use crate::config::Source;
+use crate::index::{ProjectIndex, Searcher};
+use crate::openspec::OpenSpec;
+use crate::sources::brain::{self, State};
+use crate::sources::{memories, personas, rules, symbols};
+use crate::standing::{Standing, Status};
 use crate::unity::{self, UnityEditor};
 use crate::view::View;
 
@@ -19,6 +22,17 @@ pub(super) struct ProjectStatus {
     editor: Option<Editor>,
     sources: Standings,
     warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ProjectSources")]
+struct Standings {
+    rules: Standing,
+    memories: Standing,
+    personas: Standing,
+    symbols: Standing,
+    state: Standing,
+    openspec: Standing,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -45,11 +59,34 @@ pub(super) fn get(view: &View) -> ProjectStatus {
     };
     ProjectStatus {
         state: State::load(view).map(with_age),
-        index: Index::new(view).status(),
+        index: Searcher::new(view).status(),
         editor: editor(view),
-        sources: Standings::of(view),
+        sources: Standings {
+            rules: standing(view, Source::Rules),
+            memories: standing(view, Source::Memories),
+            personas: standing(view, Source::Personas),
+            symbols: standing(view, Source::Symbols),
+            state: standing(view, Source::State),
+            openspec: standing(view, Source::OpenSpec),
+        },
         warnings: view.warnings(),
     }
+}
+
+/// A folder is `present` even if some of its files are bad. The tool that reads them names those.
+pub(super) fn standing(view: &View, source: Source) -> Standing {
+    let folder = |path| Standing::of_read(path, view.folder.list(path));
+    let standing = match source {
+        Source::Rules => rules::standing(view),
+        Source::Memories if memories::has_global(view) => Standing::new(Status::Present, memories::FOLDER, None),
+        Source::Memories => folder(memories::FOLDER),
+        Source::Personas => folder(personas::FOLDER),
+        Source::Symbols => folder(symbols::FOLDER),
+        Source::State => Standing::of_read(brain::PATH, State::read(view)),
+        Source::OpenSpec => OpenSpec::locate(view).standing(),
+        Source::Notes => Standing::new(Status::Present, "", None),
+    };
+    if view.config.is_on(source) { standing } else { Standing::new(Status::SwitchedOff, &standing.path, None) }
 }
 
 fn editor(view: &View) -> Option<Editor> {

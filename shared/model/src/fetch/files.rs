@@ -13,9 +13,9 @@ use super::cache::{cache_dir, digest_of, note_digest, sound_digest};
 use super::folder;
 use super::hub::Repository;
 use crate::graph::{self, GRAPH_FILE, Output};
-use crate::profile::Makeup;
 use crate::profile::pinned::Pinned;
-use crate::spec::{ModelSpec, Pooling, fingerprint};
+use crate::profile::{Makeup, Pooling, fingerprint};
+use crate::spec::ModelSpec;
 
 const TOKENIZER: &str = "tokenizer.json";
 const TOKENIZER_FILES: [&str; 4] = [TOKENIZER, "config.json", "special_tokens_map.json", "tokenizer_config.json"];

@@ -8,7 +8,8 @@ use pincite_core::{Error, Result};
 use serde_json::Value;
 
 use crate::graph::MAX_GRAPH_TOKENS;
-use crate::spec::{Input, Pooling};
+use crate::profile::Pooling;
+use crate::spec::Input;
 
 const POOLING: &str = "1_Pooling/config.json";
 

@@ -6,8 +6,9 @@ pub(crate) mod pinned;
 pub(crate) mod tuning;
 
 use fastembed::EmbeddingModel;
+use pincite_core::hash::hex_digest;
+use serde::{Deserialize, Serialize};
 
-use crate::spec::Pooling;
 use pinned::Pinned;
 use tuning::Tuning;
 
@@ -39,6 +40,31 @@ pub(crate) enum Makeup {
     Single(&'static Pinned, Pooling),
     /// The first is the quicker. Its tokenizer cuts the chunks, and its vectors are made first.
     Pair([&'static Profile; 2]),
+}
+
+/// Which of the tokens' vectors make the text's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Pooling {
+    First,
+    Mean,
+    Last,
+}
+
+impl Profile {
+    pub fn fingerprint(&self) -> String {
+        match self.makeup {
+            Makeup::Single(pinned, pooling) => {
+                let digest = |file| pinned.digest_of(file).unwrap_or_default();
+                fingerprint(digest(pinned.weights()), digest("tokenizer.json"), pooling)
+            }
+            Makeup::Pair([first, second]) => hex_digest(&[&first.fingerprint(), &second.fingerprint()]),
+        }
+    }
+}
+
+pub(crate) fn fingerprint(weights: &str, tokenizer: &str, pooling: Pooling) -> String {
+    hex_digest(&[weights, tokenizer, if pooling == Pooling::First { "cls" } else { "mean" }])
 }
 
 const PAIR: Profile = Profile {

@@ -60,8 +60,8 @@ pub(crate) const MULTILINGUAL: Pinned = Pinned {
     ],
 };
 
-/// The reader behind `verify`.
-pub(crate) const READER: Pinned = Pinned {
+/// The verifier behind `verify`.
+pub(crate) const VERIFIER: Pinned = Pinned {
     folder: "flan-t5-base-int8",
     repository: "google/flan-t5-base",
     revision: "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",

@@ -29,9 +29,9 @@ pub enum Patience {
 }
 
 /// What is loaded, or on its way, for each model. The last is the one that was asked for last.
-pub(crate) struct Shelf<T>(Mutex<Vec<Arc<Attempt<T>>>>);
+pub(crate) struct Background<T>(Mutex<Vec<Arc<Attempt<T>>>>);
 
-impl<T> Default for Shelf<T> {
+impl<T> Default for Background<T> {
     fn default() -> Self {
         Self(Mutex::default())
     }
@@ -50,7 +50,7 @@ enum State<T> {
     Failed(Error, Instant),
 }
 
-impl<T: Send + Sync + 'static> Shelf<T> {
+impl<T: Send + Sync + 'static> Background<T> {
     /// The attempt to load it, which starts now unless there is one.
     pub fn ask(
         &self,

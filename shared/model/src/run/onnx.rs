@@ -17,7 +17,8 @@ use super::pool::Pool;
 use crate::fetch::files::ModelFiles;
 use crate::fetch::runtime;
 use crate::graph::Output;
-use crate::spec::{ModelSpec, Pooling};
+use crate::profile::Pooling;
+use crate::spec::ModelSpec;
 
 /// Each session has a tokenizer of its own, and a query takes a few milliseconds.
 const MAX_QUERY_SESSIONS: usize = 2;

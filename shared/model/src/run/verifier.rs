@@ -12,7 +12,7 @@ use super::pool::Pool;
 use crate::fetch::files::ModelFiles;
 use crate::fetch::runtime;
 use crate::graph::{IDS, MASK, MAX_GRAPH_TOKENS, Output};
-use crate::profile::pinned::READER;
+use crate::profile::pinned::VERIFIER;
 use crate::tokens::split::truncate;
 
 const MAX_SESSIONS: usize = 2;
@@ -21,16 +21,16 @@ const MAX_QUESTION_TOKENS: usize = 96;
 /// The tokens of `yes` and `no` in the pinned tokenizer.
 const REPLIES: [usize; 2] = [4273, 150];
 
-pub struct Reader {
+pub struct Verifier {
     tokenizer: Tokenizer,
     graph: PathBuf,
     sessions: Pool<Session>,
 }
 
-impl Reader {
+impl Verifier {
     /// `downloading` is told of each download. Without it there are none.
     pub(crate) fn load(downloading: Option<&dyn Fn()>) -> Result<Self> {
-        let mut files = ModelFiles::pinned(&READER)?;
+        let mut files = ModelFiles::pinned(&VERIFIER)?;
         match downloading {
             Some(downloading) => runtime::load(downloading)?,
             None => files = runtime::environment().map(|_| files.without_downloads())?,
@@ -40,9 +40,9 @@ impl Reader {
         let graph = files.obtain_graph("", Output::Reply(REPLIES), downloading)?.shared();
         let mut tokenizer = Tokenizer::from_bytes(files.tokenizer()?.tokenizer_file).map_err(failed)?;
         tokenizer.with_padding(None).with_truncation(None).map_err(failed)?;
-        let reader = Self { tokenizer, graph, sessions: Pool::new(MAX_SESSIONS.min(cores())) };
-        reader.sessions.with(|| reader.open(), |_| ())?;
-        Ok(reader)
+        let verifier = Self { tokenizer, graph, sessions: Pool::new(MAX_SESSIONS.min(cores())) };
+        verifier.sessions.with(|| verifier.open(), |_| ())?;
+        Ok(verifier)
     }
 
     fn open(&self) -> Result<Session> {
@@ -74,5 +74,5 @@ impl Reader {
 }
 
 fn failed(error: impl std::fmt::Display) -> Error {
-    Error::unavailable(format!("the reader model failed ({error}); delete {} from the cache", READER.folder))
+    Error::unavailable(format!("the reader model failed ({error}); delete {} from the cache", VERIFIER.folder))
 }

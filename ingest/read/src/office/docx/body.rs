@@ -10,7 +10,7 @@ use crate::body::grid::{self, Cell, Grid};
 use crate::body::references::is_list_name;
 use crate::body::words::{join_lines, mark_raised, one_line, push_struck};
 use crate::office::drawing::{self, Figure};
-use crate::office::xml::{attribute, child, find, setting, switch};
+use crate::office::xml::{attribute, child, find, property, switch};
 use crate::office::{equation, symbol_font, wingdings};
 use crate::pattern::pattern;
 
@@ -139,7 +139,7 @@ impl<'a> Writer<'a> {
 
     fn rows(&mut self, cells: Vec<Vec<Node<'a, 'a>>>) -> Vec<Vec<String>> {
         let count =
-            |node, path| setting(node, path).and_then(|count| count.parse().ok()).map(|count: usize| count.min(64));
+            |node, path| property(node, path).and_then(|count| count.parse().ok()).map(|count: usize| count.min(64));
         let mut grid = Grid::default();
         for row in cells {
             let mut column = row.first().and_then(|cell| count(cell.parent()?, &["trPr", "gridBefore"])).unwrap_or(0);
@@ -186,7 +186,7 @@ impl<'a> Writer<'a> {
                 }
                 words.push_str(&equation::text(node));
             } else if switch(node, "vanish") != Some(true) {
-                let is_raised = setting(node, &["rPr", "vertAlign"]) == Some("superscript");
+                let is_raised = property(node, &["rPr", "vertAlign"]) == Some("superscript");
                 if is_raised && !was_raised {
                     mark_raised(&mut words, child(node, "t").and_then(|text| text.text()).unwrap_or_default());
                 }
@@ -251,7 +251,7 @@ fn symbol(font: &str, code: u32) -> Option<char> {
 /// What an older form's check box or drop-down list shows. Its text fields have runs of their own.
 fn form_value<'a>(field: Node<'a, 'a>) -> Option<&'a str> {
     if let Some(list) = child(field, "ddList") {
-        let chosen = setting(list, &["result"]).or(setting(list, &["default"])).and_then(|at| at.parse().ok());
+        let chosen = property(list, &["result"]).or(property(list, &["default"])).and_then(|at| at.parse().ok());
         return attribute(*find(list, &["listEntry"]).get(chosen.unwrap_or(0_usize))?, "val");
     }
     let check_box = child(field, "checkBox")?;

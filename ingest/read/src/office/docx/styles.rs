@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use roxmltree::Node;
 
 use crate::body::words::spell_number;
-use crate::office::xml::{attribute, child, setting, switch};
+use crate::office::xml::{attribute, child, property, switch};
 
 /// What a paragraph is.
 #[derive(PartialEq, Eq)]
@@ -34,7 +34,7 @@ impl<'a> Styles<'a> {
         };
         let definitions: HashMap<_, _> = by(numbering, "abstractNumId").collect();
         let lists = by(numbering, "numId")
-            .filter_map(|(id, list)| Some((id, *definitions.get(setting(list, &["abstractNumId"])?)?)));
+            .filter_map(|(id, list)| Some((id, *definitions.get(property(list, &["abstractNumId"])?)?)));
         Self { by_id: by(styles, "styleId").collect(), lists: lists.collect(), counters: HashMap::new() }
     }
 
@@ -50,23 +50,23 @@ impl<'a> Styles<'a> {
                 .or(level("toc").map(|_| Role::Contents))
         };
         let of_node = |node| {
-            let level = setting(node, &["pPr", "outlineLvl"]).and_then(|level| level.parse::<usize>().ok());
+            let level = property(node, &["pPr", "outlineLvl"]).and_then(|level| level.parse::<usize>().ok());
             let outlined = level.map(|level| if level < 9 { Role::Heading(level + 1) } else { Role::Text });
-            setting(node, &["name"]).and_then(of_name).or(outlined)
+            property(node, &["name"]).and_then(of_name).or(outlined)
         };
-        let of_id = || setting(paragraph, &["pPr", "pStyle"]).and_then(of_name);
+        let of_id = || property(paragraph, &["pPr", "pStyle"]).and_then(of_name);
         self.inherited(paragraph).find_map(of_node).or_else(of_id).unwrap_or(Role::Text)
     }
 
     pub fn is_bold(&self, paragraph: Node<'a, 'a>, run: Node<'a, 'a>) -> bool {
-        let own_style = setting(run, &["rPr", "rStyle"]).and_then(|id| self.by_id.get(id).copied());
+        let own_style = property(run, &["rPr", "rStyle"]).and_then(|id| self.by_id.get(id).copied());
         let mut settings = [run].into_iter().chain(own_style).chain(self.inherited(paragraph));
         settings.find_map(|node| switch(node, "b")).unwrap_or(false)
     }
 
     /// The depth and marker of a paragraph in a list, which this call counts.
     pub fn next_marker(&mut self, paragraph: Node<'a, 'a>) -> Option<(usize, String)> {
-        let numbering = |name| self.inherited(paragraph).find_map(|node| setting(node, &["pPr", "numPr", name]));
+        let numbering = |name| self.inherited(paragraph).find_map(|node| property(node, &["pPr", "numPr", name]));
         let id = numbering("numId").filter(|id| *id != "0")?;
         let depth = numbering("ilvl").and_then(|depth| depth.parse().ok()).unwrap_or(0_usize).min(8);
         let list = self.lists.get(id).copied();
@@ -92,7 +92,7 @@ impl<'a> Styles<'a> {
     /// The paragraph, its style, and the styles that that is based on.
     fn inherited(&self, paragraph: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
         let next = |node: &Node<'a, 'a>| {
-            self.by_id.get(setting(*node, &["pPr", "pStyle"]).or(setting(*node, &["basedOn"]))?).copied()
+            self.by_id.get(property(*node, &["pPr", "pStyle"]).or(property(*node, &["basedOn"]))?).copied()
         };
         // Styles can be based on each other in a ring.
         std::iter::successors(Some(paragraph), next).take(16)

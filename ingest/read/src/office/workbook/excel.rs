@@ -7,9 +7,9 @@ use chrono::{NaiveDate, TimeDelta};
 use ssfmt::{FormatOptions, NumberFormat};
 
 use super::sheet::Sheet;
-use crate::contents::ReadError;
+use crate::contents::{ReadError, damaged};
 use crate::data::records::Records;
-use crate::office::archive::{Archive, damaged, encrypted};
+use crate::office::archive::{Archive, encrypted};
 use crate::office::drawing::{self, Figure};
 use crate::office::xml::{self, attribute, find};
 use crate::pattern::pattern;
