@@ -27,26 +27,39 @@ pub enum Language {
     Swift,
 }
 
+/// Each language's names and extensions. The first of each is the usual one.
+const SPELLINGS: [(Language, &[&str], &[&str]); 14] = [
+    (Language::CSharp, &["csharp", "c#", "c-sharp", "c_sharp"], &["cs", "csx"]),
+    (Language::Rust, &["rust"], &["rs"]),
+    (Language::TypeScript, &["typescript"], &["ts", "mts", "cts"]),
+    (Language::Tsx, &["typescript"], &["tsx"]),
+    (Language::JavaScript, &["javascript"], &["js", "jsx", "mjs", "cjs"]),
+    (Language::Python, &["python"], &["py", "pyi", "pyw"]),
+    (Language::Go, &["go", "golang"], &["go"]),
+    (Language::Java, &["java"], &["java"]),
+    (Language::C, &["c"], &["c", "h"]),
+    (Language::Cpp, &["cpp"], &["cpp", "cc", "cxx", "c++", "hpp", "hh", "hxx", "h++", "ipp", "inl"]),
+    (Language::Kotlin, &["kotlin"], &["kt", "kts"]),
+    (Language::Ruby, &["ruby"], &["rb", "rake", "gemspec"]),
+    (Language::Php, &["php"], &["php", "phtml"]),
+    (Language::Swift, &["swift"], &["swift"]),
+];
+
+/// What the index calls the language with this name or extension. An unknown one is itself, in lower case.
+pub fn language_name(given: &str) -> String {
+    Language::named(given).map_or_else(|| given.trim().to_lowercase(), |language| language.name().into())
+}
+
+/// The usual extension of the language with this name. Anything else is taken to be an extension already.
+pub fn language_extension(given: &str) -> &str {
+    let is_named = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(given.trim()));
+    SPELLINGS.iter().find(|(_, names, _)| is_named(names)).map_or(given, |(.., extensions)| extensions[0])
+}
+
 impl Language {
     /// The language of a lower-case extension.
     pub(crate) fn of_extension(extension: &str) -> Option<Self> {
-        Some(match extension {
-            "cs" | "csx" => Self::CSharp,
-            "rs" => Self::Rust,
-            "ts" | "mts" | "cts" => Self::TypeScript,
-            "tsx" => Self::Tsx,
-            "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
-            "py" | "pyi" | "pyw" => Self::Python,
-            "go" => Self::Go,
-            "java" => Self::Java,
-            "c" | "h" => Self::C,
-            "cpp" | "cc" | "cxx" | "c++" | "hpp" | "hh" | "hxx" | "h++" | "ipp" | "inl" => Self::Cpp,
-            "kt" | "kts" => Self::Kotlin,
-            "rb" | "rake" | "gemspec" => Self::Ruby,
-            "php" | "phtml" => Self::Php,
-            "swift" => Self::Swift,
-            _ => return None,
-        })
+        SPELLINGS.iter().find(|(.., extensions)| extensions.contains(&extension)).map(|(language, ..)| *language)
     }
 
     /// The language of a file that its extension gives as `self`. C and C++ both name their headers `.h`.
@@ -59,36 +72,13 @@ impl Language {
         if is_header && cpp.is_match(source) { Self::Cpp } else { self }
     }
 
+    /// The language with this name or extension, in any letter case.
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::of_extension(match name.trim().trim_start_matches('.').to_lowercase().as_str() {
-            "csharp" | "c#" | "c-sharp" | "c_sharp" => "cs",
-            "rust" => "rs",
-            "typescript" => "ts",
-            "javascript" => "js",
-            "python" => "py",
-            "golang" => "go",
-            "kotlin" => "kt",
-            "ruby" => "rb",
-            extension => extension,
-        })
+        Self::of_extension(&language_extension(name.trim().trim_start_matches('.')).to_lowercase())
     }
 
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::CSharp => "csharp",
-            Self::Rust => "rust",
-            Self::TypeScript | Self::Tsx => "typescript",
-            Self::JavaScript => "javascript",
-            Self::Python => "python",
-            Self::Go => "go",
-            Self::Java => "java",
-            Self::C => "c",
-            Self::Cpp => "cpp",
-            Self::Kotlin => "kotlin",
-            Self::Ruby => "ruby",
-            Self::Php => "php",
-            Self::Swift => "swift",
-        }
+        SPELLINGS.iter().find(|(language, ..)| *language == self).expect("every language has a row").1[0]
     }
 
     /// `None` when `limit` runs out.

@@ -30,10 +30,12 @@ pub use code::{parses, symbols_of};
 pub use contents::{Contents, READER_VERSION, ReadError};
 pub use data::json::parse_json;
 pub use format::{Format, needs_converting, unsupported_reason};
+pub use language::{language_extension, language_name};
 pub use pdf::ocr::ocr_is_installed;
 pub use pdf::read_picture;
 pub use secrets::likely_secret;
 pub use text::decode::text_of;
+pub use text::front_matter::split_front_matter;
 pub use text::lines::{is_text, unfit_for_lines};
 
 /// Lets this executable serve as the child process in which risky formats are parsed. Call it first in `main`.

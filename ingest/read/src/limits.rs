@@ -12,9 +12,6 @@ pub(super) const MAX_UNPACKED_BYTES: u64 = 256 * MIB;
 /// How deep the elements of HTML and DOCX may nest. Old pages that never close a `<font>` reach hundreds.
 pub(super) const MAX_NESTING: usize = 2000;
 
-/// How deep the arrays and objects of JSON may nest, which is also the limit of `serde_json`.
-pub(super) const MAX_JSON_NESTING: usize = 127;
-
 /// The most memory that a child process may hold.
 pub(super) const MAX_MEMORY_BYTES: u64 = 4096 * MIB;
 

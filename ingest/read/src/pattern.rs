@@ -1,6 +1,7 @@
 //! Regular expressions that are written where they are used.
 
 /// Compiles a pattern once.
+#[macro_export]
 macro_rules! pattern {
     ($source:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =

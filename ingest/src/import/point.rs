@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use pincite_read::{Format, ReadError};
+use pincite_read::{Format, ReadError, language_name};
 use pincite_shared::catalog::{Head, Import, Imported, Root};
 use pincite_shared::document::{Body, Document, Fields, Section, Symbol};
 use pincite_shared::hash::hex_digest;
@@ -82,8 +82,9 @@ impl<'a> Reading<'a> {
         let kind = self.word("kind").map_or("symbol".into(), |kind| kind.to_lowercase());
         // Some indexers give a type its own name as its class.
         let is_member = |owner: &String| *owner != name || ["constructor", "method"].contains(&&*kind);
+        let extension = path.and_then(|path| Path::new(path).extension()?.to_str());
         let symbol = Symbol {
-            language: self.word("language").map_or_else(|| language_of(path), |language| language.to_lowercase()),
+            language: language_name(self.word("language").as_deref().or(extension).unwrap_or("unknown")),
             namespace: self.word("namespace"),
             enclosing_type: self.word("enclosing_type").filter(is_member),
             assembly: self.word("assembly"),
@@ -168,15 +169,6 @@ fn is_long(values: &[String]) -> bool {
 
 fn key_of(field: &str) -> String {
     field.strip_prefix("metadata.").unwrap_or(field).trim().to_lowercase()
-}
-
-/// As ingest names it for such a file.
-fn language_of(path: Option<&str>) -> String {
-    let extension = path.and_then(|path| Path::new(path).extension()?.to_str()).unwrap_or("unknown").to_lowercase();
-    match path.and_then(|path| Format::of(Path::new(path))) {
-        Some(Format::Code(language)) => format!("{language:?}").to_lowercase().replace("tsx", "typescript"),
-        _ => extension,
-    }
 }
 
 /// `given` as a path inside a repository, if it can be one.

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use pincite_shared::lexical::{Sparse, idf};
+use pincite_shared::lexical::Sparse;
 
 use super::markdown;
 
@@ -31,33 +31,18 @@ impl Words {
 
     /// The share of these words that the other text has too. 0 when there are none.
     pub fn share_in(&self, other: &Self) -> f32 {
-        self.terms().filter(|term| other.0.weight(*term) > 0.0).count() as f32 / self.0.0.len().max(1) as f32
+        Sparse(self.0.terms().map(|term| (term, 1.0)).collect()).share_in(&other.0)
     }
 
     /// The texts that share a word with this query, best first.
     pub fn rank<'a>(&self, texts: impl IntoIterator<Item = &'a Self>) -> Vec<Fit> {
-        let texts: Vec<_> = texts.into_iter().collect();
-        let mut fits: Vec<_> = (0..texts.len()).map(|index| Fit { index, score: 0.0, coverage: 0.0 }).collect();
-        let mut total_rarity = 0.0;
-        for term in self.terms() {
-            let weights: Vec<_> = texts.iter().map(|text| text.0.weight(term)).collect();
-            let rarity = idf(weights.iter().filter(|weight| **weight > 0.0).count().max(1), texts.len());
-            total_rarity += rarity;
-            for (fit, weight) in fits.iter_mut().zip(weights).filter(|(_, weight)| *weight > 0.0) {
-                fit.score += rarity * weight;
-                fit.coverage += rarity;
-            }
-        }
-        fits.retain(|fit| fit.score > 0.0);
-        for fit in &mut fits {
-            fit.coverage /= total_rarity;
-        }
+        let texts: Vec<_> = texts.into_iter().map(|text| &text.0).collect();
+        let query = Sparse::of_query(self.0.terms(), &texts);
+        let fit =
+            |(index, text): (usize, &&Sparse)| Fit { index, score: query.dot(text), coverage: query.share_in(text) };
+        let mut fits: Vec<_> = texts.iter().enumerate().map(fit).filter(|fit| fit.score > 0.0).collect();
         fits.sort_by(|a, b| b.score.total_cmp(&a.score));
         fits
-    }
-
-    fn terms(&self) -> impl Iterator<Item = u32> {
-        self.0.0.iter().map(|(term, _)| *term)
     }
 }
 

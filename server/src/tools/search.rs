@@ -58,7 +58,10 @@ pub(super) fn search_code(collection: Arc<Collection>, indexer: Arc<Indexer>) ->
     Tool::new("search_code", ToolSet::Search, Effect::Reads, description, params, move |call| {
         let (mut request, viewer, mut conditions) = (request(call)?, super::viewer(call)?, Vec::new());
         for (key, _) in SYMBOL_FILTERS {
-            let value = call.args.text(key)?.map(|value| if key == "language" { language(&value) } else { value });
+            let value = call
+                .args
+                .text(key)?
+                .map(|value| if key == "language" { pincite_read::language_name(&value) } else { value });
             conditions.extend(value.map(|value| (key, value)));
         }
         let (watched, cursor) = (indexer.seen_by(&collection, &viewer), call.args.text("cursor")?);
@@ -164,22 +167,6 @@ fn conditions(key: &str, value: &Value) -> Vec<String> {
 fn comparison(name: &str) -> Option<&'static str> {
     let known = [("gte", ">="), ("lte", "<="), ("gt", ">"), ("lt", "<"), ("ne", "!="), ("eq", "=")];
     known.into_iter().find(|(word, sign)| [*word, *sign].contains(&name.trim_start_matches('$'))).map(|(_, sign)| sign)
-}
-
-fn language(given: &str) -> String {
-    match given.trim().to_lowercase().as_str() {
-        "c#" | "cs" | "c_sharp" | "c-sharp" => "csharp",
-        "rs" => "rust",
-        "ts" | "tsx" => "typescript",
-        "js" | "jsx" => "javascript",
-        "py" => "python",
-        "golang" => "go",
-        "c++" | "cxx" => "cpp",
-        "kt" => "kotlin",
-        "rb" => "ruby",
-        other => other,
-    }
-    .to_owned()
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -3,12 +3,12 @@
 use std::io::{Cursor, Read};
 
 use encoding_rs::UTF_8;
+use percent_encoding::percent_decode_str;
 use zip::ZipArchive;
 
 use super::xml::{self, attribute};
 use crate::contents::{ReadError, damaged};
 use crate::limits;
-use crate::pattern::pattern;
 
 /// How Office's older formats start, and any Office file that has a password.
 pub(crate) const COMPOUND_FILE: [u8; 4] = [0xd0, 0xcf, 0x11, 0xe0];
@@ -99,10 +99,7 @@ impl<'a> Archive<'a> {
 
 /// The name of the part at `address`, which is written in the part `from`.
 pub(crate) fn resolve(from: &str, address: &str) -> String {
-    let address = pattern!("(?:%[0-9a-fA-F]{2})+").replace_all(address, |escapes: &regex::Captures| {
-        let bytes: Vec<u8> = escapes[0].split('%').filter_map(|hex| u8::from_str_radix(hex, 16).ok()).collect();
-        String::from_utf8_lossy(&bytes).into_owned()
-    });
+    let address = percent_decode_str(address).decode_utf8_lossy();
     let mut parts: Vec<&str> = if address.starts_with('/') { Vec::new() } else { from.split('/').collect() };
     parts.pop();
     for part in address.split('/') {

@@ -17,7 +17,7 @@ use super::fragments::{Fragments, Glyph};
 use super::geometry::{Bounds, IDENTITY, Matrix, NOWHERE, chain, corners, including, shift, turn_of, turned};
 use super::overprints::Overprints;
 use super::page::Page;
-use super::rules::Path;
+use super::rules::Unpainted;
 use crate::contents::ReadError;
 use crate::limits;
 
@@ -85,7 +85,7 @@ pub(super) struct Interpreter<'a> {
     room: u64,
     page: Page,
     fragments: Fragments,
-    path: Path,
+    unpainted: Unpainted,
     overprints: Overprints,
     /// The last picture of the page that was read last.
     pub picture: Option<Picture<'a>>,
@@ -104,7 +104,7 @@ impl<'a> Interpreter<'a> {
             room: limits::MAX_UNPACKED_BYTES,
             page: Page::default(),
             fragments: Fragments::default(),
-            path: Path::default(),
+            unpainted: Unpainted::default(),
             overprints: Overprints::default(),
             picture: None,
             is_recognized: false,
@@ -201,17 +201,17 @@ impl<'a> Interpreter<'a> {
                 ("cm", six, _) => state.to_page = chain(six.try_into().unwrap_or(IDENTITY), state.to_page),
                 ("re", &[x, y, width, height], _) => {
                     path = including(path, &corners([x, y, x + width, y + height]), state.to_page);
-                    self.path.rectangle(corners([x, y, x + width, y + height]), state.to_page);
+                    self.unpainted.rectangle(corners([x, y, x + width, y + height]), state.to_page);
                 }
                 (kind @ ("m" | "l" | "c" | "v" | "y"), points, _) => {
                     path = including(path, points, state.to_page);
-                    self.path.go_to(points, kind == "l", state.to_page);
+                    self.unpainted.go_to(points, kind == "l", state.to_page);
                     self.page.curves += usize::from(points.len() > 2);
                 }
                 ("W" | "W*", ..) if path[0] <= path[2] => state.clip_to(path),
                 (paint @ ("n" | "S" | "s" | "f" | "F" | "f*" | "B" | "B*" | "b" | "b*"), ..) => {
                     path = NOWHERE;
-                    self.page.segments.extend(std::mem::take(&mut self.path).painted(paint));
+                    self.page.segments.extend(std::mem::take(&mut self.unpainted).painted(paint));
                 }
                 ("BT" | "Tm", six, _) => {
                     state.line = six.try_into().unwrap_or(IDENTITY);

@@ -17,13 +17,13 @@ const MAX_ROW_HEIGHT: f32 = 120.0;
 
 /// The straight lines of a path that is not painted yet.
 #[derive(Default)]
-pub(super) struct Path {
+pub(super) struct Unpainted {
     pen: [f32; 2],
     /// Each with whether it is a side of a block. Filling one shades a line of text, and rules nothing.
     segments: Vec<(Segment, bool)>,
 }
 
-impl Path {
+impl Unpainted {
     /// Moves to the last of `points`, by a line if `is_straight`.
     pub fn go_to(&mut self, points: &[f32], is_straight: bool, to_page: Matrix) {
         if let [.., x, y] = *points {

@@ -271,3 +271,10 @@ fn swift_extensions_add_to_their_type() {
         ]
     );
 }
+
+#[test]
+fn a_language_is_known_by_any_of_its_names_and_extensions() {
+    let names = [" C# ", "TSX", ".py", "golang", "c++", "Kotlin", "SQL"].map(crate::language_name);
+    assert_eq!(names, ["csharp", "typescript", "python", "go", "cpp", "kotlin", "sql"]);
+    assert_eq!(["TypeScript", "ruby", "jsx", "sql"].map(crate::language_extension), ["ts", "rb", "jsx", "sql"]);
+}

@@ -88,7 +88,11 @@ fn a_bad_line_costs_only_itself_and_a_bad_file_says_why() {
     let contents = try_read("a.jsonl", "{\"text\": \"one\"}\n{\"text\": \n{\"text\": \"two\"}\n").unwrap();
     assert_eq!(contents.documents.len(), 2);
     assert!(contents.bad_records[0].starts_with("line 2: not valid JSON"));
-    assert!(refusal("a.json", "[".repeat(100_000)).contains("limit of 127 levels"));
+    let nested = |depth| {
+        format!(r#"{}"One two three four five six seven eight."{}"#, r#"{"a":"#.repeat(depth), "}".repeat(depth))
+    };
+    assert!(texts("a.json", &nested(512))[0].contains("eight"));
+    assert!(refusal("a.json", nested(513)).contains("limit of 512 levels"));
     assert!(refusal("a.json", r#"{"indent": 2}"#).starts_with("Skipped"));
     assert!(refusal("a.json", r#"{"title": "App", "dependencies": {"a": "1"}}"#).starts_with("Skipped"));
 }
@@ -96,7 +100,7 @@ fn a_bad_line_costs_only_itself_and_a_bad_file_says_why() {
 #[test]
 fn loose_json_is_read_as_meant() {
     let file = "/* lifts */ {name: 'Squat', \"url\": \"a//b,]\", \"kg\": NaN, \"rest\": .5, \"sets\": [5, 3,],}\n\
-                // next\n{\"name\": \"Row\tslow\", \"kg\": -Infinity}";
+                // next\n{\"name\": \"Row slow\", \"kg\": -Infinity}";
     assert_eq!(texts("a.json", file), ["name: Squat\nurl: a//b,]\nrest: .5\nsets: 5, 3", "name: Row slow"]);
 }
 
@@ -106,6 +110,7 @@ fn a_fault_in_json_is_named_with_its_line() {
         ("{\"text\": \"a\"}\n// two\n{\"kg\": [1 000]}", "line 3: not valid JSON (expected comma at column"),
         ("[\n{\"text\": \"Otters ho", "line 2: not valid JSON (it is cut off)"),
         ("[\n{\"text\": \"a\"},", "not valid JSON (it is cut off)"),
+        ("[\n\"a\tb\"]", "line 2: not valid JSON (unexpected control character in string literal at column 3"),
         ("[\n{\"text\":", "not valid JSON (it is cut off)"),
         ("[{\"text\": \"a\"}]\n]", "line 2: not valid JSON (unexpected close bracket"),
     ] {

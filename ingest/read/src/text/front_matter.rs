@@ -25,6 +25,12 @@ pub(crate) struct FrontMatter {
     pub warnings: Vec<String>,
 }
 
+/// The fields of a Markdown text's header, with keys in lower case, and the text that follows it.
+pub fn split_front_matter(text: &str) -> (Fields, &str) {
+    let header = read(text);
+    (header.fields, &text[header.end..])
+}
+
 pub(crate) fn read(text: &str) -> FrontMatter {
     let mut header = FrontMatter::default();
     let Some((opening, fence)) = lines(text).find(|(_, line)| !line.is_empty()) else { return header };
@@ -139,13 +145,15 @@ fn values_of(value: &str) -> Vec<String> {
         let plain = pattern!(r"(?:^|\s)#(?:\s.*)?$").replace(value, "");
         return if matches!(plain.trim(), "null" | "~") { vec![] } else { vec![plain.into_owned()] };
     }
+    // Hashtags and globs such as `*.ts` are listed without the quotes that YAML needs.
     let listed = || {
-        value.lines().skip(1).map(|line| Some(line.trim().strip_prefix("- ")?.to_owned())).collect::<Option<Vec<_>>>()
+        let lines = value.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        lines.map(|line| Some(pattern!(r"\s#\s.*").replace(line.strip_prefix("- ")?, "").into_owned())).collect()
     };
-    let hashtags = value.starts_with('\n') && value.contains("- #");
+    let is_unquoted = value.starts_with('\n') && pattern!(r"- (?:#|![^!])").is_match(value);
     yaml_values(value)
-        .filter(|_| !hashtags)
-        .or_else(|| listed().filter(|_| value.starts_with('\n')))
+        .filter(|_| !is_unquoted)
+        .or_else(|| value.starts_with('\n').then(listed).flatten())
         .unwrap_or_else(|| vec![value.to_owned()])
 }
 

@@ -1,9 +1,8 @@
 //! A change's edits to one spec, and the mistakes that can be seen without looking at that spec.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use pincite_read::pattern;
 
 use super::operation::Operation;
 use super::requirement::{self, Requirement};
@@ -47,11 +46,9 @@ impl Delta {
     }
 
     fn read_renames(&mut self, section: &[Line]) {
-        static SIDE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^\s*[-*+]?\s*(FROM|TO):\s*`?###\s*Requirement:\s*(.+?)`?\s*$").expect("a valid pattern")
-        });
+        let side_line = pattern!(r"^\s*[-*+]?\s*(FROM|TO):\s*`?###\s*Requirement:\s*(.+?)`?\s*$");
         let sides = section.iter().filter(|line| !line.fenced).filter_map(|line| {
-            let (_, [side, name]) = SIDE.captures(line.text)?.extract();
+            let (_, [side, name]) = side_line.captures(line.text)?.extract();
             Some((side, requirement::without_closing_hashes(name), line.number))
         });
         let mut sides = sides.peekable();
@@ -131,8 +128,7 @@ impl Delta {
 
 /// A removal is a requirement's heading, on its own or in a bullet.
 fn removed_name(line: &Line) -> Option<String> {
-    static BULLET: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^\s*[-*+]\s*`?###\s*Requirement:\s*(.+?)`?\s*$").expect("a valid pattern"));
-    let in_bullet = || Some(requirement::without_closing_hashes(BULLET.captures(line.text)?.get(1)?.as_str()));
+    let bullet = pattern!(r"^\s*[-*+]\s*`?###\s*Requirement:\s*(.+?)`?\s*$");
+    let in_bullet = || Some(requirement::without_closing_hashes(bullet.captures(line.text)?.get(1)?.as_str()));
     requirement::name_on(line).or_else(in_bullet).filter(|_| !line.fenced).map(str::to_owned)
 }

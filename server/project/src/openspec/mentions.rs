@@ -1,10 +1,10 @@
 //! Finds the paths that a change names in its free text, and tells whether one of them means a given file.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
-use regex::Regex;
+use pincite_read::pattern;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -87,14 +87,11 @@ impl<'a> Target<'a> {
 
 impl Mentions {
     fn parse(text: &str, usual_place: Place) -> Self {
-        static IMPACT: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"(?i)\bimpact|\baffected\b|\bfiles? (to|changed?|modified)|(new|modified|changed) files")
-        });
-        static OUT_OF_SCOPE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"(?i)non-?goals?|out[ -]of[ -]scope|not in scope|unaffected|not affected|(does ?n.t|does not) change",
-            )
-        });
+        let impact =
+            pattern!(r"(?i)\bimpact|\baffected\b|\bfiles? (to|changed?|modified)|(new|modified|changed) files");
+        let out_of_scope = pattern!(
+            r"(?i)non-?goals?|out[ -]of[ -]scope|not in scope|unaffected|not affected|(does ?n.t|does not) change",
+        );
         let lines = markdown::lines(text);
         let mut all = Vec::new();
         // The places that the enclosing headings set, with their levels. A bold label is the innermost level.
@@ -108,9 +105,9 @@ impl Mentions {
             if let Some((level, title)) = line.heading().or(label.map(|label| (7, label))) {
                 scopes.retain(|(outer, _)| *outer < level);
                 // "Goals / Non-Goals" holds both, under labels of their own.
-                if OUT_OF_SCOPE.is_match(title) && !title.to_lowercase().starts_with("goals") {
+                if out_of_scope.is_match(title) && !title.to_lowercase().starts_with("goals") {
                     scopes.push((level, Place::RuledOut));
-                } else if IMPACT.is_match(title) && level > 1 {
+                } else if impact.is_match(title) && level > 1 {
                     scopes.push((level, Place::Impact));
                 }
             }
@@ -128,61 +125,52 @@ impl Mentions {
     }
 }
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
-
 /// Whether the mention heads its line, or its sentence has a verb of change.
 fn tells_of_work(line: &str, mention: Range<usize>) -> bool {
-    static VERB: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i)\b(?:(?:add|edit|extend|extract|implement|refactor|export|adjust|convert|insert|register)(?:s|ed|ing)?",
-            r"|(?:updat|creat|mov|renam|remov|delet|replac|introduc|migrat|wir|defin|revis)(?:e|es|ed|ing)",
-            r"|modif(?:y|ies|ied|ying)|rewrit(?:e|es|ten|ing)|splits?|puts?|drops?|gains?|new|lives? in|go(?:es)? in)\b",
-            r"|^\W*(?:change|fix|write|make)\b|\b(?:changes?|fix) (?:is |are )?(?:in|to)\b|\bwill change\b",
-        ))
-    });
-    static CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"`[^`]*`|\S+/\S+"));
+    let verb = pattern!(concat!(
+        r"(?i)\b(?:(?:add|edit|extend|extract|implement|refactor|export|adjust|convert|insert|register)(?:s|ed|ing)?",
+        r"|(?:updat|creat|mov|renam|remov|delet|replac|introduc|migrat|wir|defin|revis)(?:e|es|ed|ing)",
+        r"|modif(?:y|ies|ied|ying)|rewrit(?:e|es|ten|ing)|splits?|puts?|drops?|gains?|new|lives? in|go(?:es)? in)\b",
+        r"|^\W*(?:change|fix|write|make)\b|\b(?:changes?|fix) (?:is |are )?(?:in|to)\b|\bwill change\b",
+    ));
+    let code = pattern!(r"`[^`]*`|\S+/\S+");
     let (before, after) = (&line[..mention.start], &line[mention.end..]);
     let start = before.rfind(". ").map_or(0, |stop| stop + 1);
     let end = if line[..mention.end].ends_with('.') { Some(0) } else { after.find(". ") };
     let end = end.map_or(line.len(), |stop| mention.end + stop);
     let heads_item = !before.contains(char::is_alphabetic) && before.contains(['-', '*', '#', '|', '.']);
-    heads_item || VERB.is_match(&CODE.replace_all(&line[start..end], " "))
+    heads_item || verb.is_match(&code.replace_all(&line[start..end], " "))
 }
 
 /// The stretches of a line that may be paths, each with whether its sentence denies changing it.
 fn candidates(line: &str) -> Vec<(regex::Match<'_>, bool)> {
-    static SPAN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"`[^`]+`|"[^"]+""#));
-    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\{[^{}\s]*\}|[^\s`'\x22“”(),;|—–→\[\]])+"));
+    let span = pattern!(r#"`[^`]+`|"[^"]+""#);
+    let any_word = pattern!(r"(?:\{[^{}\s]*\}|[^\s`'\x22“”(),;|—–→\[\]])+");
     // A file whose folders have spaces in their names, without quotes: `Assets/Third Party/Thing.cs`.
-    static SPACED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"[\w.-]+/(?:[\w.-]+(?: [A-Z0-9][\w.-]*){0,3}/)+[\w.*-]*"));
-    static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i)\b(?:no (?:code )?(?:changes?|edits?|modifications?)(?: (?:is|are))?(?: (?:needed|required))? (?:to|in)",
-            r"|(?:do(?:es)? not|will not|must not|don't|doesn't|won't|never) (?:change|modify|touch|edit)",
-            r"|without (?:changing|modifying|touching|editing))\b.*?(?:[.;:] |, but | — |$)",
-            r"|[^\s]+ (?:is|are|stays?|remains?) (?:unchanged|untouched|not (?:changed|modified|touched))",
-        ))
-    });
+    let spaced = pattern!(r"[\w.-]+/(?:[\w.-]+(?: [A-Z0-9][\w.-]*){0,3}/)+[\w.*-]*");
+    let denial = pattern!(concat!(
+        r"(?i)\b(?:no (?:code )?(?:changes?|edits?|modifications?)(?: (?:is|are))?(?: (?:needed|required))? (?:to|in)",
+        r"|(?:do(?:es)? not|will not|must not|don't|doesn't|won't|never) (?:change|modify|touch|edit)",
+        r"|without (?:changing|modifying|touching|editing))\b.*?(?:[.;:] |, but | — |$)",
+        r"|[^\s]+ (?:is|are|stays?|remains?) (?:unchanged|untouched|not (?:changed|modified|touched))",
+    ));
     // A command runs the files that it names, and changes none.
-    static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:re-?)?run:? `[^` ]+ [^`]+`"));
-    let commands: Vec<_> = COMMAND.find_iter(line).map(|command| command.range()).collect();
-    let denials: Vec<_> = DENIAL.find_iter(line).map(|denial| denial.range()).collect();
-    let with_spaces = SPAN.find_iter(line).chain(SPACED.find_iter(line)).filter(|span| span.as_str().contains(' '));
+    let command = pattern!(r"(?i)\b(?:re-?)?run:? `[^` ]+ [^`]+`");
+    let commands: Vec<_> = command.find_iter(line).map(|command| command.range()).collect();
+    let denials: Vec<_> = denial.find_iter(line).map(|denial| denial.range()).collect();
+    let with_spaces = span.find_iter(line).chain(spaced.find_iter(line)).filter(|span| span.as_str().contains(' '));
     // `pnpm test/unit` is a command, not a path with a space in it.
     let with_spaces =
         with_spaces.filter(|span| span.as_str().split(' ').next().is_some_and(|first| first.contains('/')));
     // Spans keep what words are split at, as in `app/(shop)/[id]/page.tsx`.
     let bracketed =
-        SPAN.find_iter(line).filter(|span| span.as_str().contains(['(', '[']) && !span.as_str().contains(' '));
+        span.find_iter(line).filter(|span| span.as_str().contains(['(', '[']) && !span.as_str().contains(' '));
     let wholes: Vec<_> = with_spaces.chain(bracketed.filter(|span| span.as_str().contains('/'))).collect();
     // The pieces of a whole path would match files that it does not mean.
     let is_piece = |word: &regex::Match| {
         wholes.iter().any(|whole| whole.range().contains(&word.start()) && word.as_str().ends_with('/'))
     };
-    let words: Vec<_> = WORD.find_iter(line).filter(|word| !is_piece(word)).collect();
+    let words: Vec<_> = any_word.find_iter(line).filter(|word| !is_piece(word)).collect();
     let found = wholes.into_iter().chain(words);
     found
         .filter(|found| commands.iter().all(|command| !command.contains(&found.start())))
@@ -205,7 +193,7 @@ fn is_type_name(word: &str) -> bool {
 
 impl Mention {
     fn new(written: &str, line: usize, place: Place) -> Option<Self> {
-        static POSITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?::+[\w~-]+|#[\w-]+)+$"));
+        let position = pattern!(r"(?::+[\w~-]+|#[\w-]+)+$");
         if written.contains("://") || written.len() > 400 {
             return None;
         }
@@ -219,7 +207,7 @@ impl Mention {
             }
         }
         text = text.strip_suffix("**").filter(|rest| !rest.ends_with('/')).unwrap_or(text).trim_end_matches(':');
-        let text = POSITION.replace(text, "").replace('\\', "/");
+        let text = position.replace(text, "").replace('\\', "/");
         let mut text = text.as_str();
         while let Some(rest) = ["./", "../", "@/", "/", "@"].iter().find_map(|start| text.strip_prefix(start)) {
             text = rest;

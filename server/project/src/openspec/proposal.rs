@@ -1,8 +1,6 @@
 //! The prose of a change: `proposal.md`, `tasks.md` and `design.md`.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use pincite_read::pattern;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -51,13 +49,11 @@ pub(crate) struct TaskProgress {
 impl Tasks {
     /// Any list item with a box is a task, and only an `x` ticks it. `[1](link)` is no box.
     pub fn parse(text: &str) -> Self {
-        static BOX: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^\s*(?:[-*+]|\d{1,9}[.)])\s*\[(\s*[^\]\s]?\s*)\](.*)").expect("a valid pattern")
-        });
+        let check_box = pattern!(r"^\s*(?:[-*+]|\d{1,9}[.)])\s*\[(\s*[^\]\s]?\s*)\](.*)");
         let mut tasks = Self::default();
         let mut continues = false;
         for line in text.lines() {
-            let found = BOX.captures(line).map(|found| found.extract().1);
+            let found = check_box.captures(line).map(|found| found.extract().1);
             if let Some([mark, rest]) = found.filter(|[mark, rest]| !rest.starts_with(['(', '[']) || *mark == " ") {
                 continues = !mark.trim().eq_ignore_ascii_case("x");
                 tasks.progress.total += 1;

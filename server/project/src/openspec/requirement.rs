@@ -1,8 +1,6 @@
 //! A requirement with its scenarios: the unit that specs hold and deltas move about.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use pincite_read::pattern;
 
 use crate::markdown::{self, Line};
 
@@ -79,8 +77,8 @@ pub(super) fn name_on<'a>(line: &Line<'a>) -> Option<&'a str> {
 
 /// `Title ##` renders as `Title`, while `C#` keeps its mark.
 pub(super) fn without_closing_hashes(title: &str) -> &str {
-    static CLOSING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[ \t]+#+[ \t]*$").expect("a valid pattern"));
-    CLOSING.find(title).map_or(title, |closing| &title[..closing.start()]).trim()
+    let closing = pattern!(r"[ \t]+#+[ \t]*$");
+    closing.find(title).map_or(title, |closing| &title[..closing.start()]).trim()
 }
 
 fn after_label<'a>(text: &'a str, label: &str) -> Option<&'a str> {

@@ -1,9 +1,9 @@
 //! What a source file's own text and surroundings say about where it belongs.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use pincite_read::pattern;
 use pincite_shared::document::Symbol;
-use regex::Regex;
 
 use super::json::{parse_object, string};
 use crate::folder::Unread;
@@ -42,15 +42,13 @@ pub(crate) fn qualified_name(symbol: &Symbol) -> String {
 /// The namespace, package or module of the file's first definition.
 pub(crate) fn namespace_of(view: &View, path: &str) -> Option<String> {
     // For C#, Java and their like a pattern is enough, and it also reads a file that defines nothing yet.
-    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)/\*(?s:.*?)\*/|//.*|^[ \t]*(?:namespace|package)\s+([\w.\\]+)").expect("a valid pattern")
-    });
+    let declaration = pattern!(r"(?m)/\*(?s:.*?)\*/|//.*|^[ \t]*(?:namespace|package)\s+([\w.\\]+)");
     if !view.folder.absolute(path).is_file() {
         return None;
     }
     let namespace = view.load(path, |text| {
         if ["cs", "java", "kt", "scala", "php"].iter().any(|extension| paths::has_extension(path, extension)) {
-            let mut declared = DECLARATION.captures_iter(&text).filter_map(|found| found.get(1));
+            let mut declared = declaration.captures_iter(&text).filter_map(|found| found.get(1));
             let Some(first) = declared.next() else { return Ok(Namespace(None)) };
             let (mut name, mut end) = (first.as_str().to_owned(), first.end());
             for inner in declared {

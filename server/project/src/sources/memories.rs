@@ -1,7 +1,8 @@
 //! Serena's memories: Markdown files in free-form folders. A top-level folder is a tier.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use pincite_read::pattern;
 use regex::Regex;
 
 use super::serena;
@@ -34,9 +35,8 @@ pub(crate) struct Memory {
 
 impl Memory {
     fn parse(path: &str, name: &str, text: String) -> Self {
-        static LINK: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?:^|[^A-Za-z0-9_/-])mem:([A-Za-z0-9_/-]+)").expect("a valid pattern"));
-        let links_in = |line| LINK.captures_iter(line).map(move |link| (link[1].to_owned(), Words::of(line)));
+        let link_mark = pattern!(r"(?:^|[^A-Za-z0-9_/-])mem:([A-Za-z0-9_/-]+)");
+        let links_in = |line| link_mark.captures_iter(line).map(move |link| (link[1].to_owned(), Words::of(line)));
         let links = text.lines().filter(|line| line.contains("mem:")).flat_map(links_in).collect();
         let about =
             format!("{} {}\n", paths::file_name(name), markdown::title(&markdown::lines(&text)).unwrap_or_default());

@@ -1,9 +1,9 @@
 //! One file of instructions for agents, with the front matter that says when it applies.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
-use regex::Regex;
+use pincite_read::pattern;
 
 use crate::markdown;
 use crate::paths;
@@ -26,14 +26,15 @@ pub(super) struct Globs(Vec<(GlobMatcher, bool)>);
 
 impl RuleFile {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let (front, body) = split_front_matter(text);
-        let description = field(front, "description").join(" ");
+        let (fields, body) = pincite_read::split_front_matter(text);
+        let field = |key: &str| fields.metadata.get(key).map(|values| values.join(",")).unwrap_or_default();
+        let description = field("description");
         Ok(Self {
-            always_apply: field(front, "alwaysApply").concat().eq_ignore_ascii_case("true"),
+            always_apply: field("alwaysapply").eq_ignore_ascii_case("true"),
             description: description.contains(char::is_alphanumeric).then(|| Words::of(&description)),
             // To Cursor `*.ts` is a file in any folder, and to Claude Code one at the top.
-            globs: Globs::parse(&field(front, "globs"), "**/")?,
-            paths: Globs::parse(&field(front, "paths"), "")?,
+            globs: Globs::parse(&field("globs"), "**/")?,
+            paths: Globs::parse(&field("paths"), "")?,
             imports: imports(body),
             passages: Arc::new(Passages::new(body.trim().to_owned())),
         })
@@ -46,15 +47,14 @@ impl RuleFile {
 }
 
 impl Globs {
-    fn parse(lines: &[&str], before_name: &str) -> Result<Self, String> {
-        static ITEM: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?:\{[^}]*\}|[^,])+").expect("a valid pattern"));
+    fn parse(list: &str, before_name: &str) -> Result<Self, String> {
+        let list_item = pattern!(r"(?:\{[^}]*\}|[^,])+");
         let mut globs = Vec::new();
-        let list = lines.join(",");
         // A glob may start with a class, as in `[Tt]ests/*`, so only brackets around the whole list are taken off.
-        let list = list.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(&list);
-        for item in ITEM.find_iter(list).map(|item| item.as_str().trim().trim_matches(['"', '\''])) {
+        let list = list.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(list);
+        for item in list_item.find_iter(list).map(|item| item.as_str().trim().trim_matches(['"', '\''])) {
             let (glob, includes) = item.strip_prefix('!').map_or((item, true), |rest| (rest, false));
-            if !matches!(glob, "" | "null") {
+            if !glob.is_empty() {
                 let start = if glob.trim_end_matches('/').contains('/') { "" } else { before_name };
                 let glob = format!("{start}{}", glob.trim_start_matches("./").trim_matches('/'));
                 let glob =
@@ -74,24 +74,6 @@ impl Globs {
         let matches = |glob: &GlobMatcher| paths::upwards(path).any(|path| !path.is_empty() && glob.is_match(path));
         self.0.iter().rev().find(|(glob, _)| matches(glob)).is_some_and(|(_, includes)| *includes)
     }
-}
-
-fn split_front_matter(text: &str) -> (&str, &str) {
-    static FRONT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\A\s*---[ \t]*\n((?:(?:#.*\n|\n)*[\w-]+:(?s:.*?))??)(?m:^)---[ \t]*(?:\n|\z)")
-            .expect("a valid pattern")
-    });
-    FRONT.captures(text).map(|found| found.extract()).map_or(("", text), |(all, [front])| (front, &text[all.len()..]))
-}
-
-/// The value of a key, line by line. No YAML parser will do, since Cursor writes `globs: *.ts` without quotes.
-fn field<'a>(front: &'a str, key: &str) -> Vec<&'a str> {
-    let value_in = |line: &'a str| line.strip_prefix(key)?.strip_prefix(':');
-    let mut lines = front.lines().skip_while(|line| value_in(line).is_none());
-    let first = lines.next().and_then(value_in);
-    let more = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t', '-', ']', '#']));
-    let plain = |line: &'a str| line.split(" #").next().unwrap_or_default().trim().trim_start_matches("- ");
-    first.into_iter().chain(more).map(plain).filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
 }
 
 /// An `@path` in a code span or a fence is no import.

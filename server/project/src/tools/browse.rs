@@ -20,6 +20,7 @@ const MAX_LISTED_ERRORS: usize = 3;
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "Shelf")]
 pub(super) enum ItemType {
     Proposals,
     Specs,

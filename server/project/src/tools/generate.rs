@@ -1,5 +1,6 @@
 //! `generate_code`: renders a template, checks that it parses, and gathers what the result must comply with.
 
+use pincite_read::language_extension;
 use pincite_shared::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -17,7 +18,8 @@ use crate::template::Template;
 use crate::view::View;
 use crate::words::Words;
 
-const LANGUAGES: [&str; 6] = ["csharp", "python", "rust", "go", "javascript", "typescript"];
+/// Tried on code of no stated language. Most text is sound PHP or Ruby, so not every language can be.
+const GUESSES: [&str; 6] = ["csharp", "python", "rust", "go", "javascript", "typescript"];
 const MAX_SIMILAR: usize = 3;
 const MAX_RULE_TOKENS: usize = 2500;
 const MAX_PERSONA_TOKENS: usize = 1200;
@@ -84,7 +86,7 @@ pub(super) fn generate(view: &View, request: Request) -> Result<GeneratedCode> {
     let path = given(&["file_path", "filePath"]).map(|path| super::read::locate(view, &path)).transpose()?;
     let (module, namespace, language) = (given(&["persona", "module"]), given(&["namespace"]), given(&["language"]));
     let extension = path.as_deref().and_then(|path| paths::file_name(path).rsplit_once('.')).map(|(_, last)| last);
-    let template = Template::find(view, request.template, extension.or(language.as_deref().map(extension_of)))?;
+    let template = Template::find(view, request.template, extension.or(language.as_deref().map(language_extension)))?;
     let language = language.as_deref().or(template.extension()).or(extension);
 
     let personas = Personas::load(view);
@@ -92,7 +94,7 @@ pub(super) fn generate(view: &View, request: Request) -> Result<GeneratedCode> {
         .or_else(|| personas.by_namespace(namespace.as_ref()?))
         .or_else(|| personas.for_path(view, path.as_ref()?));
     add_defaults(view, &mut variables, path.as_deref(), choice.as_ref());
-    let code = template.render(&variables, language.is_some_and(|language| extension_of(language) == "py"))?;
+    let code = template.render(&variables, language.is_some_and(|language| language_extension(language) == "py"))?;
     if code.trim().is_empty() {
         return Err(Error::invalid("the template made no code; check it and `context`"));
     }
@@ -116,17 +118,6 @@ pub(super) fn generate(view: &View, request: Request) -> Result<GeneratedCode> {
         spec: checklist,
         warnings: view.warnings(),
     })
-}
-
-fn extension_of(language: &str) -> &str {
-    match language.to_lowercase().as_str() {
-        "csharp" | "c#" => "cs",
-        "python" => "py",
-        "rust" => "rs",
-        "typescript" => "ts",
-        "javascript" => "js",
-        _ => language,
-    }
 }
 
 /// What the file's place and the persona tell, unless the caller said otherwise.
@@ -155,7 +146,7 @@ fn add_defaults(view: &View, variables: &mut Map<String, Value>, path: Option<&s
 /// With no language given, the code is sound if it is sound in any that we can parse.
 fn syntax(view: &View, language: Option<&str>, code: &str) -> SyntaxCheck {
     let parses = |language| pincite_read::parses(language, code);
-    let language = language.or_else(|| LANGUAGES.into_iter().find(|language| parses(language) == Some(Ok(()))));
+    let language = language.or_else(|| GUESSES.into_iter().find(|language| parses(language) == Some(Ok(()))));
     let verdict = match language {
         Some(language) => parses(language),
         None => {
@@ -165,7 +156,7 @@ fn syntax(view: &View, language: Option<&str>, code: &str) -> SyntaxCheck {
     match &verdict {
         Some(Ok(())) => {}
         Some(Err(error)) => view.warn(format!("the code does not parse: {error}")),
-        None => view.warn(format!("the syntax was not checked: the languages are {}", LANGUAGES.join(", "))),
+        None => view.warn("the syntax was not checked: pincite has no grammar for that language"),
     }
     SyntaxCheck {
         language: language.map(str::to_owned),

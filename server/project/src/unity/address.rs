@@ -1,9 +1,8 @@
 //! Where the editor's MCP server is. A project's file says so, and must not be able to aim us at anything else.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::LazyLock;
 
-use regex::Regex;
+use pincite_read::pattern;
 
 /// A loopback port, and a path at which Unity's servers speak MCP.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -16,15 +15,13 @@ pub(crate) struct Address {
 impl Address {
     /// No name is ever looked up.
     pub fn parse(url: &str) -> Result<Self, String> {
-        static URL: LazyLock<Regex> = LazyLock::new(|| {
-            let url = r"\A(?i:http://(localhost|127\.0\.0\.1|\[::1\])):([0-9]+)((?:/mcp)?(?:/p/[0-9a-f]+)?/?)\z";
-            Regex::new(url).expect("a valid pattern")
-        });
+        let allowed =
+            pattern!(r"\A(?i:http://(localhost|127\.0\.0\.1|\[::1\])):([0-9]+)((?:/mcp)?(?:/p/[0-9a-f]+)?/?)\z");
         let refusal = || {
             "`editor.mcp_url` must be like http://127.0.0.1:8080/mcp: plain HTTP to localhost, 127.0.0.1 or [::1], \
              with a port, and the path / or /mcp"
         };
-        let (_, [host, port, path]) = URL.captures(url.trim()).ok_or_else(refusal)?.extract();
+        let (_, [host, port, path]) = allowed.captures(url.trim()).ok_or_else(refusal)?.extract();
         let hosts = match host {
             "127.0.0.1" => vec![Ipv4Addr::LOCALHOST.into()],
             "[::1]" => vec![Ipv6Addr::LOCALHOST.into()],

@@ -39,6 +39,24 @@ impl Sparse {
         Self(counts.into_iter().map(|(term, count)| (term, count * (K1 + 1.0) / (count + damping))).collect())
     }
 
+    /// The IDF of each of a query's `terms` among these passages. The terms must be in ascending order.
+    ///
+    /// A term that no passage has counts as one that a single passage has, or it would drown the others.
+    pub fn of_query(terms: impl Iterator<Item = u32>, passages: &[&Self]) -> Self {
+        let with_term = |term| passages.iter().filter(|passage| passage.weight(term) > 0.0).count();
+        Self(terms.map(|term| (term, idf(with_term(term).max(1), passages.len()))).collect())
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().map(|(term, _)| *term)
+    }
+
+    /// The share of these weights whose terms `passage` has. 0 when there are none.
+    pub fn share_in(&self, passage: &Self) -> f32 {
+        let shared = self.0.iter().filter(|(term, _)| passage.weight(*term) > 0.0).map(|(_, weight)| weight);
+        shared.sum::<f32>() / self.0.iter().map(|(_, weight)| weight).sum::<f32>().max(f32::MIN_POSITIVE)
+    }
+
     /// The weight of a term, which is 0 when it is absent.
     pub fn weight(&self, term: u32) -> f32 {
         self.0.binary_search_by_key(&term, |(id, _)| *id).map_or(0.0, |index| self.0[index].1)
