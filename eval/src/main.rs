@@ -2,7 +2,6 @@
 
 mod bench;
 mod calibrate;
-mod calibrate_support;
 mod compare;
 mod corpus;
 mod gate;

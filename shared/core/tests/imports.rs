@@ -206,7 +206,7 @@ fn is_for_tests(attribute: &Attribute) -> bool {
 
 #[test]
 fn no_crate_has_an_import_circle() {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let workspace = Path::new("../..");
     let manifest: toml::Table = fs::read_to_string(workspace.join("Cargo.toml")).unwrap().parse().unwrap();
     let mut report = Vec::new();
     for member in manifest["workspace"]["members"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()) {

@@ -68,7 +68,7 @@ fn code(hex: &str) -> Option<u32> {
 }
 
 /// The UTF-16 that `hex` spells.
-pub(super) fn units(hex: &str) -> Vec<u16> {
+fn units(hex: &str) -> Vec<u16> {
     let digits: Vec<u16> = hex.chars().filter_map(|c| c.to_digit(16)).map(|digit| digit as u16).collect();
     digits.chunks(4).map(|unit| unit.iter().fold(0, |value, digit| value << 4 | digit)).collect()
 }

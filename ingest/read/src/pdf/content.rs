@@ -1,13 +1,10 @@
 //! Follows a page's drawing instructions to find where each glyph lands.
-//!
-//! `pdf_extract` has such a loop too, but it does not tell fonts apart, misplaces the text of forms, ignores two of the
-//! four ways to show text, and panics on colours.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use pdf_extract::content::{Content, Operation};
-use pdf_extract::{Dictionary, Document, Object, ObjectId, Stream, decode_text_string};
+use lopdf::content::{Content, Operation};
+use lopdf::{Dictionary, Document, Object, ObjectId, Stream, decode_text_string};
 
 use super::direction::as_typed;
 use super::fields::{self, Field};

@@ -1,6 +1,6 @@
 //! Finds what is shown over a page: the values of form fields, typed notes and stamps.
 
-use pdf_extract::{Dictionary, Document, Object};
+use lopdf::{Dictionary, Document, Object};
 
 use super::file::{dictionary, get, inherited, items, name, number, numbers, text_of};
 use super::geometry::Bounds;

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use pdf_extract::{Dictionary, Document, Object, Stream, decode_text_string};
+use lopdf::{Dictionary, Document, Object, Stream, decode_text_string};
 
 use super::repair;
 use crate::body::words::one_line;

@@ -1,17 +1,14 @@
 //! What a font's character codes mean, and how wide they are.
-//!
-//! `pdf_extract` knows the standard encodings, glyph names and metrics, but offers them only by rendering a page, and
-//! panics on many real fonts. So it is shown a page of its own with each code once, in a font cut down to what it needs.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use encoding_rs::{BIG5, EUC_JP, EUC_KR, Encoding, GB18030, SHIFT_JIS, UTF_16BE};
-use pdf_extract::{Dictionary, Document, MediaBox, Object, OutputDev, OutputError, Stream, Transform, dictionary};
+use lopdf::{Dictionary, Document};
 use unicode_normalization::UnicodeNormalization;
 
 use super::cmap::{self, Collection};
+use super::encoding;
 use super::file::{dictionary, get, items, name, number, numbers, unpack};
 use crate::contents::ReadError;
 use crate::office::symbol_font;
@@ -74,7 +71,8 @@ impl Font {
         if let Some(inner) = inner {
             this.read_composite(document, font, inner, declared.is_some());
         } else {
-            this.read_simple(document, font, face, descriptor.filter(|_| declared.is_none()));
+            let names = encoding::glyph_names(document, font, face, descriptor.filter(|_| declared.is_none()), room)?;
+            this.read_simple(document, font, face, &names);
         }
         let is_symbol = face.starts_with("Symbol");
         for (code, text) in declared.unwrap_or_default() {
@@ -84,10 +82,9 @@ impl Font {
                 this.texts.insert(code, text);
             }
         }
-        // Word leaves out the text of its default font's ligatures, so that "training time" would read "training me".
         if inner.is_some() && face.starts_with("Calibri") {
-            for (code, text) in [(0x14c, "ft"), (0x19e, "tf"), (0x19f, "ti"), (0x1a9, "tt"), (0x1ab, "tti")] {
-                this.texts.entry(code).or_insert(text.into());
+            for (number, text) in encoding::CALIBRI_LIGATURES {
+                this.texts.entry(number).or_insert(text.into());
             }
         }
         let is_pictures = pattern!("(?i)dings|dingbats").is_match(face);
@@ -168,48 +165,13 @@ impl Font {
         }
     }
 
-    fn read_simple(&mut self, document: &Document, font: &Dictionary, face: &str, descriptor: Option<&Dictionary>) {
-        let encoding = dictionary(document, font, b"Encoding");
-        let base = encoding.map_or(name(document, font, b"Encoding"), |it| name(document, it, b"BaseEncoding"));
-        let base = base.filter(|base| matches!(*base, b"WinAnsiEncoding" | b"MacRomanEncoding"));
-        let is_true_type = name(document, font, b"Subtype") == Some(b"TrueType");
-        let base = base.or((is_true_type && !face.starts_with("Symbol")).then_some(b"WinAnsiEncoding"));
-        let mut model = dictionary! { "Subtype" => "Type1", "BaseFont" => standard_face(face, self.is_bold) };
-        if let Some(base) = base {
-            model.set("Encoding", Object::Name(base.to_vec()));
+    fn read_simple(&mut self, document: &Document, font: &Dictionary, face: &str, names: &HashMap<u8, String>) {
+        let standard = standard_face(face, self.is_bold);
+        for (&code, glyph) in names {
+            self.texts.extend(encoding::text(face, glyph, code).map(|text| (code.into(), text)));
+            let width = pdfboss_encoding::standard_14_width(standard, glyph);
+            self.widths.extend(width.map(|width| (code.into(), width / 1000.0)));
         }
-        self.learn(&model, |_| true);
-
-        // A font program may bring its own encoding.
-        let program = ["FontFile", "FontFile3"].into_iter().find_map(|key| {
-            Some(dictionary! { key => get(document, descriptor?, key.as_bytes())?.as_stream().ok()?.clone() })
-        });
-        if let Some(program) = program.filter(|_| base.is_none()) {
-            let mut own = model.clone();
-            own.set("FontDescriptor", program);
-            self.learn(&own, |_| true);
-        }
-
-        let mut renamed = HashMap::new();
-        let mut code = 0;
-        for item in items(document, encoding.and_then(|encoding| get(document, encoding, b"Differences"))) {
-            match item {
-                Object::Name(glyph) if code < 256 => {
-                    renamed.insert(code, String::from_utf8_lossy(glyph).into_owned());
-                    code += 1;
-                }
-                other => code = other.as_i64().map_or(code, |code| code as u32),
-            }
-        }
-        if !renamed.is_empty() {
-            let differences = renamed.iter().flat_map(|(code, glyph)| {
-                [Object::Integer(i64::from(*code)), glyph.split('.').next().unwrap_or_default().into()]
-            });
-            model.set("Encoding", dictionary! { "Differences" => differences.collect::<Vec<_>>() });
-            self.learn(&model, |code| renamed.contains_key(&code));
-            self.texts.extend(renamed.iter().filter_map(|(code, glyph)| Some((*code, spelled_in(glyph)?))));
-        }
-
         let unit = numbers(document, get(document, font, b"FontMatrix")).first().map_or(0.001, |unit| unit.abs());
         let widths = numbers(document, get(document, font, b"Widths"));
         if name(document, font, b"Subtype") == Some(b"Type3") {
@@ -220,34 +182,6 @@ impl Font {
         }
         let first = number(document, font, b"FirstChar").unwrap_or(0.0) as u32;
         self.widths.extend((first..256).zip(widths.into_iter().map(|width| width * unit)));
-    }
-
-    /// Takes the text and width of the `wanted` codes from the library's reading of `model`.
-    fn learn(&mut self, model: &Dictionary, wanted: impl Fn(u32) -> bool) {
-        let mut document = Document::new();
-        let codes = Object::String((0..=255).collect(), pdf_extract::StringFormat::Hexadecimal);
-        let show = [("Tf", vec!["F".into(), 1.into()]), ("Tj", vec![codes])];
-        let operations = show.map(|(operator, operands)| pdf_extract::content::Operation::new(operator, operands));
-        let content = pdf_extract::content::Content { operations }.encode().unwrap_or_default();
-        let content = document.add_object(Stream::new(Dictionary::new(), content));
-        let page = document.add_object(dictionary! {
-            "Type" => "Page", "Contents" => content, "MediaBox" => vec![Object::Integer(0); 4],
-            "Resources" => dictionary! { "Font" => dictionary! { "F" => model.clone() } },
-        });
-        let pages = document.add_object(dictionary! { "Type" => "Pages", "Kids" => vec![page.into()], "Count" => 1 });
-        let catalog = document.add_object(dictionary! { "Pages" => pages });
-        document.trailer.set("Root", catalog);
-        let mut shown = Shown(Vec::new());
-        // After a panic, what is known already stands.
-        let _ = catch_unwind(AssertUnwindSafe(|| pdf_extract::output_doc(&document, &mut shown)));
-        for (code, (text, width)) in (0..).zip(shown.0).filter(|(code, _)| wanted(*code)) {
-            if !text.contains(char::is_control) {
-                self.texts.insert(code, text);
-            }
-            if width > 0.0 {
-                self.widths.insert(code, width);
-            }
-        }
     }
 }
 
@@ -261,15 +195,6 @@ fn standard_face(face: &str, is_bold: bool) -> &'static str {
         (_, true) if face.starts_with("Times") => "Times-Bold",
         (_, false) => "Helvetica",
         (_, true) => "Helvetica-Bold",
-    }
-}
-
-/// The text that a glyph's name spells out, as `uni2264` and `f_f_i` do.
-fn spelled_in(glyph: &str) -> Option<String> {
-    let glyph = glyph.split('.').next()?;
-    match pattern!(r"^(?:uni((?:[0-9A-F]{4})+)|[a-zA-Z](?:_[a-zA-Z])+)$").captures(glyph)?.get(1) {
-        Some(hex) => String::from_utf16(&cmap::units(hex.as_str())).ok(),
-        None => Some(glyph.replace('_', "")),
     }
 }
 
@@ -313,34 +238,4 @@ pub(super) fn plain(text: &str, is_symbol: bool) -> String {
         }
     }
     plain
-}
-
-/// The text and width of each code that the library shows.
-struct Shown(Vec<(String, f32)>);
-
-impl OutputDev for Shown {
-    fn output_character(&mut self, _: &Transform, width: f64, _: f64, _: f64, text: &str) -> Result<(), OutputError> {
-        self.0.push((text.to_owned(), width as f32));
-        Ok(())
-    }
-
-    fn begin_page(&mut self, _: u32, _: &MediaBox, _: Option<(f64, f64, f64, f64)>) -> Result<(), OutputError> {
-        Ok(())
-    }
-
-    fn end_page(&mut self) -> Result<(), OutputError> {
-        Ok(())
-    }
-
-    fn begin_word(&mut self) -> Result<(), OutputError> {
-        Ok(())
-    }
-
-    fn end_word(&mut self) -> Result<(), OutputError> {
-        Ok(())
-    }
-
-    fn end_line(&mut self) -> Result<(), OutputError> {
-        Ok(())
-    }
 }

@@ -8,6 +8,7 @@ mod cmap;
 mod columns;
 mod content;
 mod direction;
+mod encoding;
 mod fields;
 mod file;
 mod font;

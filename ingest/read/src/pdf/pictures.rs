@@ -1,6 +1,6 @@
 //! Makes a picture file of a scanned page's picture, so that OCR needs no program to draw the page.
 
-use pdf_extract::{Dictionary, Document, Object, Stream};
+use lopdf::{Dictionary, Document, Object, Stream};
 
 use super::file::{get, items, number, numbers, unpack};
 use super::ocr;

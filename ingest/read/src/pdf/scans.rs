@@ -1,6 +1,6 @@
 //! Finds the pages whose text has to be recognized, and gives them what OCR finds.
 
-use pdf_extract::Document;
+use lopdf::Document;
 use pincite_core::document::Body;
 
 use super::content::{Interpreter, Picture};

@@ -184,3 +184,21 @@ fn a_file_that_cannot_be_read_says_why() {
     let endless = pdf_with(&["/X Do".into()], &[stream("/Subtype /Form", "/X Do")], "");
     assert!(refusal("a.pdf", endless).contains("limit of 16 levels"));
 }
+
+#[test]
+fn a_one_byte_font_is_read_through_its_encoding() {
+    let program = "/Encoding 256 array dup 65 /alpha put dup 66 /f_i put readonly def currentfile eexec";
+    for (font, shown, expected) in [
+        ("/BaseFont /Arial /Encoding /WinAnsiEncoding", r"caf\351 \200 \177 x", "café € • x"),
+        ("/BaseFont /Times-Roman /Encoding /MacRomanEncoding", r"caf\216", "café"),
+        ("/BaseFont /Times-Roman", r"it's \256ne", "it’s fine"),
+        ("/BaseFont /Symbol", r"ab \263 3", "αβ ≥ 3"),
+        ("/Encoding << /Differences [1 /uni2264 /T_h /eight.oldstyle 65 /g7] >>", r"\1\2\3A", "≤Th8A"),
+        ("/Encoding << /Differences [54 /lessorequalslant /multimap] >>", "x 6 y7", "x ≤ y"),
+        ("/BaseFont /Calibri3 /Encoding << /Differences [141 /g415] >>", r"\215me", "time"),
+        ("/BaseFont /CMMI10 /FontDescriptor << /FontFile 4 0 R >>", "A B", "α fi"),
+    ] {
+        let objects = [format!("<< /Subtype /Type1 {font} >>"), stream("", program)];
+        assert_eq!(text(&[line("F3", 10, 72, 700, shown)], &objects), expected, "{font}");
+    }
+}

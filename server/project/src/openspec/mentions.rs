@@ -90,7 +90,7 @@ impl Mentions {
         let impact =
             pattern!(r"(?i)\bimpact|\baffected\b|\bfiles? (to|changed?|modified)|(new|modified|changed) files");
         let out_of_scope = pattern!(
-            r"(?i)non-?goals?|out[ -]of[ -]scope|not in scope|unaffected|not affected|(does ?n.t|does not) change",
+            r"(?i)non-?goals?|out[ -]of[ -]scope|not in scope|unaffected|not affected|(does ?n.t|does not) change"
         );
         let lines = markdown::lines(text);
         let mut all = Vec::new();

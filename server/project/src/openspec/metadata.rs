@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use yaml_rust2::Yaml;
+use serde_json::Value;
 
 use crate::yaml;
 
@@ -17,7 +17,7 @@ pub(super) const RETIRE_CAPABILITIES: &str = "retire_capabilities";
 #[derive(Debug)]
 pub(super) struct Metadata {
     text: String,
-    yaml: Result<Yaml, String>,
+    yaml: Result<Value, String>,
 }
 
 impl Metadata {
@@ -35,18 +35,17 @@ impl Metadata {
 
     /// The id of the store that holds the specs and changes.
     pub fn store(&self) -> Result<Option<&str>, String> {
-        match &self.yaml.as_ref().map_err(String::clone)?["store"] {
-            Yaml::BadValue => Ok(None),
-            Yaml::String(id) => Ok(Some(id)),
+        match self.yaml.as_ref().map_err(String::clone)?.get("store") {
+            None => Ok(None),
+            Some(Value::String(id)) => Ok(Some(id)),
             _ => Err("`store` must be one store's id".to_owned()),
         }
     }
 
     /// The rules for each artifact, such as `proposal` or `tasks`.
     pub fn rules(&self) -> BTreeMap<String, Vec<String>> {
-        let artifacts = self.yaml.iter().filter_map(|config| config["rules"].as_hash()).flatten();
-        let rules =
-            artifacts.filter_map(|(artifact, rules)| Some((artifact.as_str()?.to_owned(), yaml::strings(rules))));
+        let artifacts = self.yaml.iter().filter_map(|config| config["rules"].as_object()).flatten();
+        let rules = artifacts.map(|(artifact, rules)| (artifact.clone(), yaml::strings(rules)));
         rules.filter(|(_, rules)| !rules.is_empty()).collect()
     }
 
@@ -61,16 +60,16 @@ impl Metadata {
             Err(error) if self.text.contains(key) => return Err(error.clone()),
             Err(_) => return Ok(false),
         };
-        if matches!(yaml[key], Yaml::BadValue | Yaml::Boolean(false)) {
+        if yaml.get(key).is_none_or(|value| *value == false) {
             return Ok(false);
         }
         for switch in [SKIP_SPECS, RETIRE_CAPABILITIES] {
-            if !matches!(yaml[switch], Yaml::BadValue | Yaml::Boolean(_)) {
+            if yaml.get(switch).is_some_and(|value| !value.is_boolean()) {
                 return Err(format!("`{switch}` must be true or false"));
             }
         }
         let is_date = |text: &str| text.len() == 10 && chrono::NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok();
-        if !yaml["created"].is_badvalue() && !self.string("created").is_some_and(is_date) {
+        if yaml.get("created").is_some() && !self.string("created").is_some_and(is_date) {
             return Err("`created` must be a date such as 2026-01-31".to_owned());
         }
         if !self.string("schema").is_some_and(is_schema) {

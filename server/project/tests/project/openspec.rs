@@ -155,7 +155,7 @@ fn the_settings_rules_and_guidance_reach_the_tools_that_they_are_for() {
     assert_eq!(project.ask("archive_change", json!({"id": "c", "dry_run": true}))["guidance"], json!(["Tell support"]));
 
     let doubling: Vec<_> = (1..40).map(|at| format!("k{at}: [&a{at} [*a{0},*a{0}]]", at - 1)).collect();
-    for (config, cause) in [(format!("k0: &a0 x\n{}", doubling.join("\n")), "expands"), ("- ".repeat(9999), "nested")] {
+    for (config, cause) in [(format!("k0: &a0 x\n{}", doubling.join("\n")), "budget"), ("- ".repeat(9999), "Depth")] {
         project.write("openspec/config.yaml", config);
         let brief = project.ask("implement_change", json!({"id": "c"}));
         assert!(brief["warnings"].to_string().contains(cause), "{brief}");

@@ -22,7 +22,7 @@ fn ignored_memories_are_hidden_and_global_ones_are_read() {
         (".serena/memories/older.md", "Older."),
         ("../serena/memories/global/style.md", "Short lines."),
         ("../serena/memories/global/diary.md", "Mine."),
-        ("../serena/serena_config.yml", "ignored_memory_patterns: [global/diary, '(?!x)']"),
+        ("../serena/serena_config.yml", "ignored_memory_patterns: [global/diary, '(?!x)']\ntimeout: .inf\n---\n"),
     ]);
     assert_eq!(names(&project), ["global/style", "older"]);
     let read = project.ask("load_memory_tier", json!({"file": "mem:global/style"}));

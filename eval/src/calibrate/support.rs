@@ -6,7 +6,7 @@
 use pincite_shared::search::support_features;
 use pincite_shared::{Hit, Result, SearchRequest};
 
-use crate::calibrate::{MIN_QUESTIONS, ROUNDS};
+use super::{MIN_QUESTIONS, ROUNDS};
 use crate::corpus::Corpus;
 use crate::logistic::{self, Example, dot};
 use crate::questions::{DataSet, UNCOVERED};

@@ -4,6 +4,8 @@
 //! then moved and stretched so that the default threshold refuses enough off-topic questions on every corpus, and the
 //! median right answer scores [`TYPICAL_ANSWER`].
 
+mod support;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -15,7 +17,7 @@ use pincite_shared::store::Space;
 use pincite_shared::{Collection, Error, Explanation, Hit, Result, SearchRequest, Settings};
 use serde_json::json;
 
-use crate::calibrate_support::{self, Labelled};
+use self::support::Labelled;
 use crate::corpus::{Corpus, StoreOption};
 use crate::logistic::{self, Example, dot};
 use crate::metrics::{CUT, Estimate};
@@ -25,10 +27,10 @@ use crate::questions::{DataSet, OFF_TOPIC, Question};
 const TYPICAL_ANSWER: f64 = 0.95;
 
 /// With fewer questions of either sort, a corpus says more about chance than about the model.
-pub const MIN_QUESTIONS: usize = 10;
+const MIN_QUESTIONS: usize = 10;
 
 /// Which passage of a question is the strongest depends on the weights, so the two are settled in turns.
-pub const ROUNDS: usize = 4;
+const ROUNDS: usize = 4;
 
 type Weights = [f64; 4];
 
@@ -86,8 +88,8 @@ impl Calibrate {
             model = corpus.stamp.model.clone();
         }
         let calibration = Calibration {
-            support: calibrate_support::fit(&plain, self.mislabel),
-            verified: calibrate_support::fit(&verified, self.mislabel_verified),
+            support: support::fit(&plain, self.mislabel),
+            verified: support::fit(&verified, self.mislabel_verified),
             ..fit(&samples, self.refuse)?
         };
         let file = self.save.then(|| settings.clone().checked()?.data_dir()).transpose()?;
