@@ -12,6 +12,8 @@
 //! A run can be killed at any moment. What was stored still answers, and the next run does only the rest.
 
 mod admit;
+#[doc(hidden)]
+pub mod agent;
 mod chunk;
 mod cli;
 mod commit;

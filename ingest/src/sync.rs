@@ -18,7 +18,7 @@ use crate::walk::{self, Walk, is_within};
 use crate::{admit, forget, outage, pipeline, saving};
 
 /// Files whose documents are removed in one write.
-const REMOVAL_BATCH: usize = 200;
+pub(crate) const REMOVAL_BATCH: usize = 200;
 
 pub(crate) fn sync(job: &Job, target: &Target, report: &mut Report) -> Result<()> {
     let lock = lock(job, &target.root.name)?;

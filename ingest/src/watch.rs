@@ -98,6 +98,7 @@ fn run(
     has_run: bool,
 ) -> Result<Report> {
     let job = Job::new(collection, options)?;
+    crate::agent::refuse_if_erased(&job, &sieve.top)?;
     if has_run && forget::is_forgotten(&job, &sieve.top)? {
         return Err(Error::conflict("it was forgotten, and is no longer watched; ingest it again to take it back"));
     }

@@ -1,7 +1,8 @@
 //! Put documents in dumps. A restore never undoes a later change, and a deletion is one.
 
 use pincite_shared::access::{Access, Visibility};
-use pincite_shared::catalog::{Deletion, Head, Put, put_source, shown_source};
+use pincite_shared::catalog::{Deletion, Head, Put, put_source, shown_source, twin_source};
+use pincite_shared::process::now_ms;
 use pincite_shared::store::Points;
 use pincite_shared::{Collection, Result};
 use serde::{Deserialize, Serialize};
@@ -78,6 +79,18 @@ pub fn dump(collection: &Collection) -> Result<Vec<Dumped>> {
         heads.sort_by(|a, b| a.source.cmp(&b.source));
         heads.iter().filter_map(|head| Dumped::read(points, &head.source).transpose()).collect()
     })
+}
+
+/// Stores a bound agent's document as an unbound caller's, unless that would replace one. It says whether it did.
+pub(crate) fn unbind(collection: &Collection, stored: &str) -> Result<bool> {
+    let (dumped, twin) = collection.store().read(|points| {
+        let twin = twin_source(stored).map(|twin| points.record::<Head>(Head::id(&twin))).transpose()?.flatten();
+        Ok((Dumped::read(points, stored)?, twin))
+    })?;
+    let Some(bound) = dumped.filter(|_| twin.is_none()) else { return Ok(false) };
+    // It counts as a later version, so that a dump from before does not bind it again.
+    let (put_ms, replaced_twin_ms) = (now_ms().max(bound.put_ms + 1), Some(bound.put_ms));
+    Ok(restore(collection, &[Dumped { unbound: true, put_ms, replaced_twin_ms, ..bound }], false)?.stored == 1)
 }
 
 /// Stores those of the documents that the collection lacks or has in an earlier version.

@@ -1,5 +1,6 @@
 //! The command line. Results go to stdout, and logs and progress to stderr.
 
+mod agent;
 mod collections;
 mod documents;
 mod notes;
@@ -70,6 +71,9 @@ enum Command {
     /// List the notes' events, and dump or restore the notes and the documents that were put
     #[command(subcommand)]
     Notes(notes::Notes),
+    /// Erase an agent's data, or release what it hid to callers that name it
+    #[command(subcommand)]
+    Agent(agent::Agent),
     /// Create, list and revoke the bearer tokens of `serve --http`
     Token(token::Token),
     /// Show what is stored, and what is wrong with the set-up
@@ -111,6 +115,7 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
         Command::Restore(restore) => restore.run(&settings),
         Command::Serve(serve) => serve.run(settings),
         Command::Notes(notes) => notes.run(settings),
+        Command::Agent(agent) => agent.run(settings),
         Command::Token(token) => token.run(settings),
         Command::Search(search) => search.run(settings),
         Command::Call { tool, arguments, options } => {

@@ -19,6 +19,7 @@ before(async () => {
   sandbox.write("secret/plan.md", "# Plan\n\nThe pangolin moves at dawn.\n");
   sandbox.ingest("docs", "mixed", "unread");
   sandbox.ingest("secret", "--visibility", "private", "--agent", "ada");
+  sandbox.run("pincite", ["agent", "release", "ada"]);
   for (const name of ["good", "mended", "removed"]) sandbox.write(`mixed/${name}.json`, '{"name": ');
   sandbox.run("pincite-ingest", ["mixed"], 1);
   [browser, { url }] = await Promise.all([launch(), ready(sandbox.serve())]);

@@ -2,6 +2,8 @@
 //!
 //! A record holds a time, and its id is a digest. It holds no text and no name.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -15,6 +17,8 @@ pub enum Deletion<'a> {
     Document(&'a str),
     /// Of everything that this agent had written.
     Agent(&'a str),
+    /// Of a root that was erased with its agent.
+    Folder(&'a Path),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +31,7 @@ impl Deletion<'_> {
         match self {
             Self::Document(source) => PointId::of(&["deleted document", source]),
             Self::Agent(agent) => PointId::of(&["erased agent", agent]),
+            Self::Folder(path) => PointId::of(&["erased folder", &path.to_string_lossy()]),
         }
     }
 

@@ -1,0 +1,111 @@
+//! What the operator does to all of one agent's documents and roots at once.
+
+use std::path::Path;
+
+use pincite_shared::access::Access;
+use pincite_shared::catalog::{Deletion, Head, Root, shown_source};
+use pincite_shared::process::now_ms;
+use pincite_shared::{Collection, Error, Result};
+
+use crate::commit::{self, Change};
+use crate::job::Job;
+use crate::options::Options;
+use crate::report::Report;
+use crate::{forget, put, sync, walk};
+
+/// What an agent has in a collection, besides notes.
+pub struct Holdings {
+    /// The documents that it put, whatever their visibility.
+    pub documents: Vec<Head>,
+    /// The roots that it hid.
+    pub roots: Vec<Root>,
+}
+
+/// What a release did.
+#[derive(Default)]
+pub struct Released {
+    pub documents: usize,
+    pub roots: usize,
+    /// The sources of the documents that stay bound, because an unbound caller has put another under the same name.
+    pub conflicts: Vec<String>,
+}
+
+fn is_of(agent: &str, access: Option<&Access>) -> bool {
+    access.is_some_and(|access| access.agent == agent)
+}
+
+impl Holdings {
+    pub fn of(collection: &Collection, agent: &str) -> Result<Self> {
+        collection.store().read(|points| {
+            let (mut documents, mut roots) = (points.records::<Head>(&Head::filter_of_put())?, Root::all(points)?);
+            documents.retain(|head| is_of(agent, head.access.as_ref()));
+            roots.retain(|root| is_of(agent, root.access.as_ref()));
+            Ok(Self { documents, roots })
+        })
+    }
+}
+
+/// Lets any caller that names the agent reach what it hid while bound.
+pub fn release(collection: &Collection, agent: &str) -> Result<Released> {
+    let Holdings { documents, roots } = Holdings::of(collection, agent)?;
+    let (options, mut released) = (Options::default(), Released::default());
+    let job = Job::new(collection, &options)?;
+    let is_bound = |access: Option<&Access>| access.is_some_and(|access| !access.unbound);
+    for head in documents.iter().filter(|head| head.is_restricted() && is_bound(head.access.as_ref())) {
+        if put::dump::unbind(collection, &head.source)? {
+            released.documents += 1;
+        } else {
+            released.conflicts.push(shown_source(&head.source).into());
+        }
+    }
+    for root in roots.iter().filter(|root| is_bound(root.access.as_ref()) || root.is_changing_access) {
+        let _lock = sync::lock(&job, &root.name)?;
+        let access = root.access.clone().map(|access| Access { unbound: true, ..access });
+        sync::amend(&job, &root.name, |root| (root.access, root.is_changing_access) = (access.clone(), true))?;
+        sync::change_access(&job, &Root { access, ..root.clone() }, &mut Report::default())?;
+        released.roots += 1;
+    }
+    Ok(released)
+}
+
+/// Removes the documents that the agent put and the roots that it hid. No dump or watcher brings them back.
+pub fn erase(collection: &Collection, agent: &str) -> Result<Holdings> {
+    let (holdings, options) = (Holdings::of(collection, agent)?, Options::default());
+    let job = Job::new(collection, &options)?;
+    // Another machine's clock may be ahead of this one.
+    let until_ms = holdings.documents.iter().filter_map(|head| Some(head.put?.at_ms)).fold(now_ms(), i64::max);
+    job.write(|points, _| Deletion::Agent(agent).store(points, until_ms))?;
+    for root in &holdings.roots {
+        erase_root(&job, root)?;
+    }
+    // With those that it put go any of files that stayed hidden when their root was opened.
+    let mut left: Vec<Head> = job.read(|points| points.records(&Head::filter()))?;
+    left.retain(|head| is_of(agent, head.access.as_ref()));
+    for batch in left.chunks(sync::REMOVAL_BATCH) {
+        commit::commit(&job, &Root::default(), None, batch.iter().cloned().map(Change::Remove).collect())?;
+    }
+    Ok(holdings)
+}
+
+fn erase_root(job: &Job, root: &Root) -> Result<()> {
+    job.write(|points, _| Deletion::Folder(&root.path).store(points, i64::MAX))?;
+    for outer in
+        job.read(Root::all)?.iter().filter(|outer| outer.name != root.name && root.path.starts_with(&outer.path))
+    {
+        let scope = walk::source_of(outer, &root.path);
+        sync::amend(job, &outer.name, |outer| {
+            outer.forgotten.extend((!outer.forgotten.contains(&scope)).then(|| scope.clone()));
+        })?;
+    }
+    forget::forget(job, &root.name, &mut Report::default())
+}
+
+/// Refuses a watcher of an erased root, which starts again with its server and not because anyone asked.
+pub(crate) fn refuse_if_erased(job: &Job, watched: &Path) -> Result<()> {
+    for folder in watched.ancestors() {
+        if job.read(|points| Deletion::Folder(folder).covers(points, 0))? && forget::is_forgotten(job, folder)? {
+            return Err(Error::conflict("it was erased with its agent; ingest it again to take it back"));
+        }
+    }
+    Ok(())
+}
