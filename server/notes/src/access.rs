@@ -1,21 +1,11 @@
 //! The labels by which notes are found and hidden. They are stored data.
 
-use pincite_shared::Result;
 use pincite_shared::access::Sort;
 pub(crate) use pincite_shared::access::Viewer;
 use pincite_shared::catalog::field_label;
 use pincite_shared::store::Filter;
-use pincite_tool::Call;
 
 use crate::note::Note;
-
-/// The agent that a call acts as.
-pub fn viewer(call: &Call) -> Result<Viewer> {
-    let named = call.args.text("requesting_agent")?;
-    let mut viewer = Viewer::new(call.caller.agent.as_deref(), call.caller.team.as_deref(), named.as_deref())?;
-    viewer.unseen_roots.clone_from(&call.caller.unseen_roots);
-    Ok(viewer)
-}
 
 /// `filter`, for records and passages alike, narrowed to the notes that this agent may see.
 pub(crate) fn restrict(viewer: &Viewer, filter: Filter) -> Filter {

@@ -29,11 +29,10 @@ mod tools;
 mod transfer;
 mod writer;
 
-pub use access::viewer;
 pub use reader::follow;
 pub use sources::{Whereabouts, split_lines};
 pub use state::Notes;
 pub use task::{NoteHeading, Task, TaskNotes};
 pub use time::Time;
-pub use tools::tools;
+pub use tools::{AsAgent, tool_as_agent, tools};
 pub use transfer::{EventQuery, count, dump, events, restore};

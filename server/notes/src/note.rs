@@ -131,7 +131,7 @@ impl Note {
 }
 
 /// Refuses a text that is blank or too long.
-pub(crate) fn check_length(what: &str, text: &str, max_chars: usize) -> Result<()> {
+fn check_length(what: &str, text: &str, max_chars: usize) -> Result<()> {
     match if text.trim().is_empty() { 0 } else { text.chars().count() } {
         chars if (1..=max_chars).contains(&chars) => Ok(()),
         chars => Err(Error::invalid(format!("{what} must have 1 to {max_chars} characters, not {chars}"))),

@@ -1,16 +1,15 @@
 //! `get_document`. It answers from the store alone, so it reaches nothing that was not ingested.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::Arc;
 
 use pincite_shared::access::Viewer;
 use pincite_shared::catalog::{Freshness, Shelf, shown_source};
 use pincite_shared::document::{Body, Locator};
 use pincite_shared::{Collection, Error, Result};
-use pincite_tool::{Args, Effect, Param, Tool, ToolSet};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::cited::{self, Cited, Followed, Position, Quote};
 
@@ -22,7 +21,7 @@ const MAX_QUOTE_BYTES: usize = MAX_CONTENT_BYTES;
 
 /// A document, or the part of it that was asked for.
 #[derive(Serialize, JsonSchema)]
-struct Excerpt {
+pub(super) struct Excerpt {
     source: String,
     /// Its file's path in its project or repository.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -92,38 +91,38 @@ struct NextExcerpt {
     offset: usize,
 }
 
-pub(super) fn get_document(collection: Arc<Collection>) -> Tool {
-    let description = "Read a document, or some lines of it. `next` reads on.";
-    let params = vec![
-        Param::text("source", "The document's `source` or `path`, as a search hit gives it.").required(),
-        Param::integer("start_line", "The first line to read, counted from 1."),
-        Param::integer("end_line", "The last line to read."),
-        Param::integer("page", "The page to read, in a PDF."),
-        Param::integer("offset", "Characters to skip, to read on inside a very long line."),
-        Param::text("author", "The hit's `author`, where several agents have put a document under this source."),
-        Param::text(
-            "quote",
-            "A hit's `content`. It is read where it is now, and `cited` says whether it has moved from `start_line` or gone.",
-        )
-        .brief("Find this text after edits"),
-        Param::text("title", "With `quote`: the hit's `title`, which tells it from the same words under another heading."),
-        Param::integer("knowledge_id", "A note that lists `source` in its `sources`. What it cites is read where it is now."),
-        Param::requesting_agent(),
-    ];
-    Tool::new("get_document", ToolSet::Search, Effect::Reads, description, params, move |call| {
-        read(&collection, &super::viewer(call)?, &call.args)
-    })
+/// Read a document, or some lines of it. `next` reads on.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Read {
+    /// The document's `source` or `path`, as a search hit gives it.
+    source: String,
+    /// The first line to read, counted from 1.
+    start_line: Option<i64>,
+    /// The last line to read.
+    end_line: Option<NonZeroUsize>,
+    /// The page to read, in a PDF.
+    page: Option<NonZeroUsize>,
+    /// Characters to skip, to read on inside a very long line.
+    offset: Option<i64>,
+    /// The hit's `author`, where several agents have put a document under this source.
+    author: Option<String>,
+    /// A hit's `content`. It is read where it is now, and `cited` says whether it has moved from `start_line` or gone.
+    #[schemars(extend("brief" = "Find this text after edits"))]
+    quote: Option<String>,
+    /// With `quote`: the hit's `title`, which tells it from the same words under another heading.
+    title: Option<String>,
+    /// A note that lists `source` in its `sources`. What it cites is read where it is now.
+    knowledge_id: Option<i64>,
 }
 
-fn read(collection: &Collection, viewer: &Viewer, args: &Args) -> Result<Excerpt> {
-    let source = args.required_text("source")?;
-    let (note, quote) = (args.integer("knowledge_id")?, quote(args)?);
+pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Result<Excerpt> {
+    let (source, note, quote) = (&args.source, args.knowledge_id, quote(args)?);
     let found = collection.store().read(|points| {
         let (stamp, shelf) = (collection.stamp(points)?, Shelf { points, viewer });
-        let own = || shelf.resolve_at(&source, args.text("author")?.as_deref(), args.integer("start_line")?);
+        let own = || shelf.resolve_at(source, args.author.as_deref(), args.start_line);
         let followed = |Followed { head, body, bytes, cited }| (head, body, Some((bytes, cited)));
         let found = match (note, &quote) {
-            (Some(id), _) => cited::of_note(shelf, id, &source)?.map(followed),
+            (Some(id), _) => cited::of_note(shelf, id, source)?.map(followed),
             (None, Some(quote)) => quote.follow(shelf, stamp.as_ref(), own()?)?.map(followed),
             (None, None) => own()?.map(|(head, body)| (head, body, None)),
         };
@@ -186,29 +185,24 @@ fn read(collection: &Collection, viewer: &Viewer, args: &Args) -> Result<Excerpt
     })
 }
 
-fn quote(args: &Args) -> Result<Option<Quote>> {
-    let Some(text) = args.text("quote")?.filter(|text| !text.trim().is_empty()) else { return Ok(None) };
+fn quote(args: &Read) -> Result<Option<Quote>> {
+    let Some(text) = args.quote.as_ref().filter(|text| !text.trim().is_empty()) else { return Ok(None) };
     if text.len() > MAX_QUOTE_BYTES {
         return Err(Error::invalid(format!("`quote` has over {MAX_QUOTE_BYTES} bytes; give one hit's `content`")));
     }
     let blank_lines = text[..text.len() - text.trim_start().len()].matches('\n').count();
-    let line = args.integer("start_line")?.map(|line| line.clamp(1, i32::MAX.into()) as usize + blank_lines);
-    Ok(Some(Quote { text: text.trim().into(), title: args.text("title")?, line }))
+    let line = args.start_line.map(|line| line.clamp(1, i32::MAX.into()) as usize + blank_lines);
+    Ok(Some(Quote { text: text.trim().into(), title: args.title.clone(), line }))
 }
 
 /// The bytes that the arguments ask for. The `blank_lines` before an imported piece of a file are no part of it.
-fn span(args: &Args, body: &Body, blank_lines: usize) -> Result<Range<usize>> {
+fn span(args: &Read, body: &Body, blank_lines: usize) -> Result<Range<usize>> {
     let text = &body.text;
-    let position = |name: &str| -> Result<Option<usize>> {
-        match args.integer(name)? {
-            Some(number) if number < 1 => {
-                Err(Error::invalid(format!("`{name}` counts from 1, and cannot be {number}")))
-            }
-            number => Ok(number.map(|number| number as usize)),
-        }
+    let first = match args.start_line.unwrap_or(1) {
+        number @ ..1 => return Err(Error::invalid(format!("`start_line` counts from 1, and cannot be {number}"))),
+        number => number as usize,
     };
-    let (first, last, lines) =
-        (position("start_line")?.unwrap_or(1), position("end_line")?, text.lines().count().max(1));
+    let (last, lines) = (args.end_line.map(NonZeroUsize::get), text.lines().count().max(1));
     if first > lines {
         return Err(Error::invalid(format!("`start_line` is {first}, but the document has {lines} lines")));
     }
@@ -220,7 +214,7 @@ fn span(args: &Args, body: &Body, blank_lines: usize) -> Result<Range<usize>> {
     }
     let after_lines = |count: usize| text.split_inclusive('\n').take(count).map(str::len).sum::<usize>();
     let mut span = after_lines(blank_lines.max(first - 1))..last.map_or(text.len(), after_lines);
-    if let Some(page) = position("page")? {
+    if let Some(page) = args.page.map(NonZeroUsize::get) {
         let pages = &body.page_starts;
         let start = *pages.get(page - 1).ok_or_else(|| match pages.len() {
             0 => Error::invalid("`page` is given, but this document has no pages; use `start_line` and `end_line`"),
@@ -231,7 +225,7 @@ fn span(args: &Args, body: &Body, blank_lines: usize) -> Result<Range<usize>> {
             return Err(Error::invalid(format!("those lines are not on `page` {page}; give either lines or a page")));
         }
     }
-    let offset = args.integer("offset")?.unwrap_or(0).max(0) as usize;
+    let offset = args.offset.unwrap_or(0).max(0) as usize;
     span.start = text[span.clone()].char_indices().nth(offset).map_or(span.end, |(at, _)| span.start + at);
     Ok(span)
 }

@@ -10,20 +10,24 @@ mod uses;
 
 use std::sync::Arc;
 
-use pincite_notes::viewer;
+use pincite_notes::tool_as_agent;
 use pincite_shared::Collection;
-use pincite_tool::Tool;
+use pincite_tool::Effect::{Changes, Reads};
+use pincite_tool::{Tool, ToolSet};
 
 use crate::indexer::Indexer;
 
 /// `subject` is what follows "knowledge base" in a description.
 pub(crate) fn all(collection: &Arc<Collection>, indexer: &Arc<Indexer>, subject: &str) -> Vec<Tool> {
+    let both = &Arc::new((collection.clone(), indexer.clone()));
+    let mut search_knowledge = tool_as_agent(both, "search_knowledge", ToolSet::Search, Reads, search::documents);
+    search_knowledge.description = search_knowledge.description.replace("{subject}", subject);
     vec![
-        search::search_knowledge(collection.clone(), indexer.clone(), subject),
-        documents::get_document(collection.clone()),
-        sources::list_sources(collection.clone(), indexer.clone()),
-        search::search_code(collection.clone(), indexer.clone()),
-        put::put_document(collection.clone()),
-        put::delete_document(collection.clone()),
+        search_knowledge,
+        tool_as_agent(collection, "get_document", ToolSet::Search, Reads, documents::read),
+        tool_as_agent(both, "list_sources", ToolSet::Search, Reads, sources::list),
+        tool_as_agent(both, "search_code", ToolSet::Search, Reads, search::code),
+        tool_as_agent(collection, "put_document", ToolSet::Put, Changes, put::put),
+        tool_as_agent(collection, "delete_document", ToolSet::Put, Changes, put::delete),
     ]
 }

@@ -2,146 +2,161 @@
 
 use std::sync::Arc;
 
+use pincite_shared::access::Viewer;
 use pincite_shared::{Answer, Collection, Error, Result, SearchRequest};
-use pincite_tool::{Call, Effect, Param, Tool, ToolSet};
+use pincite_tool::Name;
 use schemars::JsonSchema;
-use serde::Serialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{brief, uses};
 use crate::indexer::{Indexer, Watched};
 
 const MAX_MATCHES: usize = 10;
-const SORTS: [&str; 2] = ["relevance", "newest"];
+const ALSO: &str = "Up to 4 more phrasings or sub-questions, in the terms that the text would use.";
 
-/// The arguments of `search_code` that are filters by another name.
-const SYMBOL_FILTERS: [(&str, &str); 4] = [
-    ("language", "Only this language, such as csharp, python, cpp or sql."),
-    ("kind", "Only this kind of symbol, such as class, struct, interface, function or method."),
-    ("namespace", "Only this namespace, module or package, and those inside it."),
-    ("assembly", "Only this assembly, crate or package."),
-];
-
-pub(super) fn search_knowledge(collection: Arc<Collection>, indexer: Arc<Indexer>, subject: &str) -> Tool {
-    let description = format!(
-        "Search the documents{subject}, before you advise or state facts. Cite source and lines. Give the user's words \
-         as `query`, and the field's own terms, in the documents' language, as `also`. A `related` hit may not answer, \
-         and none covers `unmatched_terms`. If nothing answers, say so."
-    );
-    let mut params = params("The question, or an exact identifier. At most 2,000 characters.");
-    params.extend([
-        filters_param().brief("Such as sport=running, date>=2026-12-01"),
-        also_param().brief("Up to 4 phrasings or sub-questions"),
-        Param::flag("verify", "Have a reader model check each hit's `support`. It is slower."),
-        Param::text("sort", "`newest` orders the passages that pass the threshold by their `date`.").choices(&SORTS),
-    ]);
-    Tool::new("search_knowledge", ToolSet::Search, Effect::Reads, description, params, move |call| {
-        let request = request(call)?;
-        Ok(reply(&indexer.seen_by(&collection, &super::viewer(call)?), collection.search(&request)?))
-    })
+/// Search the documents{subject}, before you advise or state facts. Cite source and lines. Give the user's words as
+/// `query`, and the field's own terms, in the documents' language, as `also`. A `related` hit may not answer, and none
+/// covers `unmatched_terms`. If nothing answers, say so.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SearchDocuments {
+    /// The question, or an exact identifier. At most 2,000 characters.
+    query: String,
+    #[serde(flatten)]
+    common: Common,
+    #[schemars(extend("brief" = "Such as sport=running, date>=2026-12-01"))]
+    filters: Filters,
+    #[schemars(description = ALSO, extend("brief" = "Up to 4 phrasings or sub-questions"))]
+    also: Vec<String>,
+    /// Have a reader model check each hit's `support`. It is slower.
+    verify: bool,
+    /// `newest` orders the passages that pass the threshold by their `date`.
+    #[schemars(extend("enum" = ["relevance", "newest"]))]
+    sort: Option<String>,
 }
 
-pub(super) fn search_code(collection: Arc<Collection>, indexer: Arc<Indexer>) -> Tool {
-    let mut params = params("A symbol's name, or what the code does in plain words. At most 2,000 characters.");
-    params.extend([filters_param(), also_param()]);
-    params.extend(SYMBOL_FILTERS.map(|(name, description)| Param::text(name, description)));
-    params.extend([
-        Param::flag("uses", "List every line that has the name as a whole word, in `uses`, in place of hits.")
-            .brief("List every line with the name")
-            .mistaken_for(&["references", "usages", "callers", "all"]),
-        Param::text("cursor", "The `next_cursor` of a list of uses.")
-            .alias("next_cursor")
-            .mistaken_for(&["offset", "page"]),
-        Param::flag("brief", "Cut each hit to six lines, and its doc comment to a sentence."),
-    ]);
-    let description = "Find source code by a name, or by what it does.";
-    Tool::new("search_code", ToolSet::Search, Effect::Reads, description, params, move |call| {
-        let (mut request, viewer, mut conditions) = (request(call)?, super::viewer(call)?, Vec::new());
-        for (key, _) in SYMBOL_FILTERS {
-            let value = call
-                .args
-                .text(key)?
-                .map(|value| if key == "language" { pincite_read::language_name(&value) } else { value });
-            conditions.extend(value.map(|value| (key, value)));
+/// Find source code by a name, or by what it does.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SearchCode {
+    /// A symbol's name, or what the code does in plain words. At most 2,000 characters.
+    query: String,
+    #[serde(flatten)]
+    common: Common,
+    filters: Filters,
+    #[schemars(description = ALSO)]
+    also: Vec<String>,
+    /// Only this language, such as csharp, python, cpp or sql.
+    language: Option<String>,
+    /// Only this kind of symbol, such as class, struct, interface, function or method.
+    kind: Option<String>,
+    /// Only this namespace, module or package, and those inside it.
+    namespace: Option<String>,
+    /// Only this assembly, crate or package.
+    assembly: Option<String>,
+    /// List every line that has the name as a whole word, in `uses`, in place of hits.
+    #[schemars(extend("brief" = "List every line with the name", "mistakenFor" = ["references", "usages", "callers", "all"]))]
+    uses: Option<bool>,
+    /// The `next_cursor` of a list of uses.
+    #[schemars(extend("aliases" = ["next_cursor"], "mistakenFor" = ["offset", "page"]))]
+    cursor: Option<String>,
+    /// Cut each hit to six lines, and its doc comment to a sentence.
+    brief: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Common {
+    /// How many passages to return, from 1 to 10.
+    #[schemars(range(min = 1, max = MAX_MATCHES), extend("mistakenFor" = ["limit", "top_k", "k", "n"]))]
+    #[schemars(extend("default" = SearchRequest::new("").match_count))]
+    match_count: usize,
+    /// The least similarity, from 0 to 1. 0.7 means worth showing; lower it to see weaker matches.
+    #[schemars(range(min = 0, max = 1), extend("default" = 0.7))]
+    match_threshold: Option<f32>,
+    /// Only documents of this category.
+    category: Option<Name>,
+    /// Only documents with any of these tags.
+    #[schemars(extend("aliases" = ["tag"]))]
+    tags: Vec<String>,
+    /// Only what is at or below this source or path, such as `docs/guides`.
+    source_prefix: Option<String>,
+    /// The most passages from one document.
+    #[schemars(range(min = 1, max = MAX_MATCHES), extend("default" = SearchRequest::new("").max_per_source))]
+    max_per_source: usize,
+    /// Add each hit's cosine, keyword score and coverage.
+    explain: bool,
+}
+
+impl Common {
+    fn request(&self, viewer: &Viewer, query: &str, filters: &Filters, also: &[String]) -> SearchRequest {
+        let mut request = SearchRequest::new(query);
+        (request.match_count, request.max_per_source) = (self.match_count, self.max_per_source);
+        (request.match_threshold, request.explain) = (self.match_threshold, self.explain);
+        (request.category, request.tags) = (self.category.as_deref().map(Into::into), self.tags.clone());
+        (request.source_prefix, request.filters) = (self.source_prefix.clone(), filters.conditions());
+        (request.viewer, request.also) = (Some(viewer.clone()), also.to_vec());
+        request
+    }
+}
+
+/// Conditions on metadata. With `key=value`, a repeated key means any of its values. `>=`, `<=`, `>`, `<` and `!=`
+/// compare dates and numbers. All else must hold at once.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(with = "Vec<String>", extend("orObject" = true))]
+#[schemars(extend("mistakenFor" = ["since", "until", "after", "before", "date", "from", "metadata", "where"]))]
+pub(super) enum Filters {
+    List(Vec<String>),
+    /// Models often send the conditions as an object.
+    Object(Map<String, Value>),
+}
+
+impl Filters {
+    pub fn conditions(&self) -> Vec<String> {
+        match self {
+            Self::List(conditions) => conditions.clone(),
+            Self::Object(object) => object.iter().flat_map(|(key, value)| conditions(key, value)).collect(),
         }
-        let (watched, cursor) = (indexer.seen_by(&collection, &viewer), call.args.text("cursor")?);
-        if call.args.flag("uses")?.unwrap_or(cursor.is_some()) {
-            if request.category.is_some()
-                || [&request.tags, &request.filters, &request.also].iter().any(|it| !it.is_empty())
-            {
-                return Err(Error::invalid(
-                    "`uses` takes no `category`, `tags`, `filters` or `also`; narrow it with `source_prefix`, `language`, \
-                     `kind`, `namespace` or `assembly`",
-                ));
-            }
-            let source_prefix = request.source_prefix.as_deref().unwrap_or_default();
-            let asked = uses::Request { query: &request.query, source_prefix, conditions, cursor };
-            let ((uses, message), mut answer) =
-                (uses::list(&collection, &viewer, &watched, &asked)?, Answer::default());
-            answer.message = Some(message);
-            return Ok(CodeReply { uses: Some(uses), search: SearchReply { answer, indexing: false } });
+    }
+}
+
+type Indexed = (Arc<Collection>, Arc<Indexer>);
+
+pub(super) fn documents(
+    (collection, indexer): &Indexed,
+    viewer: &Viewer,
+    args: &SearchDocuments,
+) -> Result<SearchReply> {
+    let mut request = args.common.request(viewer, &args.query, &args.filters, &args.also);
+    (request.verify, request.newest_first) = (args.verify, args.sort.as_deref() == Some("newest"));
+    Ok(reply(&indexer.seen_by(collection, viewer), collection.search(&request)?))
+}
+
+pub(super) fn code((collection, indexer): &Indexed, viewer: &Viewer, args: &SearchCode) -> Result<CodeReply> {
+    let mut request = args.common.request(viewer, &args.query, &args.filters, &args.also);
+    let language = &args.language.as_deref().map(pincite_read::language_name);
+    let named =
+        [("language", language), ("kind", &args.kind), ("namespace", &args.namespace), ("assembly", &args.assembly)];
+    let conditions: Vec<_> = named.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect();
+    let watched = indexer.seen_by(collection, viewer);
+    if args.uses.unwrap_or(args.cursor.is_some()) {
+        if request.category.is_some()
+            || [&request.tags, &request.filters, &request.also].iter().any(|it| !it.is_empty())
+        {
+            return Err(Error::invalid(
+                "`uses` takes no `category`, `tags`, `filters` or `also`; narrow it with `source_prefix`, `language`, \
+                 `kind`, `namespace` or `assembly`",
+            ));
         }
-        request.filters.extend(conditions.iter().map(|(key, value)| format!("{key}={value}")));
-        let (is_brief, mut answer) = (call.args.flag("brief")? == Some(true), collection.search_code(&request)?);
-        answer.results.iter_mut().filter(|_| is_brief).for_each(|hit| brief::shorten(hit, &request.query));
-        Ok(CodeReply { uses: None, search: reply(&watched, answer) })
-    })
-}
-
-fn params(query: &str) -> Vec<Param> {
-    vec![
-        Param::text("query", query).required(),
-        Param::integer("match_count", "How many passages to return, from 1 to 10.")
-            .default(3)
-            .mistaken_for(&["limit", "top_k", "k", "n"]),
-        Param::number(
-            "match_threshold",
-            "The least similarity, from 0 to 1. 0.7 means worth showing; lower it to see weaker matches.",
-        )
-        .default(0.7),
-        Param::text("category", "Only documents of this category."),
-        Param::list("tags", "Only documents with any of these tags.").alias("tag"),
-        Param::text("source_prefix", "Only what is at or below this source or path, such as `docs/guides`."),
-        Param::integer("max_per_source", "The most passages from one document.").default(2),
-        Param::flag("explain", "Add each hit's cosine, keyword score and coverage."),
-        Param::requesting_agent(),
-    ]
-}
-
-fn also_param() -> Param {
-    Param::list("also", "Up to 4 more phrasings or sub-questions, in the terms that the text would use.")
-}
-
-fn filters_param() -> Param {
-    let description = "Conditions on metadata. With `key=value`, a repeated key means any of its values. `>=`, `<=`, `>`, \
-                       `<` and `!=` compare dates and numbers. All else must hold at once.";
-    Param::list("filters", description)
-        .mistaken_for(&["since", "until", "after", "before", "date", "from", "metadata", "where"])
-}
-
-fn request(call: &Call) -> Result<SearchRequest> {
-    let args = &call.args;
-    let mut request = SearchRequest::new(args.required_text("query")?);
-    let list = |name| -> Result<Vec<String>> {
-        Ok(args.list(name)?.into_iter().flatten().filter(|item| !item.is_empty()).collect())
-    };
-    request.match_count = args.clamped("match_count", request.match_count, 1..=MAX_MATCHES);
-    request.match_threshold = args.number("match_threshold").ok().flatten().map(|threshold| threshold as f32);
-    request.max_per_source = args.clamped("max_per_source", request.max_per_source, 1..=MAX_MATCHES);
-    request.category = args.text("category")?.filter(|category| !category.trim().is_empty());
-    request.source_prefix = args.text("source_prefix")?;
-    request.explain = args.flag("explain")?.unwrap_or(false);
-    request.filters = match args.object("filters") {
-        // Models often send the conditions as an object.
-        Ok(Some(object)) => object.iter().flat_map(|(key, value)| conditions(key, value)).collect(),
-        _ => list("filters")?,
-    };
-    request.tags = list("tags")?;
-    request.viewer = Some(super::viewer(call)?);
-    request.newest_first = args.choice("sort", &SORTS)? == Some("newest");
-    request.also = list("also")?;
-    request.verify = args.flag("verify")?.unwrap_or(false);
-    Ok(request)
+        let source_prefix = request.source_prefix.as_deref().unwrap_or_default();
+        let asked = uses::Request { query: &request.query, source_prefix, conditions, cursor: args.cursor.clone() };
+        let ((uses, message), mut answer) = (uses::list(collection, viewer, &watched, &asked)?, Answer::default());
+        answer.message = Some(message);
+        return Ok(CodeReply { uses: Some(uses), search: SearchReply { answer, indexing: false } });
+    }
+    request.filters.extend(conditions.iter().map(|(key, value)| format!("{key}={value}")));
+    let mut answer = collection.search_code(&request)?;
+    answer.results.iter_mut().filter(|_| args.brief).for_each(|hit| brief::shorten(hit, &request.query));
+    Ok(CodeReply { uses: None, search: reply(&watched, answer) })
 }
 
 fn conditions(key: &str, value: &Value) -> Vec<String> {
@@ -170,7 +185,7 @@ fn comparison(name: &str) -> Option<&'static str> {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct SearchReply {
+pub(super) struct SearchReply {
     #[serde(flatten)]
     answer: Answer,
     /// Whether a watched path is in its first indexing, so that results may be missing.
@@ -179,7 +194,7 @@ struct SearchReply {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct CodeReply {
+pub(super) struct CodeReply {
     #[serde(skip_serializing_if = "Option::is_none")]
     uses: Option<uses::Uses>,
     #[serde(flatten)]

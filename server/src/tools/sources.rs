@@ -6,15 +6,10 @@ use std::sync::Arc;
 use pincite_shared::access::Viewer;
 use pincite_shared::catalog::{Head, Root, Shelf, composed, is_below, shown_source};
 use pincite_shared::{Collection, Result};
-use pincite_tool::{Args, Effect, Param, Tool, ToolSet};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::indexer::Indexer;
-
-/// How many categories, tags or documents are listed.
-const DEFAULT_LISTED: usize = 100;
-const MAX_LISTED: usize = 10_000;
 
 /// The most metadata keys, and the most values of each key.
 const MAX_KEYS: usize = 30;
@@ -22,7 +17,7 @@ const MAX_METADATA_VALUES: usize = 20;
 
 /// What the knowledge base holds.
 #[derive(Serialize, JsonSchema)]
-struct Sources {
+pub(super) struct Sources {
     document_count: usize,
     roots: Vec<DocumentCount>,
     categories: Vec<DocumentCount>,
@@ -61,21 +56,23 @@ struct ListedDocument {
     title: String,
 }
 
-pub(super) fn list_sources(collection: Arc<Collection>, indexer: Arc<Indexer>) -> Tool {
-    let description = "List the roots, tags and metadata of the documents, to filter by.";
-    let params = vec![
-        Param::text("source_prefix", "Count only the documents at or below this path, and list them."),
-        Param::text("category", "The same for the documents of this category."),
-        Param::text("tag", "The same for the documents with this tag."),
-        Param::flag("put", "The same for the documents that agents have put."),
-        Param::integer("offset", "List the documents, past this many."),
-        Param::integer("limit", "The most categories, tags and documents to list, up to 10,000.")
-            .default(DEFAULT_LISTED),
-        Param::requesting_agent(),
-    ];
-    Tool::new("list_sources", ToolSet::Search, Effect::Reads, description, params, move |call| {
-        list(&collection, &indexer, &super::viewer(call)?, &call.args)
-    })
+/// List the roots, tags and metadata of the documents, to filter by.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct List {
+    /// Count only the documents at or below this path, and list them.
+    source_prefix: Option<String>,
+    /// The same for the documents of this category.
+    category: Option<String>,
+    /// The same for the documents with this tag.
+    tag: Option<String>,
+    /// The same for the documents that agents have put.
+    put: bool,
+    /// List the documents, past this many.
+    #[schemars(range(max = u32::MAX))]
+    offset: Option<usize>,
+    /// The most categories, tags and documents to list, up to 10,000.
+    #[schemars(range(min = 1, max = 10_000), extend("default" = 100))]
+    limit: usize,
 }
 
 /// Counts of documents by value. Values that differ only in letter case are one, as they are for filters.
@@ -98,13 +95,14 @@ impl<'a> Tally<'a> {
     }
 }
 
-fn list(collection: &Collection, indexer: &Indexer, viewer: &Viewer, args: &Args) -> Result<Sources> {
-    let (prefix, category, tag) = (args.text("source_prefix")?, args.text("category")?, args.text("tag")?);
-    let only_put = args.flag("put")? == Some(true);
-    let (offset, limit) =
-        (args.clamped("offset", 0, 0..=usize::MAX / 2), args.clamped("limit", DEFAULT_LISTED, 1..=MAX_LISTED));
-    let lists_documents =
-        prefix.is_some() || category.is_some() || tag.is_some() || only_put || args.raw("offset").is_some();
+pub(super) fn list(
+    (collection, indexer): &(Arc<Collection>, Arc<Indexer>),
+    viewer: &Viewer,
+    args: &List,
+) -> Result<Sources> {
+    let List { source_prefix: prefix, category, tag, .. } = args;
+    let (only_put, offset, limit) = (args.put, args.offset.unwrap_or(0), args.limit);
+    let lists_documents = prefix.is_some() || category.is_some() || tag.is_some() || only_put || args.offset.is_some();
     let (roots, prefixes, mut heads): (_, _, Vec<Head>) = collection.store().read(|points| {
         collection.stamp(points)?;
         let shelf = Shelf { points, viewer };

@@ -1,5 +1,6 @@
 //! Tests of the real binaries, with the real model and the real store.
 
+mod arguments;
 mod backups;
 mod citations;
 mod code;

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::param::Param;
 use crate::tool::{Effect, Tool};
 
 /// The shapes in which model APIs take tool definitions.
@@ -63,8 +62,7 @@ pub struct Function<'a> {
 
 impl Tool {
     pub fn definition(&self, format: DefinitionFormat) -> Definition<'_> {
-        let (name, description, input_schema) =
-            (self.name, self.description.as_str(), self.input_schema(Param::brief_schema));
+        let (name, description, input_schema) = (self.name, self.description.as_str(), self.input_schema(true));
         match format {
             DefinitionFormat::Mcp => {
                 let annotations = Annotations {

@@ -2,19 +2,21 @@
 
 #![allow(missing_docs, reason = "only pincite's own crates use this one")]
 
-mod args;
+mod arguments;
 mod definition;
 mod envelope;
 mod flat;
 mod index_state;
 pub mod json;
-mod param;
+mod page;
 pub mod reference;
 mod tool;
+mod values;
 
-pub use args::{Args, PAGE_BYTES, fitting};
+pub use arguments::flag;
 pub use definition::{Definition, DefinitionFormat};
 pub use envelope::{Failure, Success};
 pub use index_state::IndexState;
-pub use param::Param;
-pub use tool::{Call, Caller, Effect, Tool, ToolSet};
+pub use page::{PAGE_BYTES, fitting};
+pub use tool::{Caller, Effect, Tool, ToolSet};
+pub use values::{MaxBytes, Name};

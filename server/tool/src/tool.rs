@@ -3,11 +3,13 @@
 use pincite_core::{Code, Error, Result};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::args::Args;
+use crate::arguments::{self, Argument};
 use crate::flat;
-use crate::param::Param;
+
+const MAX_UNKNOWN_NAMED: usize = 5;
 
 /// A group of tools that `--tools` switches on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -46,13 +48,13 @@ pub struct Tool {
     pub description: String,
     pub set: ToolSet,
     pub effect: Effect,
-    pub params: Vec<Param>,
+    pub(crate) arguments: Vec<Argument>,
     /// The schema of its reply, which may refer to the generator's definitions.
     pub reply: fn(&mut SchemaGenerator) -> Schema,
     run: Run,
 }
 
-type Run = Box<dyn Fn(&Call) -> Result<Value> + Send + Sync>;
+type Run = Box<dyn Fn(&Caller, Value) -> Result<Value> + Send + Sync>;
 
 /// Who is calling, as far as the transport knows.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -66,45 +68,43 @@ pub struct Caller {
     pub unseen_roots: Vec<String>,
 }
 
-/// One call of a tool.
-pub struct Call<'a> {
-    pub caller: &'a Caller,
-    pub args: Args,
-}
-
 impl Tool {
-    /// `run` holds whatever state it needs, and may block.
-    pub fn new<Reply: Serialize + JsonSchema>(
+    /// `run` holds whatever state it needs, and may block. The doc comment of `Arguments` describes the tool.
+    pub fn new<Arguments: DeserializeOwned + JsonSchema, Reply: Serialize + JsonSchema>(
         name: &'static str,
         set: ToolSet,
         effect: Effect,
-        description: impl Into<String>,
-        params: Vec<Param>,
-        run: impl Fn(&Call) -> Result<Reply> + Send + Sync + 'static,
+        run: impl Fn(&Caller, &Arguments) -> Result<Reply> + Send + Sync + 'static,
     ) -> Self {
-        let run = Box::new(move |call: &Call| {
-            serde_json::to_value(run(call)?)
+        let run = Box::new(move |caller: &Caller, arguments| {
+            let arguments = serde_json::from_value(arguments)
+                .map_err(|error| Error::invalid(format!("the arguments of `{name}` cannot be read: {error}")))?;
+            serde_json::to_value(run(caller, &arguments)?)
                 .map_err(|error| Error::store(format!("the reply of `{name}` is not JSON: {error}")).caused_by(error))
         });
-        Self {
-            name,
-            description: description.into(),
-            set,
-            effect,
-            params,
-            reply: SchemaGenerator::subschema_for::<Reply>,
-            run,
-        }
+        let (description, arguments) = arguments::describe::<Arguments>();
+        Self { name, description, set, effect, arguments, reply: SchemaGenerator::subschema_for::<Reply>, run }
     }
 
     /// Runs it, and gives the `data` object.
-    pub fn call(&self, arguments: Value, caller: &Caller) -> Result<Value> {
-        let call = Call { caller, args: Args::new(arguments, &self.params)? };
-        let warnings = &call.args.warnings;
-        match (self.run)(&call) {
+    pub fn call(&self, given: Value, caller: &Caller) -> Result<Value> {
+        let (known, unknown) = match given {
+            Value::Object(given) => arguments::recognize(&self.arguments, given),
+            Value::Null => Default::default(),
+            _ => return Err(Error::invalid("the arguments must be a JSON object")),
+        };
+        // A misspelt `visibility` or `dry_run` would write what its caller never meant.
+        let is_refused = self.effect != Effect::Reads && !unknown.is_empty();
+        let outcome = if is_refused { "so nothing was written" } else { "and was ignored" };
+        let remark = |name: &String| arguments::unknown(&self.arguments, name, outcome);
+        let warnings: Vec<String> = unknown.iter().take(MAX_UNKNOWN_NAMED).map(remark).collect();
+        if is_refused {
+            return Err(Error::invalid(warnings.join(" ")));
+        }
+        match arguments::forgive(&self.arguments, &known).and_then(|arguments| (self.run)(caller, arguments)) {
             Ok(Value::Object(mut reply)) if !warnings.is_empty() => {
                 let own = reply.get("warnings").and_then(Value::as_array).into_iter().flatten().cloned();
-                let all = warnings.iter().map(|warning| warning.as_str().into()).chain(own).collect();
+                let all = warnings.into_iter().map(Value::from).chain(own).collect();
                 reply.insert("warnings".into(), all);
                 Ok(reply.into())
             }
@@ -115,12 +115,11 @@ impl Tool {
         }
     }
 
-    /// A flat JSON Schema: clients drop a tool over references, unions and nullable types.
-    pub fn input_schema(&self, of_param: fn(&Param) -> Value) -> Value {
-        let properties: Map<_, _> = self.params.iter().map(|param| (param.name.to_owned(), of_param(param))).collect();
+    /// The brief schema is for models. The other has each argument's whole description.
+    pub fn input_schema(&self, is_brief: bool) -> Value {
+        let properties: Map<_, _> = self.arguments.iter().map(|it| (it.name.clone(), it.schema(is_brief))).collect();
         let mut schema = json!({"type": "object", "properties": properties});
-        let required: Vec<&str> =
-            self.params.iter().filter(|param| param.is_required).map(|param| param.name).collect();
+        let required: Vec<&str> = self.arguments.iter().filter(|it| it.is_required()).map(|it| &*it.name).collect();
         if !required.is_empty() {
             schema["required"] = required.into();
         }

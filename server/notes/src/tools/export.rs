@@ -1,24 +1,23 @@
 //! `export_knowledge`: a task's notes as one Markdown document, or as JSON.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use pincite_shared::Result;
 use pincite_shared::process::printable;
 use pincite_shared::store::Filter;
-use pincite_tool::{Call, Effect, Param, Tool, fitting};
+use pincite_tool::{MaxBytes, fitting};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::common::{offset, task_code, task_param, tool};
-use crate::access::{self, task_label};
+use super::common::TaskCode;
+use crate::access::{Viewer, task_label};
 use crate::inert;
 use crate::note::Note;
 use crate::reader::Reader;
 use crate::reply::{self, NoteExport};
 use crate::state::Notes;
 use crate::time::Time;
-
-const FORMATS: [&str; 2] = ["markdown", "json"];
 
 /// The most notes, and about the most text, in one answer.
 const MAX_NOTES: usize = 1000;
@@ -37,22 +36,23 @@ const SECTIONS: [(&str, &str); 9] = [
     ("note", "Notes"),
 ];
 
-pub(super) fn export_knowledge(notes: &Arc<Notes>) -> Tool {
-    let description = "Export all of a task's notes.";
-    let params = vec![
-        task_param(),
-        Param::text("format", "The form of the export.").choices(&FORMATS).default(FORMATS[0]),
-        Param::integer("offset", "How many of the oldest notes to skip.").default(0),
-        Param::max_bytes(),
-    ];
-    tool(notes, "export_knowledge", Effect::Reads, description, params, export)
+/// Export all of a task's notes.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Export {
+    task_code: TaskCode,
+    /// The form of the export.
+    #[schemars(extend("enum" = ["markdown", "json"], "default" = "markdown"))]
+    format: String,
+    /// How many of the oldest notes to skip.
+    #[schemars(extend("default" = 0))]
+    offset: usize,
+    max_bytes: Option<MaxBytes>,
 }
 
-fn export(notes: &Notes, call: &Call) -> Result<NoteExport> {
-    let (viewer, task, offset) = (access::viewer(call)?, task_code(&call.args)?, offset(&call.args)?);
-    let format = call.args.choice("format", &FORMATS)?.unwrap_or(FORMATS[0]);
+pub(super) fn export(notes: &Notes, viewer: &Viewer, args: &Export) -> Result<NoteExport> {
+    let (task, offset, format) = (args.task_code.0.to_owned(), args.offset, &args.format);
     let filter = Filter::label(task_label(&task));
-    let (total, notes, shown) = Reader::run(&notes.collection, &viewer, |reader| {
+    let (total, notes, shown) = Reader::run(&notes.collection, viewer, |reader| {
         let total = reader.count(filter.clone())?;
         let end = total.saturating_sub(offset);
         let mut notes = reader.page(filter, end.saturating_sub(MAX_NOTES)..end)?;
@@ -63,7 +63,7 @@ fn export(notes: &Notes, call: &Call) -> Result<NoteExport> {
             bytes <= MAX_BODY_BYTES
         });
         let mut shown = reader.show(&notes)?;
-        if let Some(max_bytes) = call.args.max_bytes()? {
+        if let Some(max_bytes) = args.max_bytes.map(MaxBytes::get) {
             let entries: Vec<String> = notes.iter().zip(&shown).map(|(note, shown)| entry(note, shown)).collect();
             // The headings of the sections take some room too.
             let count = if format == "json" { fitting(&shown, max_bytes) } else { fitting(&entries, max_bytes - 300) };
@@ -82,7 +82,7 @@ fn export(notes: &Notes, call: &Call) -> Result<NoteExport> {
     Ok(NoteExport {
         task_code: task,
         export_date: now.into(),
-        exported_by: viewer.agent,
+        exported_by: viewer.agent.clone(),
         knowledge_objects: markdown.is_none().then_some(shown),
         markdown,
         total_count: total,

@@ -2,14 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
 
 use pincite_shared::Result;
 use pincite_shared::store::Filter;
-use pincite_tool::{Call, Effect, Param, Tool, fitting};
+use pincite_tool::{MaxBytes, fitting};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::common::{id_param, offset, required_id, task_code, task_param, tool};
-use crate::access::{self, task_label};
+use super::common::{NoteId, TaskCode};
+use crate::access::{Viewer, task_label};
 use crate::arrears::Unembedded;
 use crate::note::Note;
 use crate::reader::Reader;
@@ -20,44 +21,47 @@ use crate::reply::{
 use crate::similar;
 use crate::state::Notes;
 
-const DEFAULT_DEPTH: usize = 10;
-
 /// A level is two levels of JSON, and common parsers stop at 128.
 const MAX_DEPTH: usize = 50;
 const MAX_TREE_NODES: usize = 500;
-const DEFAULT_RELATED: usize = 10;
-const MAX_RELATED: usize = 50;
 const MAX_GRAPH_NODES: usize = 200;
 const MAX_GRAPH_EDGES: usize = 1000;
 
-pub(super) fn get_knowledge_tree(notes: &Arc<Notes>) -> Tool {
-    let description = "Read a note and the notes below it.";
-    let params = vec![
-        Param::integer("root_knowledge_id", "The id of the note at the top.").required().alias("knowledge_id"),
-        Param::integer("max_depth", "How many levels below the root to return, from 0 to 50.").default(DEFAULT_DEPTH),
-        Param::max_bytes(),
-    ];
-    tool(notes, "get_knowledge_tree", Effect::Reads, description, params, |notes, call| {
-        let (viewer, root) = (access::viewer(call)?, required_id(&call.args, "root_knowledge_id")?);
-        let max_depth = call.args.clamped("max_depth", DEFAULT_DEPTH, 0..=MAX_DEPTH);
-        let max_bytes = call.args.max_bytes()?.unwrap_or(usize::MAX);
-        Reader::run(&notes.collection, &viewer, |reader| tree(reader, root, max_depth, max_bytes))
-    })
+/// Read a note and the notes below it.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Tree {
+    /// The id of the note at the top.
+    #[schemars(extend("aliases" = ["knowledge_id"]))]
+    root_knowledge_id: i64,
+    /// How many levels below the root to return, from 0 to 50.
+    #[schemars(range(max = MAX_DEPTH), extend("default" = 10))]
+    max_depth: usize,
+    max_bytes: Option<MaxBytes>,
 }
 
-pub(super) fn get_related_knowledge(notes: &Arc<Notes>) -> Tool {
-    let description = "Find notes linked or similar to a note.";
-    let limit = Param::integer("limit", "How many notes to return, from 1 to 50.").default(DEFAULT_RELATED);
-    tool(notes, "get_related_knowledge", Effect::Reads, description, vec![id_param().required(), limit], related)
+/// Find notes linked or similar to a note.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Related {
+    knowledge_id: NoteId,
+    /// How many notes to return, from 1 to 50.
+    #[schemars(range(min = 1, max = 50), extend("default" = 10))]
+    limit: usize,
 }
 
-pub(super) fn get_knowledge_graph(notes: &Arc<Notes>) -> Tool {
-    let description = "A task's notes as a graph, without bodies.";
-    let params = vec![task_param(), Param::integer("offset", "How many of the newest notes to skip.")];
-    tool(notes, "get_knowledge_graph", Effect::Reads, description, params, graph)
+/// A task's notes as a graph, without bodies.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TaskGraph {
+    task_code: TaskCode,
+    /// How many of the newest notes to skip.
+    offset: Option<usize>,
 }
 
-fn tree(reader: &Reader, root: i64, max_depth: usize, max_bytes: usize) -> Result<NoteTree> {
+pub(super) fn tree(notes: &Notes, viewer: &Viewer, args: &Tree) -> Result<NoteTree> {
+    let max_bytes = args.max_bytes.map_or(usize::MAX, MaxBytes::get);
+    Reader::run(&notes.collection, viewer, |reader| grow(reader, args.root_knowledge_id, args.max_depth, max_bytes))
+}
+
+fn grow(reader: &Reader, root: i64, max_depth: usize, max_bytes: usize) -> Result<NoteTree> {
     // Level by level, so that the stack stays flat however long a chain is.
     let mut nodes = vec![(reader.one("root_knowledge_id", root)?, 0)];
     let (mut level, mut cut) = (vec![root], HashSet::new());
@@ -98,11 +102,10 @@ fn tree(reader: &Reader, root: i64, max_depth: usize, max_bytes: usize) -> Resul
     Ok(NoteTree { tree, total_nodes: nodes.len(), truncated: !cut.is_empty() })
 }
 
-fn related(notes: &Notes, call: &Call) -> Result<RelatedNotes> {
-    let (viewer, id) = (access::viewer(call)?, required_id(&call.args, "knowledge_id")?);
-    let limit = call.args.clamped("limit", DEFAULT_RELATED, 1..=MAX_RELATED);
-    let has_arrears = notes.catch_up(Some(&viewer))?;
-    Reader::run(&notes.collection, &viewer, |reader| {
+pub(super) fn related(notes: &Notes, viewer: &Viewer, args: &Related) -> Result<RelatedNotes> {
+    let Related { knowledge_id: NoteId(id), limit } = *args;
+    let has_arrears = notes.catch_up(Some(viewer))?;
+    Reader::run(&notes.collection, viewer, |reader| {
         let note = reader.one("knowledge_id", id)?;
         let children_of = |id: i64| reader.page(Filter::label(parent_label(id)), 0..limit + 1);
         // Siblings under a hidden parent would give that parent away.
@@ -134,10 +137,9 @@ fn related(notes: &Notes, call: &Call) -> Result<RelatedNotes> {
     })
 }
 
-fn graph(notes: &Notes, call: &Call) -> Result<Graph> {
-    let (viewer, task) = (access::viewer(call)?, task_code(&call.args)?);
-    let (filter, offset) = (Filter::label(task_label(&task)), offset(&call.args)?);
-    let (total, shown, notes) = Reader::run(&notes.collection, &viewer, |reader| {
+pub(super) fn graph(notes: &Notes, viewer: &Viewer, args: &TaskGraph) -> Result<Graph> {
+    let (filter, offset) = (Filter::label(task_label(&args.task_code.0)), args.offset.unwrap_or(0));
+    let (total, shown, notes) = Reader::run(&notes.collection, viewer, |reader| {
         let total = reader.count(filter.clone())?;
         let mut notes = reader.page(filter, offset..total.min(offset.saturating_add(MAX_GRAPH_NODES)))?;
         notes.reverse();
@@ -163,7 +165,7 @@ fn graph(notes: &Notes, call: &Call) -> Result<Graph> {
     };
     let next_offset = Some(offset + notes.len()).filter(|next| *next < total);
     Ok(Graph {
-        task_code: task,
+        task_code: args.task_code.0.to_owned(),
         nodes: notes.iter().zip(shown).map(node).collect(),
         edges,
         total_count: total,

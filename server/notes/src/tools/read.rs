@@ -1,100 +1,129 @@
 //! The tools that list and search notes.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use pincite_shared::Result;
 use pincite_shared::search::checked_query;
 use pincite_shared::store::Filter;
-use pincite_tool::{Args, Call, Effect, PAGE_BYTES, Param, Tool, fitting};
+use pincite_tool::{MaxBytes, Name, PAGE_BYTES, fitting};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::common::{fit, id_param, offset, tool, trimmed, types_param};
-use crate::access::{self, author_label, tag_label, task_label, type_label, visibility_label};
+use super::common::NoteId;
+use crate::access::{Viewer, author_label, tag_label, task_label, type_label, visibility_label};
 use crate::note::{TYPES, VISIBILITIES};
 use crate::reader::Reader;
-use crate::reply::{NoteList, TaskCount};
+use crate::reply::{self, NoteAnswer, NoteList, TaskCount};
 use crate::search;
 use crate::state::Notes;
 use crate::time::Time;
 
 const DEFAULT_LISTED: usize = 20;
-const MAX_LISTED: usize = 200;
-const DEFAULT_RESULTS: usize = 10;
-const MAX_RESULTS: usize = 50;
 
 /// How many notes are in memory at once while all of them are read.
 const NOTES_HELD: usize = 1000;
 
-pub(super) fn get_knowledge(notes: &Arc<Notes>) -> Tool {
-    let description = "Read a note by id, or list notes, newest first.";
-    let params = vec![
-        id_param(),
-        Param::text("task_code", "Only notes of this task."),
-        types_param(),
-        Param::text("author_agent_name", "Only notes by this agent.").alias("author"),
-        Param::text("visibility", "Only notes with this visibility: public, team or private."),
-        tags_param(),
-        Param::text("since", "Only notes created at or after this time, such as 2026-03-01 or 2026-03-01T14:30:00Z."),
-        Param::integer(
-            "limit",
-            "How many notes to return, from 1 to 200. Without it, a page also ends at about 30,000 bytes.",
-        )
-        .default(DEFAULT_LISTED),
-        Param::integer("offset", "How many notes to skip.").default(0),
-        Param::max_bytes(),
-        Param::integer("body_offset", "With `knowledge_id`: the `next_body_offset` of a note that was cut."),
-        Param::flag("tasks", "Also list the tasks of all the notes that match."),
-    ];
-    tool(notes, "get_knowledge", Effect::Reads, description, params, list)
+/// Read a note by id, or list notes, newest first.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct List {
+    knowledge_id: Option<NoteId>,
+    /// Only notes of this task.
+    #[schemars(extend("shownAs" = "string"))]
+    task_code: Vec<String>,
+    /// Only notes by this agent.
+    #[schemars(extend("shownAs" = "string", "aliases" = ["author"]))]
+    author_agent_name: Vec<String>,
+    #[serde(flatten)]
+    only: Only,
+    /// Only notes created at or after this time, such as 2026-03-01 or 2026-03-01T14:30:00Z.
+    since: Option<Name>,
+    /// How many notes to return, from 1 to 200. Without it, a page also ends at about 30,000 bytes.
+    #[schemars(range(min = 1, max = 200), extend("default" = DEFAULT_LISTED))]
+    limit: Option<usize>,
+    /// How many notes to skip.
+    #[schemars(extend("default" = 0))]
+    offset: usize,
+    max_bytes: Option<MaxBytes>,
+    /// With `knowledge_id`: the `next_body_offset` of a note that was cut.
+    #[schemars(range(max = u32::MAX))]
+    body_offset: Option<usize>,
+    /// Also list the tasks of all the notes that match.
+    tasks: bool,
 }
 
-pub(super) fn search_knowledge_objects(notes: &Arc<Notes>) -> Tool {
-    let description = "Search agents' notes, not documents.";
-    let params = vec![
-        Param::text("query", "Plain words, or an exact identifier. At most 2,000 characters.").required(),
-        Param::list("task_codes", "Only notes of any of these tasks.").alias("task_code"),
-        types_param(),
-        tags_param(),
-        Param::text("visibility", "Only notes with this visibility: public, team or private."),
-        Param::integer("limit", "How many notes to return, from 1 to 50.").default(DEFAULT_RESULTS),
-        Param::integer("offset", "How many of the best 1,000 notes to skip. Give 0 for the first of several pages."),
-        Param::max_bytes(),
-    ];
-    tool(notes, "search_knowledge_objects", Effect::Reads, description, params, |notes, call| {
-        let (args, viewer) = (&call.args, access::viewer(call)?);
-        let (query, limit) = (args.required_text("query")?, args.clamped("limit", DEFAULT_RESULTS, 1..=MAX_RESULTS));
-        let (filter, offset) = (filter(args, "task_codes")?, args.raw("offset").map(|_| offset(args)).transpose()?);
-        let mut answer = search::search(notes, &viewer, checked_query(&query)?, &filter, limit, offset)?;
-        if fit(args, &mut answer.results, |hit| &mut hit.knowledge)? {
-            let remarks = answer.message.into_iter().chain(["More notes match than fit into `max_bytes`.".into()]);
-            (answer.result_count, answer.message) = (answer.results.len(), Some(remarks.collect::<Vec<_>>().join(" ")));
-        }
-        Ok(answer)
-    })
+/// Search agents' notes, not documents.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Search {
+    /// Plain words, or an exact identifier. At most 2,000 characters.
+    query: String,
+    /// Only notes of any of these tasks.
+    #[schemars(extend("aliases" = ["task_code"]))]
+    task_codes: Vec<String>,
+    #[serde(flatten)]
+    only: Only,
+    /// How many notes to return, from 1 to 50.
+    #[schemars(range(min = 1, max = 50), extend("default" = 10))]
+    limit: usize,
+    /// How many of the best 1,000 notes to skip. Give 0 for the first of several pages.
+    offset: Option<usize>,
+    max_bytes: Option<MaxBytes>,
 }
 
-fn tags_param() -> Param {
-    Param::list("tags", "Only notes with any of these tags.").alias("tag")
+#[derive(Deserialize, JsonSchema)]
+struct Only {
+    #[schemars(description = format!("Only notes of any of these types: {}.", TYPES.join(", ")))]
+    #[schemars(extend("among" = TYPES, "aliases" = ["knowledge_type"]))]
+    knowledge_types: Vec<String>,
+    /// Only notes with any of these tags.
+    #[schemars(extend("aliases" = ["tag"]))]
+    tags: Vec<String>,
+    /// Only notes with this visibility: public, team or private.
+    #[schemars(extend("shownAs" = "string", "among" = VISIBILITIES))]
+    visibility: Vec<String>,
 }
 
-fn list(notes: &Notes, call: &Call) -> Result<NoteList> {
-    let (args, viewer) = (&call.args, access::viewer(call)?);
-    let (id, filter) = (args.integer("knowledge_id")?, filter(args, "task_code")?);
-    let (offset, limit) = (offset(args)?, args.clamped("limit", DEFAULT_LISTED, 1..=MAX_LISTED));
-    Reader::run(&notes.collection, &viewer, |reader| {
-        if let Some(id) = id {
-            let mut note = reader.show_one(&reader.one("knowledge_id", id)?)?;
-            let (from, max_bytes) = (args.clamped("body_offset", 0, 0..=usize::MAX / 2), args.max_bytes()?);
-            if from > 0 || max_bytes.is_some() {
-                note.cut(from, max_bytes.unwrap_or(usize::MAX));
+impl Only {
+    /// The conditions that are usually rarest come first.
+    fn filter(&self, tasks: &[String], authors: &[String]) -> Filter {
+        let labels = |values: &[String], label: fn(&str) -> String| values.iter().map(|it| label(it)).collect();
+        let groups: [Vec<String>; _] = [
+            labels(tasks, task_label),
+            labels(&self.tags, tag_label),
+            labels(authors, author_label),
+            labels(&self.knowledge_types, type_label),
+            labels(&self.visibility, visibility_label),
+        ];
+        Filter { all_of: groups.into_iter().filter(|group| !group.is_empty()).collect(), ..Filter::default() }
+    }
+}
+
+pub(super) fn search(notes: &Notes, viewer: &Viewer, args: &Search) -> Result<NoteAnswer> {
+    let filter = args.only.filter(&args.task_codes, &[]);
+    let mut answer = search::search(notes, viewer, checked_query(&args.query)?, &filter, args.limit, args.offset)?;
+    if fit(args.max_bytes, &mut answer.results, |hit| &mut hit.knowledge) {
+        let remarks = answer.message.into_iter().chain(["More notes match than fit into `max_bytes`.".into()]);
+        (answer.result_count, answer.message) = (answer.results.len(), Some(remarks.collect::<Vec<_>>().join(" ")));
+    }
+    Ok(answer)
+}
+
+pub(super) fn list(notes: &Notes, viewer: &Viewer, args: &List) -> Result<NoteList> {
+    let mut filter = args.only.filter(&args.task_code, &args.author_agent_name);
+    filter.min_order = args.since.as_ref().map(|text| Time::parse("since", text)).transpose()?.map(|time| time.0);
+    let (offset, limit) = (args.offset, args.limit.unwrap_or(DEFAULT_LISTED));
+    Reader::run(&notes.collection, viewer, |reader| {
+        if let Some(NoteId(id)) = args.knowledge_id {
+            let (mut note, from) = (reader.show_one(&reader.one("knowledge_id", id)?)?, args.body_offset.unwrap_or(0));
+            if from > 0 || args.max_bytes.is_some() {
+                note.cut(from, args.max_bytes.map_or(usize::MAX, MaxBytes::get));
             }
             return Ok(NoteList { knowledge_objects: vec![note], total_count: 1, next_offset: None, tasks: None });
         }
         let total = reader.count(filter.clone())?;
-        let tasks = (args.flag("tasks")? == Some(true)).then(|| tasks(reader, &filter, total)).transpose()?;
+        let tasks = args.tasks.then(|| tasks(reader, &filter, total)).transpose()?;
         let mut notes = reader.show(&reader.page(filter, offset..total.min(offset.saturating_add(limit)))?)?;
-        fit(args, &mut notes, |note| note)?;
-        if args.raw("limit").is_none() && args.raw("max_bytes").is_none() {
+        fit(args.max_bytes, &mut notes, |note| note);
+        if args.limit.is_none() && args.max_bytes.is_none() {
             notes.truncate(fitting(&notes, PAGE_BYTES));
         }
         let next_offset = Some(offset + notes.len()).filter(|next| *next < total);
@@ -116,19 +145,12 @@ fn tasks(reader: &Reader, filter: &Filter, total: usize) -> Result<Vec<TaskCount
     Ok(tasks)
 }
 
-/// The filter that the arguments ask for, with the conditions that are usually rarest first.
-fn filter(args: &Args, tasks: &str) -> Result<Filter> {
-    let labels = |name: &str, label: fn(&str) -> String| -> Result<Vec<String>> {
-        Ok(args.list(name)?.iter().flatten().filter(|item| !item.is_empty()).map(|item| label(item)).collect())
-    };
-    let groups = [
-        labels(tasks, task_label)?,
-        labels("tags", tag_label)?,
-        labels("author_agent_name", author_label)?,
-        args.choices("knowledge_types", &TYPES)?.into_iter().map(type_label).collect(),
-        args.choices("visibility", &VISIBILITIES)?.into_iter().map(visibility_label).collect(),
-    ];
-    let since = trimmed(args, "since")?.map(|text| Time::parse("since", &text)).transpose()?;
-    let all_of = groups.into_iter().filter(|group| !group.is_empty()).collect();
-    Ok(Filter { all_of, min_order: since.map(|time| time.0), ..Filter::default() })
+/// Drops the items that do not fit, and cuts the body of a lone one that does not. It says whether it dropped any.
+fn fit<T: Serialize>(max_bytes: Option<MaxBytes>, items: &mut Vec<T>, note: fn(&mut T) -> &mut reply::Note) -> bool {
+    let (Some(max_bytes), count) = (max_bytes.map(MaxBytes::get), items.len()) else { return false };
+    items.truncate(fitting(items, max_bytes));
+    if let [only] = &mut items[..] {
+        note(only).cut(0, max_bytes);
+    }
+    items.len() < count
 }

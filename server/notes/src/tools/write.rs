@@ -1,15 +1,17 @@
 //! The tools that create, change and archive a note.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use pincite_shared::{Error, Result};
-use pincite_tool::{Args, Call, Effect, Param, Tool};
+use pincite_tool::Name;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use super::common::{id_param, required_id, task_code, task_param, tool, trimmed, visibility_param};
-use crate::access::{self, Viewer, task_label};
+use super::common::{NoteId, TaskCode};
+use crate::access::{Viewer, task_label};
 use crate::history::History;
-use crate::note::{Note, TYPES, VISIBILITIES, check_length};
+use crate::note::{Note, TYPES, VISIBILITIES};
 use crate::reader::Reader;
 use crate::reply::{self, ArchivedNote, CreatedNote, NearDuplicate, rounded};
 use crate::sources::Citation;
@@ -17,69 +19,90 @@ use crate::state::Notes;
 use crate::time::Time;
 use crate::{similar, writer};
 
-const MAX_REASON_CHARS: usize = 2000;
-
 const TITLE: &str = "One line that says what the note holds, up to 200 characters.";
 const BODY: &str = "The note in Markdown, up to 50,000 characters.";
-const TAGS: &str = "Up to 20 tags, each up to 50 characters.";
 const VISIBILITY: &str = "Who can see it: everyone, your team, or only you.";
 const CONFIDENCE: &str = "How sure you are, from 0 to 1.";
 const SOURCES: &str = "Up to 20 ingested documents that the note rests on, each `source` or `source:start-end` as in a \
                        search hit. If that text changes, the note is marked `needs_review`.";
 
-pub(super) fn create_knowledge(notes: &Arc<Notes>) -> Tool {
-    let description = "Write a note on a task for other agents: a decision, question or finding.";
-    let params = vec![
-        task_param(),
-        Param::text("title", TITLE).required(),
-        Param::text("body", BODY).required(),
-        Param::text("knowledge_type", "What kind of note it is.").choices(&TYPES).default(TYPES[0]).alias("type"),
-        Param::list("tags", TAGS),
-        visibility_param(VISIBILITY).default(VISIBILITIES[0]),
-        Param::integer("parent_knowledge_id", "The note of the same task that this one answers or follows.")
-            .alias("parent_id"),
-        Param::number("confidence_score", CONFIDENCE).alias("confidence").brief("0 to 1"),
-        Param::object("artifacts", "Data that goes with the note, such as file paths or figures, up to 64 KiB."),
-        Param::list("sources", SOURCES).brief("Documents it rests on, as source:start-end"),
-        Param::text("author_agent_name", "Not needed: the author is always the caller."),
-    ];
-    tool(notes, "create_knowledge", Effect::Adds, description, params, create)
+/// Write a note on a task for other agents: a decision, question or finding.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Create {
+    task_code: TaskCode,
+    #[schemars(description = TITLE, extend("orNumber" = true))]
+    title: String,
+    #[schemars(description = BODY, extend("orNumber" = true))]
+    body: String,
+    /// What kind of note it is.
+    #[schemars(extend("enum" = TYPES, "default" = TYPES[0], "aliases" = ["type"]))]
+    knowledge_type: String,
+    tags: Tags,
+    #[schemars(description = VISIBILITY, extend("enum" = VISIBILITIES, "default" = VISIBILITIES[0]))]
+    visibility: String,
+    /// The note of the same task that this one answers or follows.
+    #[schemars(extend("aliases" = ["parent_id"]))]
+    parent_knowledge_id: Option<i64>,
+    #[schemars(description = CONFIDENCE, extend("aliases" = ["confidence"], "brief" = "0 to 1"))]
+    confidence_score: Option<f64>,
+    /// Data that goes with the note, such as file paths or figures, up to 64 KiB.
+    artifacts: Option<Map<String, Value>>,
+    #[schemars(description = SOURCES, extend("keepsBlanks" = true, "brief" = "Documents it rests on, as source:start-end"))]
+    sources: Option<Vec<String>>,
+    /// Not needed: the author is always the caller.
+    author_agent_name: Option<Name>,
 }
 
-pub(super) fn update_knowledge_tags(notes: &Arc<Notes>) -> Tool {
-    let params = vec![id_param().required(), Param::list("tags", TAGS).required()];
-    let description = "Replace the tags of your note.";
-    tool(notes, "update_knowledge_tags", Effect::Changes, description, params, |notes, call| {
-        let (viewer, id) = (access::viewer(call)?, required_id(&call.args, "knowledge_id")?);
-        let tags = tags(&call.args)?.ok_or_else(|| Error::invalid("`tags` is required; give [] to remove them all"))?;
-        edit(notes, &viewer, id, |note| note.tags.clone_from(&tags))
-    })
+/// Up to 20 tags, each up to 50 characters.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("keepsBlanks" = true))]
+struct Tags(Vec<String>);
+
+impl Tags {
+    /// Each once, whatever its letter case.
+    fn distinct(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        self.0.iter().filter(|tag| seen.insert(tag.to_lowercase())).cloned().collect()
+    }
 }
 
-pub(super) fn update_knowledge(notes: &Arc<Notes>) -> Tool {
-    let description = "Correct your note. Giving `sources` again clears `needs_review`.";
-    let params = vec![
-        id_param().required(),
-        Param::text("title", TITLE),
-        Param::text("body", BODY),
-        visibility_param(VISIBILITY),
-        Param::number("confidence_score", CONFIDENCE).alias("confidence"),
-        Param::list("sources", SOURCES),
-    ];
-    tool(notes, "update_knowledge", Effect::Changes, description, params, update)
+/// Replace the tags of your note.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Retag {
+    knowledge_id: NoteId,
+    /// Up to 20 tags, each up to 50 characters. Give `[]` to remove them all.
+    #[schemars(extend("needed" = true))]
+    tags: Tags,
 }
 
-pub(super) fn archive_knowledge(notes: &Arc<Notes>) -> Tool {
-    let description = "Withdraw your note.";
-    let params = vec![id_param().required(), Param::text("reason", "Why, for the event log.")];
-    tool(notes, "archive_knowledge", Effect::Changes, description, params, archive)
+/// Correct your note. Giving `sources` again clears `needs_review`.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Update {
+    knowledge_id: NoteId,
+    #[schemars(description = TITLE)]
+    title: Option<String>,
+    #[schemars(description = BODY)]
+    body: Option<String>,
+    #[schemars(description = VISIBILITY, extend("enum" = VISIBILITIES))]
+    visibility: Option<String>,
+    #[schemars(description = CONFIDENCE, extend("aliases" = ["confidence"]))]
+    confidence_score: Option<f64>,
+    #[schemars(description = SOURCES, extend("keepsBlanks" = true))]
+    sources: Option<Vec<String>>,
 }
 
-fn create(notes: &Notes, call: &Call) -> Result<CreatedNote> {
-    let (collection, viewer) = (&notes.collection, access::viewer(call)?);
-    let mut draft = draft(&call.args, &viewer)?;
+/// Withdraw your note.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Archive {
+    knowledge_id: NoteId,
+    /// Why, for the event log.
+    reason: Option<Name>,
+}
+
+pub(super) fn create(notes: &Notes, viewer: &Viewer, args: &Create) -> Result<CreatedNote> {
+    let (collection, mut draft) = (&notes.collection, draft(args, viewer)?);
     if let Some(id) = draft.parent_knowledge_id {
-        let parent = Reader::run(collection, &viewer, |reader| reader.one("parent_knowledge_id", id))?;
+        let parent = Reader::run(collection, viewer, |reader| reader.one("parent_knowledge_id", id))?;
         if task_label(&parent.task_code) != task_label(&draft.task_code) {
             return Err(Error::invalid(format!(
                 "`parent_knowledge_id` names a note of the task `{}`; a note and its parent must have the same task",
@@ -87,12 +110,12 @@ fn create(notes: &Notes, call: &Call) -> Result<CreatedNote> {
             )));
         }
     }
-    draft.sources = sources(notes, call, &viewer)?.unwrap_or_default();
+    draft.sources = cite(notes, viewer, args.sources.as_deref())?.unwrap_or_default();
     // Read beforehand, so that no failure can make a stored note look unsaved.
-    let shown = Reader::run(collection, &viewer, |reader| reader.show_one(&draft))?;
+    let shown = Reader::run(collection, viewer, |reader| reader.show_one(&draft))?;
     let (note, passages) = writer::create(collection, &draft)?;
     let duplicates =
-        Reader::run(collection, &viewer, |reader| similar::duplicates(reader, &note, passages.as_ref().ok()));
+        Reader::run(collection, viewer, |reader| similar::duplicates(reader, &note, passages.as_ref().ok()));
     let duplicate =
         |(other, similarity): &(Note, f32)| NearDuplicate { note: other.into(), similarity: rounded(*similarity) };
     let fault = passages.as_ref().map_or_else(Some, |passages| passages.fault.as_ref());
@@ -110,8 +133,8 @@ fn create(notes: &Notes, call: &Call) -> Result<CreatedNote> {
 }
 
 /// The note that the arguments describe, checked, and without its sources and events.
-fn draft(args: &Args, viewer: &Viewer) -> Result<Note> {
-    if trimmed(args, "author_agent_name")?.is_some_and(|author| author != viewer.agent) {
+fn draft(args: &Create, viewer: &Viewer) -> Result<Note> {
+    if args.author_agent_name.as_deref().is_some_and(|author| author != viewer.agent) {
         return Err(Error::forbidden(format!(
             "`author_agent_name` must be the caller, who is `{}`; leave it out. An unbound caller names itself with \
              `requesting_agent`",
@@ -121,20 +144,20 @@ fn draft(args: &Args, viewer: &Viewer) -> Result<Note> {
     let now = Time::now();
     let note = Note {
         id: Note::mint_id(),
-        task_code: task_code(args)?,
+        task_code: args.task_code.0.to_owned(),
         author_agent_name: viewer.agent.clone(),
         team: viewer.team.clone(),
         unbound: !viewer.is_bound(),
         created_at: now,
         updated_at: now,
-        knowledge_type: args.choice("knowledge_type", &TYPES)?.unwrap_or(TYPES[0]).into(),
-        title: trimmed(args, "title")?.unwrap_or_default(),
-        body: args.text("body")?.unwrap_or_default(),
-        tags: tags(args)?.unwrap_or_default(),
-        visibility: args.choice("visibility", &VISIBILITIES)?.unwrap_or(VISIBILITIES[0]).into(),
-        parent_knowledge_id: args.integer("parent_knowledge_id")?,
-        confidence_score: args.number("confidence_score")?,
-        artifacts: args.object("artifacts")?,
+        knowledge_type: args.knowledge_type.clone(),
+        title: args.title.trim().into(),
+        body: args.body.clone(),
+        tags: args.tags.distinct(),
+        visibility: args.visibility.clone(),
+        parent_knowledge_id: args.parent_knowledge_id,
+        confidence_score: args.confidence_score,
+        artifacts: args.artifacts.clone(),
         sources: Vec::new(),
         archived: false,
         events: History::default(),
@@ -142,23 +165,24 @@ fn draft(args: &Args, viewer: &Viewer) -> Result<Note> {
     note.check().map(|()| note)
 }
 
-fn update(notes: &Notes, call: &Call) -> Result<reply::Note> {
-    let (args, viewer) = (&call.args, access::viewer(call)?);
-    let id = required_id(args, "knowledge_id")?;
-    let (title, body) = (args.text("title")?, args.text("body")?);
-    let (visibility, confidence) = (args.choice("visibility", &VISIBILITIES)?, args.number("confidence_score")?);
-    let sources = sources(notes, call, &viewer)?;
+pub(super) fn retag(notes: &Notes, viewer: &Viewer, args: &Retag) -> Result<reply::Note> {
+    edit(notes, viewer, args.knowledge_id.0, |note| note.tags = args.tags.distinct())
+}
+
+pub(super) fn update(notes: &Notes, viewer: &Viewer, args: &Update) -> Result<reply::Note> {
+    let Update { knowledge_id: NoteId(id), title, body, visibility, confidence_score: confidence, sources } = args;
+    let sources = cite(notes, viewer, sources.as_deref())?;
     if title.is_none() && body.is_none() && visibility.is_none() && confidence.is_none() && sources.is_none() {
         return Err(Error::invalid(
             "give at least one of `title`, `body`, `visibility`, `confidence_score` and `sources`, not empty. Tags are \
              changed by update_knowledge_tags",
         ));
     }
-    edit(notes, &viewer, id, |note| {
+    edit(notes, viewer, *id, |note| {
         let replace = |field: &mut String, given: Option<&str>| *field = given.unwrap_or(field).to_owned();
         replace(&mut note.title, title.as_deref().map(str::trim));
         replace(&mut note.body, body.as_deref());
-        replace(&mut note.visibility, visibility);
+        replace(&mut note.visibility, visibility.as_deref());
         note.confidence_score = confidence.or(note.confidence_score);
         if let Some(sources) = &sources {
             note.sources.clone_from(sources);
@@ -180,11 +204,9 @@ fn edit(notes: &Notes, viewer: &Viewer, id: i64, apply: impl Fn(&mut Note)) -> R
     Reader::run(&notes.collection, viewer, |reader| reader.show_one(&note))
 }
 
-fn archive(notes: &Notes, call: &Call) -> Result<ArchivedNote> {
-    let (viewer, id) = (access::viewer(call)?, required_id(&call.args, "knowledge_id")?);
-    let reason = trimmed(&call.args, "reason")?;
-    reason.iter().try_for_each(|reason| check_length("`reason`", reason, MAX_REASON_CHARS))?;
-    let note = writer::change(&notes.collection, &viewer, id, reason.as_deref(), |note| {
+pub(super) fn archive(notes: &Notes, viewer: &Viewer, args: &Archive) -> Result<ArchivedNote> {
+    let (id, reason) = (args.knowledge_id.0, args.reason.as_deref().map(str::to_owned));
+    let note = writer::change(&notes.collection, viewer, id, reason.as_deref(), |note| {
         if !viewer.owns(&note.access()) && !viewer.is_system() {
             let author = &note.author_agent_name;
             return Err(Error::forbidden(format!("only its author, `{author}`, or `system` can archive this note")));
@@ -192,17 +214,15 @@ fn archive(notes: &Notes, call: &Call) -> Result<ArchivedNote> {
         note.archived = true;
         Ok(())
     })?;
-    Ok(ArchivedNote { id, archived: true, archived_at: note.updated_at.into(), archived_by: viewer.agent, reason })
+    Ok(ArchivedNote {
+        id,
+        archived: true,
+        archived_at: note.updated_at.into(),
+        archived_by: viewer.agent.clone(),
+        reason,
+    })
 }
 
-/// The tags, each once whatever its letter case.
-fn tags(args: &Args) -> Result<Option<Vec<String>>> {
-    let mut seen = HashSet::new();
-    Ok(args.list("tags")?.map(|tags| tags.into_iter().filter(|tag| seen.insert(tag.to_lowercase())).collect()))
-}
-
-fn sources(notes: &Notes, call: &Call, viewer: &Viewer) -> Result<Option<Vec<Citation>>> {
-    let cite =
-        |references: Vec<String>| Reader::run(&notes.collection, viewer, |reader| reader.library().cite(&references));
-    call.args.list("sources")?.map(cite).transpose()
+fn cite(notes: &Notes, viewer: &Viewer, sources: Option<&[String]>) -> Result<Option<Vec<Citation>>> {
+    sources.map(|sources| Reader::run(&notes.collection, viewer, |reader| reader.library().cite(sources))).transpose()
 }

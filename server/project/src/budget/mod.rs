@@ -34,8 +34,8 @@ pub(super) struct Accounting {
 pub(super) struct Budget(usize);
 
 impl Budget {
-    pub fn new(asked: Option<f64>) -> Result<Self> {
-        match asked.map_or(MAX_TOKENS, |tokens| tokens as usize) {
+    pub fn new(tokens: usize) -> Result<Self> {
+        match tokens {
             ..MIN_TOKENS => {
                 Err(Error::invalid(format!("no answer fits that `token_budget`; give at least {MIN_TOKENS}")))
             }

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use pincite_shared::Result;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::parts::{QuotedFile, QuotedPersona, QuotedRule, critical_item, persona_item, rule_items};
-use crate::budget::{Accounting, Budget, Item, Quote, Section};
+use super::read::{ChangeId, Size};
+use crate::budget::{Accounting, Item, Quote, Section};
 use crate::index::{Evidence, Located, Search, Searcher};
 use crate::openspec::mentions::{Place, Target};
 use crate::openspec::{Change, OpenSpec, TaskProgress};
@@ -89,9 +90,17 @@ struct ChangeCode {
     quote: Option<Quote>,
 }
 
-pub(super) fn implement(view: &View, id: &str, budget: Budget) -> Result<ChangeBrief> {
-    let openspec = OpenSpec::of(view);
-    let change = openspec.find_change(id)?;
+/// Get the brief for an active OpenSpec change. It changes nothing.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Implement {
+    id: ChangeId,
+    #[serde(flatten)]
+    size: Size,
+}
+
+pub(super) fn implement(view: &View, args: &Implement) -> Result<ChangeBrief> {
+    let (openspec, budget) = (OpenSpec::of(view), args.size.budget()?);
+    let change = openspec.find_change(&args.id.0)?;
     let (proposal, tasks) = (change.proposal(), change.tasks());
     let summary = proposal.as_ref().map_or("", |proposal| &proposal.summary);
     let query = format!("{}. {summary} {}", change.title(), tasks.open.join(" "));

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use pincite_shared::Result;
+use pincite_tool::Name;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::parts::Nullable;
 use crate::index::{Located, Search, Searcher};
@@ -18,7 +19,7 @@ const PAGE: usize = 100;
 const MAX_SIMILAR: usize = 5;
 const MAX_LISTED_ERRORS: usize = 3;
 
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "Shelf")]
 pub(super) enum ItemType {
@@ -27,13 +28,18 @@ pub(super) enum ItemType {
     Archives,
 }
 
-impl ItemType {
-    pub const NAMES: [&str; 3] = ["proposals", "specs", "archives"];
-    pub const ALL: [Self; 3] = [Self::Proposals, Self::Specs, Self::Archives];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
-    }
+/// List or read OpenSpec proposals, specs or archives. `filter` on archives finds similar past changes.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Browse {
+    /// What to list. The default is proposals.
+    r#type: Option<ItemType>,
+    /// Words that an item must all have. On archives: a search for the five most similar.
+    filter: Option<Name>,
+    /// The one item to read.
+    id: Option<Name>,
+    /// The `next_offset` of the last answer, in a list of more than 100 items or 30,000 bytes.
+    #[schemars(extend("default" = 0))]
+    offset: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -110,7 +116,11 @@ pub(super) struct Entry {
     matched: Option<String>,
 }
 
-pub(super) fn list(view: &View, item_type: ItemType, filter: Option<&str>, offset: usize) -> Result<OpenSpecItems> {
+pub(super) fn browse(view: &View, args: &Browse) -> Result<OpenSpecItems> {
+    if let Some(id) = &args.id {
+        return show(view, args.r#type, id);
+    }
+    let (item_type, filter, offset) = (args.r#type.unwrap_or(ItemType::Proposals), args.filter.as_deref(), args.offset);
     let openspec = OpenSpec::of(view);
     let passes = |id: &str, text: &str| {
         let Some(filter) = filter else { return true };
@@ -148,7 +158,7 @@ pub(super) fn list(view: &View, item_type: ItemType, filter: Option<&str>, offse
 }
 
 /// With no type named, the first that has the id.
-pub(super) fn show(view: &View, item_type: Option<ItemType>, id: &str) -> Result<OpenSpecItems> {
+fn show(view: &View, item_type: Option<ItemType>, id: &str) -> Result<OpenSpecItems> {
     let openspec = OpenSpec::of(view);
     let on = |item_type| {
         let item = match item_type {

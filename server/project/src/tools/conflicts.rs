@@ -1,8 +1,10 @@
 //! `check_proposal_conflicts`: the active changes that touch a file.
 
+use pincite_shared::Result;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::read::FilePath;
 use crate::openspec::OpenSpec;
 use crate::openspec::mentions::Target;
 use crate::openspec::touch::{Touch, Verdict};
@@ -29,16 +31,23 @@ pub(super) fn touching(view: &View, openspec: &OpenSpec, path: &str) -> Vec<Touc
     touches
 }
 
-pub(super) fn check(view: &View, file_path: String) -> ProposalConflicts {
+/// List the active OpenSpec proposals that touch a file or folder.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Check {
+    file_path: FilePath,
+}
+
+pub(super) fn check(view: &View, args: &Check) -> Result<ProposalConflicts> {
+    let file_path = args.file_path.locate(view)?;
     let (conflicts, others): (Vec<_>, Vec<_>) =
         touching(view, &OpenSpec::of(view), &file_path).into_iter().partition(Touch::is_conflict);
     let (ruled_out, mentioned) = others.into_iter().partition(|touch| touch.verdict == Verdict::RuledOut);
-    ProposalConflicts {
+    Ok(ProposalConflicts {
         file_path,
         conflict_count: conflicts.len(),
         conflicts,
         ruled_out,
         mentioned,
         warnings: view.warnings(),
-    }
+    })
 }

@@ -1,16 +1,20 @@
 //! `search_with_context`: hits from the project, with all that an agent must know beside them.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use pincite_notes::{NoteHeading, Task};
+use pincite_notes::{AsAgent, NoteHeading, Task};
 use pincite_shared::Result;
 use pincite_shared::access::Viewer;
+use pincite_shared::search::checked_query;
+use pincite_tool::{Caller, Name};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::conflicts;
 use super::parts::{ProjectHit, QuotedFile, QuotedPersona, QuotedRule, critical_item, persona_item, rule_items};
+use super::read::{FilePath, Size};
 use crate::budget::{Accounting, Budget, Item, Quote, Section, tokens};
 use crate::config::Source;
 use crate::focus::{Cursor, Focus};
@@ -39,15 +43,35 @@ const MAX_FOCUS_RESULTS: usize = 3;
 /// `get_knowledge` has the rest of a note.
 const MAX_NOTE_TOKENS: usize = 500;
 
-pub(super) struct Request<'a> {
-    pub query: &'a str,
-    pub file_path: Option<String>,
-    pub focus: Focus,
+/// Call this before you change a project file. It searches code and docs, and adds the rules, notes, memories and
+/// proposals that apply.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Ask {
+    /// The task or question, in plain words. At most 2,000 characters.
+    query: String,
+    file_path: Option<FilePath>,
+    /// The cursor's line in that file, from 1.
+    line: Option<NonZeroUsize>,
+    /// The selected text. Its first 400 bytes are searched for.
+    selection: Option<String>,
+    /// False gives the search results alone.
+    #[schemars(extend("default" = true))]
+    use_context: bool,
+    /// The persona or module to use, instead of the one for the file.
+    persona: Option<Name>,
+    #[serde(flatten)]
+    size: Size,
+}
+
+struct Request<'a> {
+    query: &'a str,
+    file_path: Option<String>,
+    focus: Focus,
     /// Whose notes may be shown.
-    pub viewer: Viewer,
-    pub persona: Option<&'a str>,
-    pub use_context: bool,
-    pub budget: Budget,
+    viewer: Viewer,
+    persona: Option<&'a str>,
+    use_context: bool,
+    budget: Budget,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -107,7 +131,18 @@ struct ContextNote {
 }
 
 /// The editor is asked while the rest is gathered.
-pub(super) fn search(view: &View, request: &Request) -> Result<TaskContext> {
+pub(super) fn search(view: &View, caller: &Caller, call: &AsAgent<Ask>) -> Result<TaskContext> {
+    let args = &call.arguments;
+    let file_path = args.file_path.as_ref().map(|path| path.locate(view)).transpose()?;
+    let request = &Request {
+        query: checked_query(&args.query)?,
+        focus: Focus::new(view, file_path.as_deref(), args.line.map(NonZeroUsize::get), args.selection.as_deref()),
+        viewer: call.viewer(caller)?,
+        file_path,
+        persona: args.persona.as_deref(),
+        use_context: args.use_context,
+        budget: args.size.budget()?,
+    };
     let address = request.use_context.then(|| view.editor_address()).flatten();
     let (link, patience) = (&view.project.editor, view.config.editor.timeout());
     let file_name = request.file_path.as_deref().map(paths::file_name);

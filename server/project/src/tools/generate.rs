@@ -2,8 +2,9 @@
 
 use pincite_read::language_extension;
 use pincite_shared::{Error, Result};
+use pincite_tool::{Name, flag};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::parts::ProjectHit;
@@ -24,18 +25,19 @@ const MAX_SIMILAR: usize = 3;
 const MAX_RULE_TOKENS: usize = 2500;
 const MAX_PERSONA_TOKENS: usize = 1200;
 
-/// Which spec the checklist comes from.
-#[derive(Clone, Copy)]
-pub(super) enum SpecChoice<'a> {
-    None,
-    Closest,
-    Named(&'a str),
-}
-
-pub(super) struct Request<'a> {
-    pub template: &'a str,
-    pub context: Map<String, Value>,
-    pub spec: SpecChoice<'a>,
+/// Render a code template and check that it parses. It writes no file.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Generate {
+    /// A template in .serena/templates, a built-in such as class.cs, or Jinja text.
+    #[schemars(extend("brief" = "A name such as class.cs, or Jinja text"))]
+    template: String,
+    /// The template's variables. `file_path` (where the code will go), `module`, `language` and `description` also
+    /// choose the persona, the syntax check and the spec.
+    #[schemars(extend("brief" = "Its variables, and file_path"))]
+    context: Option<Map<String, Value>>,
+    /// A spec's id, `true` for the closest spec (the default), or `false`.
+    #[schemars(extend("brief" = "A spec's id, or false"))]
+    validate_against_spec: Option<Name>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -80,13 +82,13 @@ struct ChecklistItem {
     scenarios: Vec<String>,
 }
 
-pub(super) fn generate(view: &View, request: Request) -> Result<GeneratedCode> {
-    let mut variables = request.context;
+pub(super) fn generate(view: &View, args: &Generate) -> Result<GeneratedCode> {
+    let mut variables = args.context.clone().unwrap_or_default();
     let given = |keys: &[&str]| keys.iter().find_map(|key| variables.get(*key)?.as_str()).map(str::to_owned);
     let path = given(&["file_path", "filePath"]).map(|path| super::read::locate(view, &path)).transpose()?;
     let (module, namespace, language) = (given(&["persona", "module"]), given(&["namespace"]), given(&["language"]));
     let extension = path.as_deref().and_then(|path| paths::file_name(path).rsplit_once('.')).map(|(_, last)| last);
-    let template = Template::find(view, request.template, extension.or(language.as_deref().map(language_extension)))?;
+    let template = Template::find(view, &args.template, extension.or(language.as_deref().map(language_extension)))?;
     let language = language.as_deref().or(template.extension()).or(extension);
 
     let personas = Personas::load(view);
@@ -101,7 +103,7 @@ pub(super) fn generate(view: &View, request: Request) -> Result<GeneratedCode> {
 
     let about = format!("{} {code}", variables.get("description").and_then(Value::as_str).unwrap_or_default());
     let words = Words::of(&about);
-    let checklist = checklist(view, request.spec, choice.as_ref(), &words)?;
+    let checklist = checklist(view, args.validate_against_spec.as_deref(), choice.as_ref(), &words)?;
     let [similar] = Searcher::new(view).search([Some(Search::code(&about, MAX_SIMILAR))]);
     let persona = choice.map(|Choice { persona, chosen_by, .. }| {
         let content = budget::start_of(&persona.passages().text, MAX_PERSONA_TOKENS * BYTES_PER_TOKEN).to_owned();
@@ -182,7 +184,12 @@ fn rules_for(view: &View, path: Option<&str>, code: &Words) -> Vec<String> {
 }
 
 /// The requirements of the spec, for the caller to check the code against. Nothing here judges whether it meets them.
-fn checklist(view: &View, wanted: SpecChoice, choice: Option<&Choice>, code: &Words) -> Result<Option<SpecChecklist>> {
+fn checklist(
+    view: &View,
+    wanted: Option<&str>,
+    choice: Option<&Choice>,
+    code: &Words,
+) -> Result<Option<SpecChecklist>> {
     let closest = |openspec: &OpenSpec| {
         let mut specs: Vec<_> =
             openspec.capabilities().into_iter().filter_map(|id| Some((openspec.spec(&id)?, id))).collect();
@@ -193,11 +200,11 @@ fn checklist(view: &View, wanted: SpecChoice, choice: Option<&Choice>, code: &Wo
         let (spec, id) = specs.swap_remove(index);
         Some((id, spec))
     };
-    let openspec = match wanted {
-        SpecChoice::None => return Ok(None),
-        _ => OpenSpec::of(view),
-    };
-    let found = if let SpecChoice::Named(id) = wanted { Some(openspec.find_spec(id)?) } else { closest(&openspec) };
+    if wanted.and_then(flag) == Some(false) {
+        return Ok(None);
+    }
+    let (openspec, named) = (OpenSpec::of(view), wanted.filter(|id| flag(id).is_none()));
+    let found = if let Some(id) = named { Some(openspec.find_spec(id)?) } else { closest(&openspec) };
     let Some((id, spec)) = found else {
         if !openspec.capabilities().is_empty() {
             view.warn("no spec has anything in common with the code; name one in `validate_against_spec`");

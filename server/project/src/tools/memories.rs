@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use pincite_shared::{Error, Result};
+use pincite_tool::Name;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::read::{Offset, Size};
 use crate::budget::{self, Budget, json_len, tokens};
 use crate::names::{fold, unknown_name};
 use crate::sources::memories::{Memories, Memory};
@@ -64,13 +66,21 @@ struct MemoryText {
     truncated: bool,
 }
 
-pub(super) fn load(
-    view: &View,
-    tier: Option<&str>,
-    file: Option<&str>,
-    offset: usize,
-    budget: Budget,
-) -> Result<MemoryTiers> {
+/// Read a tier of the project's memories, or one. With no arguments, list them.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Load {
+    /// A folder of memories, such as CRITICAL.
+    tier: Option<Name>,
+    /// A memory's name, or how it starts, such as CRITICAL/001.
+    #[schemars(extend("aliases" = ["memory"]))]
+    file: Option<Name>,
+    #[serde(flatten)]
+    size: Size,
+    offset: Offset,
+}
+
+pub(super) fn load(view: &View, args: &Load) -> Result<MemoryTiers> {
+    let (tier, file, offset, budget) = (args.tier.as_deref(), args.file.as_deref(), args.offset.0, args.size.budget()?);
     for name in [tier, file].into_iter().flatten() {
         view.folder.resolve(name)?;
     }

@@ -4,11 +4,13 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use pincite_shared::Result;
+use pincite_tool::Name;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::outline::{self, Definitions};
 use super::parts::Nullable;
+use super::read::{Offset, locate};
 use crate::code_map::CodeMap;
 use crate::config::Source;
 use crate::index::Searcher;
@@ -139,13 +141,23 @@ impl Indexed<'_> {
     }
 }
 
-pub(super) fn navigate(
-    view: &View,
-    assembly: Option<&str>,
-    module: Option<&str>,
-    path: Option<&str>,
-    offset: usize,
-) -> Result<SymbolMap> {
+/// Outline a file, or describe a folder, module or assembly. With no arguments, an overview.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Navigate {
+    /// An assembly's name, or part of a name, category or namespace.
+    assembly: Option<Name>,
+    /// A module's id or name, or a namespace.
+    module: Option<Name>,
+    /// A folder or file of the project. It need not exist yet.
+    #[schemars(extend("aliases" = ["file_path"]))]
+    path: Option<Name>,
+    offset: Offset,
+}
+
+pub(super) fn navigate(view: &View, args: &Navigate) -> Result<SymbolMap> {
+    let path = args.path.as_ref().map(|path| locate(view, path)).transpose()?;
+    let (assembly, module, path, offset) =
+        (args.assembly.as_deref(), args.module.as_deref(), path.as_deref(), args.offset.0);
     let (symbols, indexed) = (Symbols::load(view), Indexed(view, OnceCell::new()));
     if assembly.or(module).or(path).is_none() {
         return Ok(overview(view, &symbols, &indexed, offset));

@@ -1,9 +1,11 @@
 //! `get_persona`: the persona for a module or a file.
 
 use pincite_shared::{Error, Result};
+use pincite_tool::Name;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::read::{FilePath, Offset};
 use crate::budget::{self, BYTES_PER_TOKEN, MAX_TOKENS};
 use crate::config::Source;
 use crate::sources::personas::{ChosenBy, PersonaProfile, Personas};
@@ -37,11 +39,21 @@ struct Persona {
     bytes: usize,
 }
 
-pub(super) fn get(view: &View, module: Option<&str>, file_path: Option<&str>, offset: usize) -> Result<PersonaChoice> {
+/// How a module's code is written, and what to watch for.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Get {
+    /// The module or persona. It overrides `file_path`.
+    module: Option<Name>,
+    file_path: Option<FilePath>,
+    offset: Offset,
+}
+
+pub(super) fn get(view: &View, args: &Get) -> Result<PersonaChoice> {
+    let (file_path, offset) = (args.file_path.as_ref().map(|path| path.locate(view)).transpose()?, args.offset.0);
     let personas = Personas::load(view);
-    let choice = match module {
+    let choice = match &args.module {
         Some(module) if !personas.all.is_empty() => Some(personas.named(module)?),
-        _ => file_path.and_then(|path| personas.for_path(view, path)),
+        _ => file_path.as_ref().and_then(|path| personas.for_path(view, path)),
     };
     let Some(choice) = choice else {
         let message = match file_path {

@@ -1,13 +1,15 @@
 //! `create_proposal`: scaffolds a change, and points to what its author should read first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use pincite_shared::Result;
+use pincite_shared::{Error, Result};
+use pincite_tool::Name;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::browse::{self, Entry};
 use super::conflicts;
+use super::read::locate;
 use crate::index::{Evidence, Search, Searcher};
 use crate::markdown::shorten;
 use crate::openspec::OpenSpec;
@@ -17,6 +19,7 @@ use crate::view::View;
 
 const MAX_RELATED: usize = 5;
 const MAX_CONVENTION_BYTES: usize = 4000;
+const MAX_PROSE_BYTES: usize = 20_000;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct CreatedProposal {
@@ -51,7 +54,49 @@ struct Conventions {
     content: String,
 }
 
-pub(super) fn create(view: &View, draft: &Draft) -> Result<CreatedProposal> {
+/// Write a new OpenSpec change: proposal, tasks and empty deltas to fill in.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Propose {
+    /// Lower-case words joined by hyphens, such as add-trade-window.
+    #[schemars(extend("brief" = "Such as add-trade-window"))]
+    id: Name,
+    /// The problem that the change solves.
+    #[schemars(length(max = MAX_PROSE_BYTES))]
+    why: String,
+    /// What will change, one item each.
+    #[schemars(extend("needed" = true))]
+    what_changes: Vec<String>,
+    /// The specs that it adds or changes, by id.
+    capabilities: Vec<String>,
+    /// The files, folders or globs that it will touch.
+    affected_paths: Vec<String>,
+    /// Write nothing, and give each file's text.
+    dry_run: bool,
+}
+
+/// The distinct lines of a list's items, since a lone string is often a Markdown list.
+fn lines(name: &str, items: &[String]) -> Result<Vec<String>> {
+    if items.concat().len() > MAX_PROSE_BYTES {
+        return Err(Error::invalid(format!("`{name}` is longer than {MAX_PROSE_BYTES} bytes; shorten it")));
+    }
+    let mut seen = HashSet::new();
+    let lines = items.iter().flat_map(|item| item.lines()).map(str::trim);
+    Ok(lines.filter(|line| !line.is_empty() && seen.insert(*line)).map(str::to_owned).collect())
+}
+
+pub(super) fn create(view: &View, args: &Propose) -> Result<CreatedProposal> {
+    let inside = |given: &String| {
+        let path = locate(view, given)?;
+        Ok(if given.ends_with(['/', '\\']) || view.folder.is_folder(&path) { path + "/" } else { path })
+    };
+    let draft = Draft {
+        id: args.id.to_owned(),
+        why: args.why.clone(),
+        what_changes: lines("what_changes", &args.what_changes)?,
+        capabilities: lines("capabilities", &args.capabilities)?,
+        affected_paths: lines("affected_paths", &args.affected_paths)?.iter().map(inside).collect::<Result<_>>()?,
+        is_dry_run: args.dry_run,
+    };
     draft.check()?;
     let (openspec, index) = (OpenSpec::of(view), Searcher::new(view));
     let query = format!("{}. {} {}", draft.id.replace('-', " "), draft.why, draft.what_changes.join(" "));
@@ -64,7 +109,7 @@ pub(super) fn create(view: &View, draft: &Draft) -> Result<CreatedProposal> {
         .iter()
         .flat_map(|path| conflicts::touching(view, &openspec, path.trim_end_matches('/')))
         .collect();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     overlaps.retain(|touch| touch.is_conflict() && seen.insert(touch.id.clone()));
 
     let similar_ids: Vec<_> = similar.iter().map(|change| change.id.clone()).collect();

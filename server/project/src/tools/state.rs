@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::config::Source;
 use crate::index::{ProjectIndex, Searcher};
@@ -52,7 +52,11 @@ struct Editor {
     unity: Option<UnityEditor>,
 }
 
-pub(super) fn get(view: &View) -> ProjectStatus {
+/// The project's recorded health, issues and current task, and how far it is indexed.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Get {}
+
+pub(super) fn get(view: &View, _: &Get) -> ProjectStatus {
     let with_age = |state: Arc<State>| ProjectState {
         age_seconds: state.age_seconds(view),
         recorded: Arc::unwrap_or_clone(state),

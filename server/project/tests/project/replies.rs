@@ -31,7 +31,9 @@ fn every_reply_has_an_object_schema_that_requires_its_warnings() {
 fn without_a_project_every_tool_refuses() {
     let caller = Caller { agent: None, team: None, may_write: true, unseen_roots: Vec::new() };
     for tool in pincite_project::tools(None) {
-        assert_eq!(tool.call(json!({}), &caller).unwrap_err().code(), Code::Unavailable, "{}", tool.name);
+        let required = tool.input_schema(true)["required"].take();
+        let arguments = required.as_array().into_iter().flatten().map(|name| (name.as_str().unwrap(), "a")).collect();
+        assert_eq!(tool.call(arguments, &caller).unwrap_err().code(), Code::Unavailable, "{}", tool.name);
     }
 }
 
