@@ -105,7 +105,6 @@ impl Error {
     }
 }
 
-#[doc(hidden)]
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, kind: ErrorKind::Other, message: message.into(), source: None }

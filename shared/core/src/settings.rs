@@ -54,7 +54,6 @@ pub struct Settings {
     pub team: Option<String>,
 }
 
-#[doc(hidden)]
 impl Settings {
     /// These settings with empty texts taken as absent, or the reason that they cannot be used.
     pub fn checked(mut self) -> Result<Self> {
