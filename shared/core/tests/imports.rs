@@ -8,8 +8,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use proc_macro2::{Spacing, TokenStream, TokenTree};
+use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Item, UseTree};
+use syn::{Attribute, Expr, ExprLit, Item, Lit, Meta, Token, UseTree};
 
 /// The segments of a path. A module is known by its path from the crate's root.
 type Segments = Vec<String>;
@@ -26,8 +27,9 @@ struct Module {
 struct Crate {
     modules: BTreeMap<Segments, Module>,
     folder: PathBuf,
-    /// The module that is being read.
+    /// The module that is being read, and its file.
     current: Segments,
+    file: PathBuf,
 }
 
 impl Crate {
@@ -40,7 +42,9 @@ impl Crate {
     fn read_file(&mut self, path: &Path) {
         let source = fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         self.module();
+        let outer = std::mem::replace(&mut self.file, path.to_owned());
         self.visit_file(&syn::parse_file(&source).unwrap_or_else(|error| panic!("{}: {error}", path.display())));
+        self.file = outer;
     }
 
     fn module(&mut self) -> &mut Module {
@@ -178,7 +182,13 @@ impl Visit<'_> for Crate {
 
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
         self.current.push(module.ident.to_string());
-        if module.content.is_some() {
+        let named: Vec<_> = module.attrs.iter().filter_map(named_file).collect();
+        if !named.is_empty() {
+            // A module may have a file for each system.
+            for name in named {
+                self.read_file(&self.file.with_file_name(name));
+            }
+        } else if module.content.is_some() {
             self.module();
             visit::visit_item_mod(self, module);
         } else {
@@ -196,6 +206,16 @@ impl Visit<'_> for Crate {
 
     fn visit_token_stream(&mut self, tokens: &TokenStream) {
         self.add_tokens(tokens.clone());
+    }
+}
+
+/// The file in `#[path = "file"]` or `#[cfg_attr(condition, path = "file")]`.
+fn named_file(attribute: &Attribute) -> Option<String> {
+    let arguments = attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).unwrap_or_default();
+    let meta = arguments.last().unwrap_or(&attribute.meta);
+    match &meta.require_name_value().ok().filter(|pair| pair.path.is_ident("path"))?.value {
+        Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) => Some(name.value()),
+        _ => None,
     }
 }
 
@@ -271,4 +291,11 @@ fn a_long_circle_is_found_below_the_top() {
         circles_in(&[("lib.rs", "mod outer;"), ("outer.rs", &source)])
     };
     assert_eq!([with("use crate::outer::a::A;"), with("")], [1, 0]);
+}
+
+#[test]
+fn a_circle_is_found_in_the_file_of_another_system() {
+    let root =
+        r#"mod a { use crate::b::B; } #[cfg_attr(unix, path = "x.rs")] #[cfg_attr(windows, path = "y.rs")] mod b;"#;
+    assert_eq!(circles_in(&[("lib.rs", root), ("x.rs", ""), ("y.rs", "use crate::a::A;")]), 1);
 }
