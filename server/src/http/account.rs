@@ -28,7 +28,7 @@ const CURE: &str = "To serve others, start it with --tokens FILE, or with --allo
                     account of the machine call every tool";
 
 /// One end of a connection.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 struct Socket {
     local: (IpAddr, u16),
     remote: (IpAddr, u16),
@@ -86,7 +86,8 @@ impl Peer {
 
 fn have_one_owner(client: SocketAddr, server: SocketAddr) -> Result<bool, String> {
     for _ in 0..ATTEMPTS {
-        if let [Some(theirs), Some(ours)] = sockets::owners([Socket::new(client, server), Socket::new(server, client)])?
+        if let Some(theirs) = sockets::owner(Socket::new(client, server))?
+            && let Some(ours) = sockets::owner(Socket::new(server, client))?
         {
             return Ok(theirs == ours);
         }

@@ -5,21 +5,18 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, Uid, UpdateKin
 
 use super::Socket;
 
-/// The user of each socket's process. The system may hide those of other accounts.
-pub(super) fn owners(sockets: [Socket; 2]) -> Result<[Option<Uid>; 2], String> {
-    let all = get_sockets_info(AddressFamilyFlags::all(), ProtocolFlags::TCP).map_err(|error| error.to_string())?;
-    let owner = |wanted: Socket| {
-        let is_wanted = |info: &&SocketInfo| match &info.protocol_socket_info {
-            ProtocolSocketInfo::Tcp(tcp) => {
-                Socket::new((tcp.local_addr, tcp.local_port).into(), (tcp.remote_addr, tcp.remote_port).into())
-                    == wanted
-            }
-            ProtocolSocketInfo::Udp(_) => false,
-        };
-        let pid = Pid::from_u32(*all.iter().find(is_wanted)?.associated_pids.first()?);
-        let (mut system, user) = (System::new(), ProcessRefreshKind::nothing().with_user(UpdateKind::Always));
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, user);
-        system.process(pid)?.user_id().cloned()
+/// The user of a socket's process. The system may hide those of other accounts.
+pub(super) fn owner(wanted: Socket) -> Result<Option<Uid>, String> {
+    let is_wanted = |info: &&SocketInfo| match &info.protocol_socket_info {
+        ProtocolSocketInfo::Tcp(tcp) => {
+            Socket::new((tcp.local_addr, tcp.local_port).into(), (tcp.remote_addr, tcp.remote_port).into()) == wanted
+        }
+        ProtocolSocketInfo::Udp(_) => false,
     };
-    Ok(sockets.map(owner))
+    let all = get_sockets_info(AddressFamilyFlags::all(), ProtocolFlags::TCP).map_err(|error| error.to_string())?;
+    let Some(&pid) = all.iter().find(is_wanted).and_then(|info| info.associated_pids.first()) else { return Ok(None) };
+    let (mut system, pid) = (System::new(), Pid::from_u32(pid));
+    let user = ProcessRefreshKind::nothing().with_user(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, user);
+    Ok(system.process(pid).and_then(|process| process.user_id().cloned()))
 }
