@@ -46,10 +46,11 @@ impl Stamp {
 }
 
 type Parsed = Result<Arc<dyn Any + Send + Sync>, Unread>;
+type Cache = HashMap<(String, TypeId), (Stamp, Parsed)>;
 
 pub(super) struct Files {
     pub folder: Folder,
-    cache: Mutex<HashMap<(String, TypeId), (Stamp, Parsed)>>,
+    cache: Arc<Mutex<Cache>>,
     tree: Arc<Mutex<Option<Walked>>>,
 }
 
@@ -69,7 +70,12 @@ impl Walked {
 impl Files {
     /// `root` must be canonical.
     pub fn new(root: PathBuf) -> Self {
-        Self { folder: Folder::new(root), cache: Mutex::default(), tree: Arc::default() }
+        Self { folder: Folder::new(root), cache: Arc::default(), tree: Arc::default() }
+    }
+
+    /// The same files and cache, for a caller from whom these canonical paths are hidden.
+    pub fn without(&self, closed: Vec<PathBuf>) -> Self {
+        Self { folder: self.folder.without(closed), cache: self.cache.clone(), tree: self.tree.clone() }
     }
 
     /// The file as `parse` reads it, from the cache while it is unchanged. Each type must have one parser.
@@ -78,6 +84,9 @@ impl Files {
         path: &str,
         parse: impl FnOnce(String) -> Result<T, String>,
     ) -> Result<Arc<T>, Unread> {
+        if self.folder.is_closed(path) {
+            return Err(Unread::Missing);
+        }
         let metadata = fs::metadata(self.folder.absolute(path));
         let stamp = Stamp::of(&metadata.map_err(|error| self.folder.explain(path, error.into()))?);
         let key = (path.to_owned(), TypeId::of::<T>());
@@ -102,8 +111,14 @@ impl Files {
         parsed.map(|value| value.downcast().expect("the key holds the type"))
     }
 
-    /// A small project is walked afresh. A large one answers from its last walk, and is walked again in the background.
     pub fn tree(&self) -> Arc<Tree> {
+        let (tree, closed) = (self.whole_tree(), self.folder.closed());
+        let is_open = |path: &str| !closed.iter().any(|closed| self.folder.absolute(path).starts_with(closed));
+        if closed.is_empty() { tree } else { Arc::new(tree.only(is_open)) }
+    }
+
+    /// A small project is walked afresh. A large one answers from its last walk, and is walked again in the background.
+    fn whole_tree(&self) -> Arc<Tree> {
         let mut last = self.tree.lock();
         let Some(walked) = last.as_mut().filter(|walked| walked.took > QUICK_WALK) else {
             return last.insert(Walked::now(self.folder.root())).tree.clone();

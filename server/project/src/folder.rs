@@ -43,12 +43,27 @@ pub(super) struct Entry {
 
 pub(super) struct Folder {
     root: PathBuf,
+    /// The canonical paths in it that are hidden from the caller.
+    closed: Vec<PathBuf>,
 }
 
 impl Folder {
     /// `root` must be canonical.
     pub fn new(root: PathBuf) -> Self {
-        Self { root }
+        Self { root, closed: Vec::new() }
+    }
+
+    pub fn without(&self, closed: Vec<PathBuf>) -> Self {
+        Self { root: self.root.clone(), closed }
+    }
+
+    pub fn closed(&self) -> &[PathBuf] {
+        &self.closed
+    }
+
+    /// Whether a path, or the place where its links lead, is hidden from the caller.
+    pub fn is_closed(&self, path: &str) -> bool {
+        self.closed.iter().any(|closed| real_path(&self.root.join(path)).is_some_and(|real| real.starts_with(closed)))
     }
 
     /// A handle is never kept, since the folder may be deleted and checked out again under a running server.
@@ -83,6 +98,9 @@ impl Folder {
         if path.starts_with("~/") || path.contains("://") || (has_drive && cfg!(not(windows))) {
             return Err(outside());
         }
+        if self.is_closed(&path) {
+            return Err(Error::forbidden(format!("`{given}` is in a root that is hidden from you")));
+        }
         let real = real_path(&self.root.join(path)).ok_or_else(outside)?;
         let below = real.strip_prefix(&self.root).map_err(|_| outside())?;
         Ok(below.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
@@ -105,7 +123,9 @@ impl Folder {
 
     /// A folder's entries by name, without the hidden ones.
     pub fn list(&self, folder: &str) -> Result<Vec<Entry>, Unread> {
-        self.inside(folder, entries).map_err(|unread| self.explain(folder, unread))
+        let mut found = self.inside(folder, entries).map_err(|unread| self.explain(folder, unread))?;
+        found.retain(|entry| !self.is_closed(&paths::join(folder, &entry.name)));
+        Ok(found)
     }
 
     /// What seems missing may be a link to nothing, or a file in place of a folder.
@@ -132,6 +152,7 @@ impl Folder {
                     }
                 }
             }
+            found.retain(|path| !self.is_closed(&paths::join(folder, path)));
             found.sort();
             Ok(found)
         })
@@ -140,6 +161,9 @@ impl Folder {
     /// `cap_std` also denies a link that is absolute, or that goes out and comes back in. Such a link ends inside, so
     /// `read` gets a second try with the place where it ends.
     fn inside<T>(&self, path: &str, read: impl Fn(&Dir, &Path) -> io::Result<T>) -> Result<T, Unread> {
+        if self.is_closed(path) {
+            return Err(Unread::Missing);
+        }
         let (project, top) = (self.open()?, Path::new("."));
         match read(&project, &top.join(path)) {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {

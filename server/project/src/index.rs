@@ -110,7 +110,7 @@ pub(super) struct Searcher<'a> {
     view: &'a View<'a>,
     /// What the project's sources start with, and whether all of it has been indexed.
     root: Result<Option<(String, bool)>>,
-    /// Every caller reads the project's files, so its root is searched as its owner would, and no other caller's is.
+    /// Only callers that see the project's root get here, so it is searched as its owner would, and no other caller's is.
     viewer: Viewer,
     is_indexing: bool,
 }

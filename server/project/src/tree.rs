@@ -24,7 +24,14 @@ impl Tree {
         let entries = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         let below =
             |entry: ignore::DirEntry| Some(paths::tidy(&entry.path().strip_prefix(root).ok()?.to_string_lossy()));
-        let mut paths: Vec<_> = entries.filter_map(below).take(MAX_FILES).collect();
+        Self::of(entries.filter_map(below).take(MAX_FILES).collect())
+    }
+
+    pub fn only(&self, is_wanted: impl Fn(&str) -> bool) -> Self {
+        Self::of(self.paths.iter().filter(|path| is_wanted(path)).cloned().collect())
+    }
+
+    fn of(mut paths: Vec<String>) -> Self {
         paths.sort();
         let mut by_stem = HashMap::<_, Vec<_>>::new();
         for path in &paths {

@@ -24,7 +24,11 @@ pub(super) struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new(project: &'a Project) -> Self {
-        let files = &project.files;
+        Self::over(project, &project.files)
+    }
+
+    /// `files` are those of the project that the caller may read.
+    pub fn over(project: &'a Project, files: &'a Files) -> Self {
         let mut view = Self {
             project,
             folder: &files.folder,

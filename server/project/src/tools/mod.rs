@@ -88,7 +88,8 @@ fn tool<Arguments: DeserializeOwned + JsonSchema, Reply: Serialize + JsonSchema>
     let project = project.cloned();
     Tool::new(name, ToolSet::Project, effect, move |caller, args| {
         let project = project.as_deref().ok_or_else(|| Error::unavailable("start pincite with --project DIR"))?;
-        let view = View::new(project);
+        let files = project.files_for(caller)?;
+        let view = View::over(project, &files);
         if effect != Reads {
             check_writable(&view)?;
         }

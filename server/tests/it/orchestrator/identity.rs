@@ -212,3 +212,29 @@ fn a_dump_does_not_bring_back_a_deleted_document(backend: &Backend) {
     assert_eq!(seen_by(&mut ana), ["My knee aches.", "My ankle swells."]);
     assert_eq!(seen_by(&mut anyone), ["NOT_FOUND"; 2]);
 }
+
+#[test]
+fn the_project_tools_read_no_file_of_a_hidden_root() {
+    let sandbox = Sandbox::new();
+    sandbox.write("project/.serena/memories/lamp.md", "The lamp burns oil.");
+    sandbox.write("project/.serena/memories/mine/knee.md", "I take zolpidem.");
+    sandbox.write("project/hr/pay.py", "def zolpidem_allowance():\n    return 1\n");
+    let hide = |path| sandbox.ingest(&[path, "--no-wait", "--agent", "ana", "--visibility", "private"]);
+    hide("project/hr");
+    hide("project/.serena/memories/mine");
+    let [mut ana, mut ben] =
+        ["ana", "ben"].map(|agent| sandbox.serve(&["--project", "project", "--read-only", "--agent", agent]));
+    for (tool, arguments, hidden) in [
+        ("navigate_symbols", json!({"path": "hr/pay.py"}), "zolpidem"),
+        ("load_memory_tier", json!({"tier": "mine"}), "zolpidem"),
+        ("load_memory_tier", json!({}), "knee"),
+    ] {
+        let shows = |server: &mut Server| format!("{:?}", server.try_call(tool, &arguments)).contains(hidden);
+        assert_eq!([shows(&mut ana), shows(&mut ben)], [true, false], "{tool} {arguments}");
+    }
+    let lamp = json!({"file": "lamp"});
+    assert!(ben.call("load_memory_tier", &lamp).to_string().contains("burns oil"));
+    hide("project");
+    ben.refused("load_memory_tier", &lamp, "FORBIDDEN");
+    ana.call("load_memory_tier", &lamp);
+}
