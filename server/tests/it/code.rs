@@ -102,7 +102,7 @@ fn a_list_of_uses_is_whole_only_while_no_file_is_in_doubt(backend: &Backend) {
     let lines = &list["files"][0]["lines"];
     assert_eq!(json!([lines[0]["definition"], lines[1]["within"]]), json!([true, "brew"]));
     assert_eq!(
-        sandbox.serve(&["--agent", "ann"]).call("search_code", &json!({"query": "boil", "uses": true}))["total"],
+        sandbox.serve(&["--agent", "ann"]).call("search_code", &json!({"query": "boil", "uses": true}))["uses"]["total"],
         4
     );
     assert_eq!(places(&uses(&sandbox, json!({"query": "boil", "kind": "function"}))), ["kettle.py:7"]);
