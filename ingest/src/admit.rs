@@ -20,6 +20,14 @@ pub(crate) struct Admitted {
     pub is_included: bool,
 }
 
+/// What the collection has of a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stored {
+    Nothing,
+    OtherBytes,
+    TheseBytes,
+}
+
 /// How to read a file, or why it is skipped, as far as its name tells.
 pub(crate) fn by_name(rules: &Rules, path: &Path) -> Result<Admitted, String> {
     let (root, name) = (&rules.root, path.file_name().unwrap_or_default().to_string_lossy());
@@ -46,14 +54,15 @@ pub(crate) fn by_name(rules: &Rules, path: &Path) -> Result<Admitted, String> {
     };
     let admitted = Admitted { format, is_included };
     if format == Format::Lines {
-        admitted.by_content(path, &[], true)?;
+        admitted.by_content(path, &[], Stored::Nothing)?;
     }
     Ok(admitted)
 }
 
 impl Admitted {
-    /// A warning, or why the file is skipped after all. A JSON file that was indexed before stays so.
-    pub fn by_content(self, path: &Path, bytes: &[u8], is_new: bool) -> Result<Option<String>, String> {
+    /// A warning, or why the file is skipped after all. A JSON file that was indexed before stays so, and no upgrade
+    /// drops a file. The reader removes the secrets of those that are not skipped.
+    pub fn by_content(self, path: &Path, bytes: &[u8], stored: Stored) -> Result<Option<String>, String> {
         let Self { format, is_included } = self;
         let is_other = format == Format::Lines || is_included && Format::of(path).is_none();
         if let Some(reason) = is_other.then(|| read::unfit_for_lines(path, bytes)).flatten()
@@ -62,14 +71,12 @@ impl Admitted {
             return Err(reason.into());
         }
         let is_settings = format == Format::Json && bytes.len() <= MAX_SETTINGS_BYTES;
-        let is_suspect = is_other || is_settings || format.is_code() || is_included && read::is_text(bytes);
-        match is_suspect.then(|| read::likely_secret(path, bytes)).flatten() {
-            Some(why) if !is_included && (is_other || is_settings && is_new) => {
-                Err(format!("it is likely a secret, since {why}; if it is none, name it with --include"))
-            }
-            why => Ok(why.map(|why| {
-                format!("it is likely a secret, since {why}, and every agent can now read it; if it is one, exclude it")
-            })),
+        let may_skip = is_other && stored != Stored::TheseBytes || is_settings && stored == Stored::Nothing;
+        if let Some(why) = (may_skip && !is_included).then(|| read::likely_secret(path, bytes)).flatten() {
+            return Err(format!("it is likely a secret, since {why}; if it is none, name it with --include"));
         }
+        Ok(read::likely_secret(path, &[]).map(|why| {
+            format!("it is likely a secret, since {why}, and only those of known forms are removed; if it is one, exclude it")
+        }))
     }
 }

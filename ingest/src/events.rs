@@ -39,7 +39,9 @@ pub(crate) struct Sieve {
 impl Sieve {
     /// What must be looked at again when `path` has changed, if anything.
     fn scope_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
-        let is_ignore_file = path.ends_with(IGNORE_FILE) || path.ends_with(".gitignore");
+        let is_ignore_file = path.ends_with(IGNORE_FILE)
+            || path.ends_with(".gitignore")
+            || pincite_read::serena::PROJECT_FILES.iter().any(|file| path.ends_with(file));
         let scope = if is_ignore_file { path.parent()? } else { path };
         // What has gone may have been a file or a folder.
         let is_left_out = |matcher: &mut Matcher| {

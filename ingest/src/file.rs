@@ -14,7 +14,7 @@ use pincite_shared::hash::{hex_digest, sha256};
 use pincite_shared::store::Filter;
 
 use crate::Problem;
-use crate::admit::Admitted;
+use crate::admit::{Admitted, Stored};
 use crate::chunk::chunker_version;
 use crate::commit::Change;
 use crate::job::Job;
@@ -44,8 +44,12 @@ impl Recipes {
             let included = if is_included { format!(".{format:?}") } else { String::new() };
             // Front matter can keep a file out of one root, and not out of another.
             let seen_by = if format == Format::Markdown { root.visibility().as_str() } else { "" };
-            let versions =
-                format!("{}.{}{included}{seen_by}", format.reader_version(), chunker_version(format.is_code()));
+            let versions = format!(
+                "{}.{}.{}{included}{seen_by}",
+                format.reader_version(),
+                read::SECRETS_VERSION,
+                chunker_version(format.is_code())
+            );
             let best = hex_digest(&[&versions, &fallback_category(root, path), &root.tags.join("\n"), &package]);
             let lacks_ocr =
                 matches!(format, Format::Pdf | Format::Picture) && !self.has_ocr.get_or_init(read::ocr_is_installed);
@@ -114,15 +118,20 @@ impl Task<'_> {
         let record = FileRecord { stat, sha256: sha256(&bytes), ..blank };
         if let Some(before) = self.settled().filter(|before| before.sha256 == record.sha256) {
             feed.report.add_unchanged(before);
-            let FileRecord { documents, state, warnings, recipe, .. } = before.clone();
-            let record = FileRecord { documents, state, warnings, recipe, ..record };
+            let FileRecord { documents, state, warnings, recipe, is_cleaned, .. } = before.clone();
+            let record = FileRecord { documents, state, warnings, recipe, is_cleaned, ..record };
             return feed.change(Change::Finish(record), stat.size);
         }
         let stored: Vec<Head> = match self.before {
             Some(_) => job.read(|points| points.records(&Filter::label(file_label(&record.source))))?,
             None => Vec::new(),
         };
-        let warning = match self.admitted.by_content(path, &bytes, stored.is_empty()) {
+        let known = match self.before.as_ref().filter(|_| !stored.is_empty()) {
+            None => Stored::Nothing,
+            Some(before) if before.sha256 == record.sha256 => Stored::TheseBytes,
+            Some(_) => Stored::OtherBytes,
+        };
+        let warning = match self.admitted.by_content(path, &bytes, known) {
             Ok(warning) => warning,
             // What it had goes, since that may be the secret.
             Err(reason) => return self.store(job, feed, record, Contents::default(), stored, &reason),
@@ -180,11 +189,12 @@ impl Task<'_> {
         // Before the record says that work has begun, after which it no longer tells which bytes the stored text is of.
         match &self.before {
             Some(before) if before.sha256 != record.sha256 => feed.change(Change::Edited(record.source.clone()), 0)?,
-            Some(before) if before.state != FileState::Pending => {
-                let formers = upgrade::formers(job, &stored, &documents)?;
-                formers.into_iter().try_for_each(|former| feed.change(Change::Keep(former), 0))?;
+            Some(before) => {
+                let had_secrets = documents.is_empty() || warnings.iter().any(|it| read::tells_of_secrets(it));
+                let changes = upgrade::changes(job, before, &stored, &documents, had_secrets)?;
+                changes.into_iter().try_for_each(|change| feed.change(change, 0))?;
             }
-            _ => {}
+            None => {}
         }
         let mut stored: HashMap<String, Head> = stored.into_iter().map(|head| (head.source.clone(), head)).collect();
         (record.documents, record.warnings) = (documents.len(), warnings);
@@ -205,6 +215,7 @@ impl Task<'_> {
             FileState::Failed(format!("{} of its records cannot be read, such as {first}", bad_records.len()))
         } else {
             feed.report.removed += stored.len();
+            record.is_cleaned = true;
             stored.into_values().try_for_each(|head| feed.change(Change::Remove(head), 0))?;
             if record.documents == 0 { FileState::Skipped(why_empty.into()) } else { FileState::Indexed }
         };

@@ -55,7 +55,10 @@ pub use options::Options;
 pub use options::VectorSource;
 pub use pincite_read::run_as_reader_if_asked;
 #[doc(hidden)]
-pub use pincite_read::{Format, is_text, likely_secret, parse_json, parses, symbols_of, text_of};
+pub use pincite_read::{
+    Format, first_secret, is_secret_field, is_text, likely_secret, parse_json, parses, serena, symbols_of,
+    tells_of_secrets, text_of, without_secrets,
+};
 #[doc(hidden)]
 pub use pincite_shared::embed::split_to_fit;
 use pincite_shared::{Collection, Error, Result};

@@ -183,7 +183,7 @@ impl Text {
             ));
         }
         // The child process tells the format by the name.
-        let mut contents = pincite_read::read(Path::new("put.md"), Format::Markdown, given.content.as_bytes())
+        let mut contents = pincite_read::read_verbatim(Path::new("put.md"), Format::Markdown, given.content.as_bytes())
             .map_err(|(ReadError::Skipped(reason) | ReadError::Failed(reason))| {
                 Error::invalid(format!("`content` cannot be read: {reason}"))
             })?;
@@ -191,6 +191,11 @@ impl Text {
             .documents
             .pop()
             .ok_or_else(|| Error::invalid("`content` has no text; delete_document removes a document"))?;
+        contents.warnings.extend(
+            pincite_read::first_secret(&body.text).map(|(line, what)| {
+                format!("line {line} seems to hold {what}, which all who see the document can read")
+            }),
+        );
         if body.sections.is_empty() {
             body.sections.push(Section { bytes: 0..body.text.len(), ..Section::default() });
         }

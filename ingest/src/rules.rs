@@ -101,6 +101,8 @@ impl Rules {
             Some("they were forgotten; ingest their own path to take them back")
         } else if is_dir && (name == "node_modules" || start != self.root.path && name == "cache") {
             Some("they are installed or cached by a program")
+        } else if !is_dir && pincite_read::serena::hides(path) {
+            Some("Serena's ignored_memory_patterns names them")
         } else if is_dir && self.root.leaves_to_worktree(path) {
             Some("they are another Git worktree's; ingest its folder to make it a root of its own")
         } else if is_dir && PAGE_PARTS.iter().any(|end| name.strip_suffix(end).is_some_and(is_page)) {

@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use pincite_shared::Result;
-use pincite_shared::catalog::{Former, Head};
+use pincite_shared::catalog::{FileRecord, FileState, Former, Head};
 use pincite_shared::document::Body;
+use pincite_shared::store::Filter;
 
+use crate::commit::Change;
 use crate::job::Job;
 
 /// A word that more of a file's documents have than this does not tell which of them an old one became.
@@ -14,8 +16,29 @@ const MAX_SHARING: usize = 50;
 /// The positions of the texts that have each word.
 type Index<'a> = HashMap<&'a str, Vec<usize>>;
 
+/// What to keep of the `stored` documents of a file whose bytes are the same. Of a file that `had_secrets`, no earlier
+/// text is kept, since a plain password cannot be told in it. The digests still tell that a citation stands.
+pub(crate) fn changes(
+    job: &Job,
+    file: &FileRecord,
+    stored: &[Head],
+    new: &[(Head, Body)],
+    had_secrets: bool,
+) -> Result<Vec<Change>> {
+    // After an interrupted run, the stored text may be of other bytes.
+    let mut all = if file.state == FileState::Pending { Vec::new() } else { formers(job, stored, new)? };
+    let earlier: Vec<Former> = job.read(|points| points.records(&Filter::label(Former::file_label(&file.source))))?;
+    if !had_secrets && all.iter().chain(&earlier).all(|former| pincite_read::first_secret(&former.text).is_none()) {
+        return Ok(all.into_iter().map(Change::Keep).collect());
+    }
+    all.extend(earlier);
+    all.retain(|former| pincite_read::first_secret(&former.source).is_none());
+    let kept = all.into_iter().map(|former| Change::Keep(Former { text: String::new(), ..former }));
+    Ok([Change::Edited(file.source.clone())].into_iter().chain(kept).collect())
+}
+
 /// The `stored` documents whose text is not that of their namesake among the `new` ones.
-pub(crate) fn formers(job: &Job, stored: &[Head], new: &[(Head, Body)]) -> Result<Vec<Former>> {
+fn formers(job: &Job, stored: &[Head], new: &[(Head, Body)]) -> Result<Vec<Former>> {
     let by_source: HashMap<&str, &(Head, Body)> = new.iter().map(|it| (it.0.source.as_str(), it)).collect();
     let mut formers = Vec::new();
     for old in stored {

@@ -8,7 +8,6 @@ use pincite_notes::Notes;
 use pincite_project::Project;
 use pincite_shared::catalog::Stamp;
 use pincite_shared::embed::Patience;
-use pincite_shared::process::variable;
 use pincite_shared::{Collection, Error, Result, Settings};
 use pincite_tool::{Caller, Definition, DefinitionFormat, Effect, Tool, ToolSet};
 use serde_json::Value;
@@ -91,7 +90,7 @@ impl App {
             let has_notes = options.tools.as_ref().is_none_or(|sets| sets.contains(&ToolSet::Notes));
             let notes = has_notes.then(|| notes.clone());
             let project = Project::new(dir, options.project_config.clone(), collection.clone(), notes, state);
-            Arc::new(project.with_serena_home(options.global_memories.then(serena_home).flatten()))
+            Arc::new(project.with_serena_home(options.global_memories.then(pincite_ingest::serena::home)))
         });
         let mut tools = tools::all(&collection, &indexer, &options.subject());
         tools.extend(pincite_notes::tools(&notes));
@@ -249,8 +248,4 @@ impl App {
         }
         text
     }
-}
-
-fn serena_home() -> Option<PathBuf> {
-    variable("SERENA_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".serena")))
 }

@@ -9,6 +9,7 @@ mod http;
 mod indexer;
 mod mcp;
 mod status;
+mod stored_secrets;
 mod tools;
 mod workers;
 mod workspace;

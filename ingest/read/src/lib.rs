@@ -17,10 +17,12 @@ mod pattern;
 mod pdf;
 mod sandbox;
 mod secrets;
+pub mod serena;
 #[cfg(test)]
 mod tests;
 mod text;
 mod web;
+pub mod yaml;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -33,7 +35,9 @@ pub use format::{Format, needs_converting, unsupported_reason};
 pub use language::{language_extension, language_name};
 pub use pdf::ocr::ocr_is_installed;
 pub use pdf::read_picture;
-pub use secrets::likely_secret;
+pub use secrets::{
+    SECRET_MARK, SECRETS_VERSION, first_secret, is_secret_field, likely_secret, tells_of_secrets, without_secrets,
+};
 pub use text::decode::text_of;
 pub use text::front_matter::split_front_matter;
 pub use text::lines::{is_text, unfit_for_lines};
@@ -45,8 +49,15 @@ pub fn run_as_reader_if_asked() {
     sandbox::isolate::serve_if_asked(parse::parse);
 }
 
-/// Reads the documents in `bytes`, the contents of the file at `path`.
+/// Reads the documents in `bytes`, the contents of the file at `path`, with a mark in place of each secret.
 pub fn read(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
+    let mut contents = read_verbatim(path, format, bytes)?;
+    secrets::from_contents(&mut contents);
+    Ok(contents)
+}
+
+/// As [`read`], for Markdown that is in no file. The store may have its only copy, so its secrets stay.
+pub fn read_verbatim(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
     format.check_size(bytes.len() as u64).map_err(ReadError::Failed)?;
     if bytes.is_empty() {
         return Ok(Contents::default());

@@ -121,7 +121,7 @@ impl<'a> Reading<'a> {
             text = [text.trim_end(), "", &format!("{}:", key_of(field)), &values.join("\n")].join("\n");
             self.used.insert(field.clone());
         }
-        let contents = pincite_read::read(Path::new("point.md"), Format::Markdown, text.as_bytes());
+        let contents = pincite_read::read_verbatim(Path::new("point.md"), Format::Markdown, text.as_bytes());
         let mut contents = contents.map_err(|(ReadError::Skipped(reason) | ReadError::Failed(reason))| reason)?;
         let mut document = contents.documents.pop().unwrap_or_default();
         if document.body.sections.is_empty() {

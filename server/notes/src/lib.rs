@@ -35,4 +35,4 @@ pub use state::Notes;
 pub use task::{NoteHeading, Task, TaskNotes};
 pub use time::Time;
 pub use tools::{AsAgent, tool_as_agent, tools};
-pub use transfer::{EventQuery, count, dump, events, restore};
+pub use transfer::{EventQuery, count, dump, events, restore, texts};

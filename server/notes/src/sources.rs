@@ -273,7 +273,10 @@ impl<'a> Library<'a> {
             return Ok(place);
         }
         let formers = Former::of(self.shelf.points, source)?;
-        if formers.iter().any(|former| citation.place_in(source, &Lines::of(&former.text)).is_some()) {
+        let had_it = |former: &Former| {
+            former.digest == citation.document || citation.place_in(source, &Lines::of(&former.text)).is_some()
+        };
+        if formers.iter().any(had_it) {
             return Ok(Whereabouts::Reread);
         }
         // A few words are followed only together with their document.

@@ -10,7 +10,7 @@ use pincite_shared::store::{Filter, Kind, Point, Points, Space, Swap};
 use pincite_shared::{Collection, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::access::task_label;
+use crate::access::{Viewer, restrict, task_label};
 use crate::derive::{Cause, derive};
 use crate::event::Event;
 use crate::note::Note;
@@ -78,6 +78,21 @@ fn everything(collection: &Collection, is_wanted: impl Fn(&Note) -> bool) -> Res
 /// How many notes there are, hidden and archived ones too.
 pub fn count(points: &dyn Points) -> Result<usize> {
     points.count(Space::Records, &Filter::label(ANY))
+}
+
+/// The id and the text of each note that this viewer sees, with the lines that its citations keep. An operator sees
+/// the archived ones too.
+pub fn texts(points: &dyn Points, viewer: &Viewer) -> Result<Vec<(i64, String)>> {
+    let all = Filter::label(ANY);
+    let mut notes: Vec<Note> = points.records(&if viewer.sees_all() { all } else { restrict(viewer, all) })?;
+    notes.sort_by_key(|note| (note.created_at, note.id));
+    let text = |note: Note| {
+        (
+            note.id,
+            format!("{}\n{}\n{}", note.title, note.body, serde_json::json!([note.tags, note.artifacts, note.sources])),
+        )
+    };
+    Ok(notes.into_iter().map(text).collect())
 }
 
 /// The events that match, oldest first.

@@ -79,6 +79,8 @@ impl Files {
     }
 
     /// The file as `parse` reads it, from the cache while it is unchanged. Each type must have one parser.
+    ///
+    /// Secrets are removed first, so nothing that this gives may be written back.
     pub fn load<T: Any + Send + Sync>(
         &self,
         path: &str,
@@ -95,7 +97,8 @@ impl Files {
             parsed
         } else {
             let settled = stamp.is_settled();
-            let parsed: Parsed = match pincite_read::text_of(&self.folder.read(path)?).and_then(parse) {
+            let text = pincite_read::text_of(&self.folder.read(path)?).map(pincite_read::without_secrets);
+            let parsed: Parsed = match text.and_then(parse) {
                 Ok(value) => Ok(Arc::new(value)),
                 Err(reason) => Err(Unread::Malformed(reason)),
             };

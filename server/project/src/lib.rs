@@ -26,7 +26,6 @@ mod tree;
 mod unity;
 mod view;
 mod words;
-mod yaml;
 
 pub use pincite_tool::IndexState;
 

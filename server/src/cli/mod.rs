@@ -8,20 +8,19 @@ mod output;
 mod search;
 mod serve;
 mod setup;
+mod status;
 mod token;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use pincite_shared::access::Viewer;
-use pincite_shared::process::{self, print, printable};
-use pincite_shared::{Collection, Error, Result, Settings};
+use pincite_shared::process::{self, print};
+use pincite_shared::{Error, Result, Settings};
 use pincite_tool::{DefinitionFormat, Failure, Success, reference};
 use serde_json::Value;
 
 use self::output::print_json;
 use crate::app::{App, Options};
-use crate::status::{MAX_GIVEN_FILES, Status};
 
 /// A local knowledge base for AI agents that cites the lines it quotes.
 ///
@@ -77,14 +76,7 @@ enum Command {
     /// Create, list and revoke the bearer tokens of `serve --http`
     Token(token::Token),
     /// Show what is stored, and what is wrong with the set-up
-    Status {
-        /// Print it as JSON
-        #[arg(long)]
-        json: bool,
-        /// Exit with status 1 if there is any problem
-        #[arg(long)]
-        check: bool,
-    },
+    Status(status::Check),
     /// List the collections, or delete one
     Collections(collections::Collections),
     /// Write a consistent copy of the embedded store, even while it is in use
@@ -148,16 +140,7 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
             print(String::from_utf8_lossy(&script));
             Ok(0)
         }
-        Command::Status { json, check } => {
-            let collection = Collection::open(settings)?;
-            let status = Status::of(&collection, &Viewer::operator(collection.settings()), MAX_GIVEN_FILES);
-            if json {
-                print_json(&status)?;
-            } else {
-                print(printable(&status.to_string()));
-            }
-            Ok((status.is_broken || check && !status.problems.is_empty()).into())
-        }
+        Command::Status(status) => status.run(settings),
     }
 }
 

@@ -50,6 +50,11 @@ pub(super) struct Setup {
 
 impl Setup {
     pub fn run(self, settings: Settings) -> Result<u8> {
+        if settings.embed_url.as_deref().and_then(pincite_ingest::first_secret).is_some() {
+            return Err(Error::invalid(
+                "--embed-url has a password or a key, and no secret is written to a client's file; set PINCITE_EMBED_KEY",
+            ));
+        }
         // Whatever the server would refuse is refused now, where someone can read the reason.
         let app = App::open(settings, self.options.clone())?;
         let workspace = self.workspace.as_deref().map(existing).transpose()?;

@@ -20,6 +20,7 @@ mod released;
 mod roots;
 mod schema;
 mod search;
+mod secrets;
 mod setup;
 mod stdio;
 mod support;

@@ -89,6 +89,10 @@ fn writing_keeps_the_rest_of_the_file_and_a_backup() {
         }
         assert!(!after.contains("hf_secret") && !after.contains(sandbox.path("app").to_str().unwrap()), "{after}");
     }
+    let endpoint = ["--embed-url=http://ann:", "q7Zk2Wm9@localhost/v1"].concat();
+    let refusal =
+        sandbox.run("pincite", &["setup", "codex", "--project", "app", "--write", &endpoint]).expect_status(2);
+    assert!(refusal.stderr.contains("PINCITE_EMBED_KEY"));
     sandbox.write("broken.json", "{\"a\": ");
     let refusal = sandbox.run("pincite", &["setup", "generic", "--write", "--file", "broken.json"]).expect_status(2);
     assert!(refusal.stderr.contains("Nothing was changed"));

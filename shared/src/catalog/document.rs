@@ -11,7 +11,7 @@ use crate::access::Access;
 use crate::document::{Body, Fields};
 use crate::hash::{hex_digest, token};
 use crate::process::now_ms;
-use crate::store::{Filter, Point, PointId, Points};
+use crate::store::{Filter, Point, PointId, Points, Space};
 use crate::{Error, Result};
 
 const LABEL: &str = "#document";
@@ -151,6 +151,15 @@ impl Head {
             0 => Text::point(&self.version, body),
             blank => Text::point(&self.version, &Body { text: body.text[blank..].into(), ..body.clone() }),
         }
+    }
+
+    /// The stored texts of these versions, in one request. One that has been replaced meanwhile is left out.
+    pub fn bodies<'h>(points: &dyn Points, heads: &'h [Self]) -> Result<Vec<(&'h Self, Body)>> {
+        let ids: Vec<PointId> = heads.iter().map(|head| text_id(&head.version)).collect();
+        let texts = points.get(Space::Records, &ids)?;
+        let found =
+            heads.iter().zip(ids).filter_map(|(head, id)| Some((head, texts.iter().find(|text| text.id == id)?)));
+        found.map(|(head, text)| Ok((head, text.parse::<Text<Body>>()?.body))).collect()
     }
 
     /// A document's present version, whole.

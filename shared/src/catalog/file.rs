@@ -118,6 +118,9 @@ pub struct FileRecord {
     /// What its reader said of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Whether secrets were removed from all of its stored documents. Earlier releases left them in.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_cleaned: bool,
     /// The file as it was when it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed_stat: Option<Stat>,

@@ -12,6 +12,7 @@ pub struct Former {
     /// The source of its file.
     pub file: String,
     pub digest: String,
+    /// Empty if its file had secrets.
     pub text: String,
     /// The source of the document that has most of its words now.
     pub successor: Option<String>,

@@ -52,7 +52,9 @@ pub fn symbols_of(path: &Path) -> Vec<Symbol> {
         let text = decode::text_of(&std::fs::read(path).ok()?).ok()?;
         let language = language.of_source(path, &text);
         let tree = language.parse(&text, limits::time_for(text.len()))?;
-        Some(symbols::find(language, &text, tree.root_node(), file_symbol(path, language)).0)
+        let (mut found, _) = symbols::find(language, &text, tree.root_node(), file_symbol(path, language));
+        crate::secrets::from_symbols(text, &mut found);
+        Some(found)
     };
     find().unwrap_or_default()
 }

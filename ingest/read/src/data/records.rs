@@ -45,6 +45,7 @@ pub(crate) struct Records {
 impl Records {
     /// Adds a record, unless all its values are empty.
     pub fn add(&mut self, record: &Map<String, Value>, origin: &Origin) {
+        let record = &*crate::secrets::without_passwords(record);
         let id = find(record, &ID_KEYS);
         let title = find(record, &TITLE_KEYS).or_else(|| {
             // As in `exercise_name`. Further right, such a field names something else, such as the author.

@@ -10,6 +10,7 @@ mod packages;
 mod pdf;
 mod records;
 mod samples;
+mod secrets;
 mod text;
 mod workbook;
 

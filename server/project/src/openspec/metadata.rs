@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use pincite_read::yaml;
 use serde_json::Value;
-
-use crate::yaml;
 
 /// The workflow that OpenSpec ships. A project may define others in `schemas/`.
 pub(super) const DEFAULT_SCHEMA: &str = "spec-driven";

@@ -2,9 +2,6 @@
 
 use std::sync::Arc;
 
-use pincite_read::pattern;
-use regex::Regex;
-
 use super::serena;
 use crate::config::Source;
 use crate::files::Files;
@@ -12,8 +9,9 @@ use crate::markdown;
 use crate::paths;
 use crate::view::View;
 use crate::words::{Passages, Words};
+use pincite_read::pattern;
 
-pub(crate) const FOLDER: &str = ".serena/memories";
+pub(crate) const FOLDER: &str = pincite_read::serena::MEMORIES;
 /// In Serena's home. Their names start with `global/`.
 const GLOBAL_FOLDER: &str = "memories/global";
 const MAX_DEPTH: usize = 16;
@@ -68,7 +66,7 @@ impl Memories {
         }
         let mut places = vec![(view.files, FOLDER, "")];
         places.extend(view.project.serena_home.as_ref().map(|home| (home, GLOBAL_FOLDER, "global")));
-        let (ignored, mut memories) = (Ignored::load(view), Vec::new());
+        let (ignored, mut memories) = (serena::ignored_memories(view), Vec::new());
         for (files, folder, topic) in places {
             for path in markdown_below(view, files, folder, &mut Vec::new()) {
                 let name = paths::join(topic, &path[folder.len() + 1..path.len() - ".md".len()]);
@@ -117,24 +115,6 @@ impl Memories {
                 .collect()
         };
         tests.iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default()
-    }
-}
-
-/// The memories that Serena's settings hide from agents.
-pub(crate) struct Ignored(Vec<Regex>);
-
-impl Ignored {
-    pub fn load(view: &View) -> Self {
-        Self(serena::ignored_memories(view))
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|pattern| pattern.is_match(name))
-    }
-
-    pub fn has_path(&self, path: &str) -> bool {
-        let name = path.strip_prefix(FOLDER).and_then(|file| file.rsplit_once('.'));
-        name.is_some_and(|(name, _)| self.has(name.trim_start_matches('/')))
     }
 }
 

@@ -8,5 +8,5 @@ pub(super) mod memories;
 pub(super) mod personas;
 mod rule_file;
 pub(super) mod rules;
-mod serena;
+pub(super) mod serena;
 pub(super) mod symbols;

@@ -25,9 +25,9 @@ use crate::openspec::touch::Touch;
 use crate::paths;
 use crate::recall::{Recall, RecalledMemory};
 use crate::sources::brain::{Intent, State, System};
-use crate::sources::memories::{self, Ignored, Memories};
+use crate::sources::memories::{self, Memories};
 use crate::sources::personas::Personas;
-use crate::sources::{intents, rules};
+use crate::sources::{intents, rules, serena};
 use crate::unity::{self, UnityEditor};
 use crate::view::View;
 use crate::words::{Passages, Words};
@@ -251,7 +251,7 @@ fn note_items(
 /// The tools' own files are context, not results. Without context, a memory is as good a hit as any document.
 fn is_result(view: &View, path: &str, use_context: bool) -> bool {
     if paths::is_within(path, memories::FOLDER) {
-        return !use_context && view.config.is_on(Source::Memories) && !Ignored::load(view).has_path(path);
+        return !use_context && view.config.is_on(Source::Memories) && !serena::ignored_memories(view).has_path(path);
     }
     match path.split('/').next() {
         Some(".serena" | ".project-brain") => false,

@@ -18,6 +18,7 @@ fn ignored_memories_are_hidden_and_global_ones_are_read() {
             "initial_prompt: Run `a && b && c && d`.\nignored_memory_patterns: ['_archive/.*', old]",
         ),
         (".serena/memories/_archive/zebra.md", "Zebras have stripes."),
+        ("README.md", "A zoo."),
         (".serena/memories/old.md", "Old."),
         (".serena/memories/older.md", "Older."),
         ("../serena/memories/global/style.md", "Short lines."),
@@ -35,7 +36,12 @@ fn ignored_memories_are_hidden_and_global_ones_are_read() {
 
     project.write(".serena/project.local.yml", "ignored_memory_patterns: []");
     assert_eq!(names(&project), ["_archive/zebra", "global/style", "old", "older"]);
+    project.index();
     assert!(ask(false).to_string().contains("Zebras"));
+
+    project.write(".serena/project.local.yml", "ignored_memory_patterns: [old");
+    let read = project.ask("search_with_context", json!({"query": "zebra stripes"}));
+    assert!(!read.to_string().contains("Zebras") && has_warning(&read, "every memory is hidden"), "{read}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use pincite_ingest::{Format, Problem, is_text, likely_secret, text_of};
+use pincite_ingest::{Format, Problem, is_text, likely_secret, tells_of_secrets, text_of, without_secrets};
 use pincite_shared::access::Viewer;
 use pincite_shared::catalog::{FileRecord, FileState, Root, Shelf, is_below};
 use pincite_shared::document::Body;
@@ -102,6 +102,13 @@ impl Scan<'_> {
         match self.text_with_name(&bytes) {
             Ok(None) => self.listing.files += 1,
             Ok(Some(_)) if sha256(&bytes) != file.sha256 => return self.outdated(root, file, CHANGED),
+            // Only its reader can tell a password by its column, so no line is taken from the file itself.
+            Ok(Some(_)) if file.warnings.iter().any(|warning| tells_of_secrets(warning)) => {
+                if !is_verbatim(&file.source) {
+                    self.doubt(&file.source, "it has the name, and its lines are not shown since it has secrets");
+                }
+                return self.stored(root, file, false);
+            }
             Ok(Some(text)) => {
                 let body = if self.listing.needs_symbols(&text) { self.body(file)? } else { None };
                 let sections = body.filter(|body| body.text == text).map(|body| body.sections).unwrap_or_default();
@@ -118,9 +125,7 @@ impl Scan<'_> {
     }
 
     fn stored(&mut self, root: &Root, file: &FileRecord, is_stale: bool) -> Result<()> {
-        let is_verbatim = Format::of(Path::new(&file.source))
-            .is_none_or(|format| format.is_code() || matches!(format, Format::Markdown | Format::Text));
-        if let Some(body) = if is_verbatim { self.body(file)? } else { None } {
+        if let Some(body) = if is_verbatim(&file.source) { self.body(file)? } else { None } {
             self.listing.add(root, &file.source, &body.text, &body.sections, is_stale);
         }
         Ok(())
@@ -148,12 +153,18 @@ impl Scan<'_> {
         if str::from_utf8(bytes).is_ok_and(|text| !text.contains(name)) {
             return Ok(None);
         }
-        Ok(Some(text_of(bytes)?).filter(|text| super::find(text, name).is_some()))
+        Ok(Some(without_secrets(text_of(bytes)?)).filter(|text| super::find(text, name).is_some()))
     }
 }
 
 fn place(root: &Root, source: &str) -> std::path::PathBuf {
     FileRecord { source: source.into(), ..FileRecord::default() }.path(&root.path)
+}
+
+/// Whether its stored text has the file's own lines.
+fn is_verbatim(source: &str) -> bool {
+    Format::of(Path::new(source))
+        .is_none_or(|format| format.is_code() || matches!(format, Format::Markdown | Format::Text))
 }
 
 fn is_source(source: &str) -> bool {

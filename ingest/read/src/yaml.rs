@@ -4,7 +4,7 @@ use serde_json::Value;
 use serde_saphyr::{MergeKeyPolicy, NonFiniteFloatPolicy};
 
 /// The first document, or null if there is none.
-pub(super) fn parse(text: &str) -> Result<Value, String> {
+pub fn parse(text: &str) -> Result<Value, String> {
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! { max_total_scalar_bytes: 16 << 20, enforce_alias_anchor_ratio: false },
         // As in YAML 1.2, `yes`, `no` and `<<` are only words.
@@ -19,7 +19,7 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
 }
 
 /// The texts of a list. Anything else has none.
-pub(super) fn strings(list: &Value) -> Vec<String> {
+pub fn strings(list: &Value) -> Vec<String> {
     let texts = list.as_array().into_iter().flatten().filter_map(Value::as_str);
     texts.filter(|text| !text.trim().is_empty()).map(str::to_owned).collect()
 }
