@@ -9,10 +9,11 @@ use pincite_shared::store::{Filter, Listing, Point, Points, Space};
 use pincite_shared::{Collection, Error, Result};
 
 use crate::access::{self, Viewer};
+use crate::follow::Whereabouts;
 use crate::note::Note;
 use crate::record::record_id;
 use crate::reply;
-use crate::sources::{Citation, Library, Whereabouts, reference};
+use crate::sources::{Citation, Library, reference};
 
 /// What has become of the source that a note lists as `cited`, and the document that has or had the text, if any.
 pub fn follow(shelf: Shelf, id: i64, cited: &str) -> Result<Option<((Head, Body), Whereabouts)>> {
@@ -93,7 +94,7 @@ impl Reader<'_> {
             let (mut changed_sources, mut moved_sources) = (Vec::new(), Vec::new());
             for citation in self.citations(note) {
                 match library.find(citation)? {
-                    Whereabouts::At { source, lines, has_moved: true } => {
+                    Whereabouts::At { source, lines, has_moved: true, .. } => {
                         moved_sources
                             .push(reply::MovedSource { cited: citation.to_string(), now: reference(&source, lines) });
                     }

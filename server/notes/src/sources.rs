@@ -1,26 +1,24 @@
 //! What a note rests on, and where the store has that text now.
 //!
 //! A citation keeps a fingerprint of the cited lines, not their numbers, so that text may move: within its document, or
-//! to another. Blank lines and the white space around a line do not count.
+//! to another.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::Range;
-use std::rc::Rc;
 
 use pincite_shared::access::Access;
 use pincite_shared::catalog::{
-    Former, Head, MIN_FOLLOWED_BYTES, Shelf, Stamp, composed, sample_of, shown_source, twin_source,
+    Chunk, Former, Head, MIN_FOLLOWED_BYTES, Shelf, Stamp, composed, sample_of, shown_source, twin_source,
 };
 use pincite_shared::document::Body;
 use pincite_shared::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-const MAX_SOURCES: usize = 20;
+use crate::fingerprint::{BASE, Lines, ordered, unordered};
+use crate::follow::{CitedText, Document, Follower, Whereabouts};
 
-/// The 64-bit FNV prime. Fingerprints are stored, so their definition never changes.
-const PRIME: u64 = 0x0000_0100_0000_01b3;
-const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
+const MAX_SOURCES: usize = 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Citation {
@@ -59,42 +57,6 @@ pub(crate) fn reference(stored: &str, lines: Option<(usize, usize)>) -> String {
     format!("{}{lines}", shown_source(stored))
 }
 
-/// What has become of cited text.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Whereabouts {
-    /// It is in the document that is stored under `source`: on these lines, or all of it.
-    At { source: String, lines: Option<(usize, usize)>, has_moved: bool },
-    /// An earlier reader found it in the very bytes that its file still has.
-    Reread,
-    /// It was edited or deleted. It had these lines.
-    Gone { lines: Option<(usize, usize)> },
-}
-
-/// The lines of a document that are not blank.
-struct Lines {
-    hashes: Vec<u64>,
-    numbers: Vec<usize>,
-    /// With the blank ones.
-    total: usize,
-}
-
-impl Lines {
-    fn of(text: &str) -> Self {
-        let filled = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-        let (numbers, hashes) = filled.map(|(number, line)| (number, line_hash(line.trim()))).unzip();
-        Self { hashes, numbers, total: text.lines().count() }
-    }
-
-    /// The positions of those from line `first` to line `last`.
-    fn within(&self, (first, last): (usize, usize)) -> Range<usize> {
-        self.numbers.partition_point(|number| *number < first)..self.numbers.partition_point(|number| *number <= last)
-    }
-
-    fn neighbours(&self, of: &Range<usize>) -> [u32; 2] {
-        [of.start.wrapping_sub(1), of.end].map(|at| self.hashes.get(at).map_or(0, |hash| *hash as u32))
-    }
-}
-
 impl Citation {
     /// Whether it was made of the document that is stored under `source`.
     fn is_of(&self, source: &str) -> bool {
@@ -102,11 +64,12 @@ impl Citation {
     }
 
     /// Where it is among the lines of the document `source`, if it is there.
-    fn place_in(&self, source: &str, lines: &Lines) -> Option<Whereabouts> {
+    fn place_among(&self, source: &str, lines: &Lines) -> Option<Whereabouts> {
         let wanted = u64::from_str_radix(&self.fingerprint, 16).ok()?;
         let at = |lines| Whereabouts::At {
             source: source.into(),
             lines,
+            bytes: None,
             has_moved: !self.is_of(source) || lines != self.lines,
         };
         let Some(cited) = self.lines else {
@@ -132,18 +95,52 @@ impl Citation {
     }
 }
 
-/// The stored documents, each read at most once in a call.
+impl CitedText for Citation {
+    fn lines(&self) -> Option<(usize, usize)> {
+        self.lines
+    }
+
+    fn is_short(&self) -> bool {
+        self.sample.is_empty()
+    }
+
+    fn sample(&self) -> String {
+        if self.is_short() { &self.landmark } else { &self.sample }.clone()
+    }
+
+    fn sift(&self, chunks: &mut Vec<Chunk>) {
+        chunks.retain(|chunk| chunk.source != self.source && !self.copies.contains(&chunk.source));
+        chunks.sort_by(|a, b| a.source.cmp(&b.source));
+    }
+
+    /// In another document, a few words also need the lines that were around them.
+    fn place_in(&self, document: &Document, is_own: bool) -> Option<Whereabouts> {
+        let all = document.lines();
+        let place = self.place_among(&document.head.source, all)?;
+        let Whereabouts::At { lines, .. } = place else { return None };
+        let has_same_neighbours = lines.is_some_and(|at| self.neighbours == Some(all.neighbours(&all.within(at))));
+        (is_own || !self.is_short() || has_same_neighbours).then_some(place)
+    }
+
+    fn is_reread(&self, visible: Shelf, source: &str) -> Result<bool> {
+        let formers = Former::of(visible.points, source)?;
+        Ok(formers.iter().any(|former| {
+            former.digest == self.document || self.place_among(source, &Lines::of(&former.text)).is_some()
+        }))
+    }
+}
+
+/// Makes and follows the citations of one call.
 pub(crate) struct Library<'a> {
     shelf: Shelf<'a>,
-    stamp: Option<&'a Stamp>,
+    follower: Follower<'a>,
     digests: HashMap<String, String>,
-    lines: HashMap<String, Option<Rc<Lines>>>,
     verdicts: HashMap<Citation, Whereabouts>,
 }
 
 impl<'a> Library<'a> {
     pub fn new(shelf: Shelf<'a>, stamp: Option<&'a Stamp>) -> Self {
-        Self { shelf, stamp, digests: HashMap::new(), lines: HashMap::new(), verdicts: HashMap::new() }
+        Self { shelf, follower: Follower::new(shelf, stamp), digests: HashMap::new(), verdicts: HashMap::new() }
     }
 
     /// Citations of the present text of each `source` or `source:start-end`.
@@ -207,7 +204,8 @@ impl<'a> Library<'a> {
             copies: Vec::new(),
             access: head.access.filter(|access| !access.is_public()),
         };
-        citation.copies = self.elsewhere(&citation)?.into_iter().map(|(source, _)| source).collect();
+        citation.copies =
+            self.follower.elsewhere(&citation, usize::MAX)?.into_iter().map(|(source, _)| source).collect();
         Ok(citation)
     }
 
@@ -223,7 +221,7 @@ impl<'a> Library<'a> {
     pub fn find(&mut self, citation: &Citation) -> Result<Whereabouts> {
         let Citation { source, lines, .. } = citation;
         if self.digests.get(source) == Some(&citation.document) {
-            return Ok(Whereabouts::At { source: source.clone(), lines: *lines, has_moved: false });
+            return Ok(Whereabouts::At { source: source.clone(), lines: *lines, bytes: None, has_moved: false });
         }
         if !self.verdicts.contains_key(citation) {
             let verdict = self.search(citation)?;
@@ -240,7 +238,8 @@ impl<'a> Library<'a> {
         let is_unchanged = self.digests.get(&citation.source) == Some(&citation.document);
         // This spares a search of the collection for each citation of some other document.
         if !was_there
-            && (is_unchanged || self.lines_of(source)?.is_none_or(|it| citation.place_in(source, &it).is_none()))
+            && (is_unchanged
+                || self.follower.read(source)?.is_none_or(|it| citation.place_among(source, it.lines()).is_none()))
         {
             return Ok(None);
         }
@@ -250,64 +249,19 @@ impl<'a> Library<'a> {
     }
 
     /// Where the cited text is now, with the document that has it, or else the one that had it. `None` if there is neither.
-    pub fn follow(&mut self, citation: &Citation) -> Result<Option<((Head, Body), Whereabouts)>> {
-        let verdict = self.search(citation)?;
-        let Whereabouts::At { source, .. } = &verdict else {
-            let source = self.shelf.in_own_checkout(&citation.source)?;
-            return Ok(self.shelf.resolve(&source, None)?.map(|document| (document, verdict)));
+    pub fn follow(mut self, citation: &Citation) -> Result<Option<((Head, Body), Whereabouts)>> {
+        let place = self.search(citation)?;
+        let document = match place {
+            Whereabouts::At { .. } => self.follower.into_document(&place, None)?,
+            _ => self.shelf.resolve(&self.shelf.in_own_checkout(&citation.source)?, None)?,
         };
-        // Without transactions the text may have changed since, so the place is taken from the text that is given.
-        Ok(self.shelf.read(source)?.map(|(head, body)| {
-            let place = citation.place_in(source, &Lines::of(&body.text));
-            ((head, body), place.unwrap_or(Whereabouts::Gone { lines: citation.lines }))
-        }))
+        Ok(document.map(|document| (document, place)))
     }
 
     fn search(&mut self, citation: &Citation) -> Result<Whereabouts> {
-        let Citation { lines, sample, .. } = citation;
-        let source = &self.shelf.in_own_checkout(&citation.source)?;
-        let twin = if self.lines_of(source)?.is_none() { twin_source(source) } else { None };
-        let source = twin.as_ref().unwrap_or(source);
-        let own = self.lines_of(source)?;
-        if let Some(place) = own.as_ref().and_then(|own| citation.place_in(source, own)) {
-            return Ok(place);
-        }
-        let formers = Former::of(self.shelf.points, source)?;
-        let had_it = |former: &Former| {
-            former.digest == citation.document || citation.place_in(source, &Lines::of(&former.text)).is_some()
-        };
-        if formers.iter().any(had_it) {
-            return Ok(Whereabouts::Reread);
-        }
-        // A few words are followed only together with their document.
-        let moved =
-            if sample.is_empty() && own.is_some() { None } else { self.elsewhere(citation)?.into_iter().next() };
-        Ok(moved.map_or(Whereabouts::Gone { lines: *lines }, |(_, place)| place))
-    }
-
-    fn lines_of(&mut self, source: &str) -> Result<Option<Rc<Lines>>> {
-        if !self.lines.contains_key(source) {
-            let body = self.shelf.read(source)?;
-            self.lines.insert(source.into(), body.map(|(_, body)| Lines::of(&body.text).into()));
-        }
-        Ok(self.lines[source].clone())
-    }
-
-    /// The documents that have the cited text, other than its source and its known copies, each with its place there.
-    fn elsewhere(&mut self, citation: &Citation) -> Result<Vec<(String, Whereabouts)>> {
-        let Some(stamp) = self.stamp else { return Ok(Vec::new()) };
-        let sample = if citation.sample.is_empty() { &citation.landmark } else { &citation.sample };
-        let suspects: BTreeSet<String> =
-            self.shelf.chunks_with(stamp, sample)?.into_iter().map(|it| it.source).collect();
-        let mut found = Vec::new();
-        for source in suspects.into_iter().filter(|it| *it != citation.source && !citation.copies.contains(it)) {
-            let Some(lines) = self.lines_of(&source)? else { continue };
-            let has_same_neighbours = |place: &Whereabouts| matches!(place, Whereabouts::At { lines: Some(at), .. } if citation.neighbours == Some(lines.neighbours(&lines.within(*at))));
-            let place =
-                citation.place_in(&source, &lines).filter(|it| !citation.sample.is_empty() || has_same_neighbours(it));
-            found.extend(place.map(|place| (source, place)));
-        }
-        Ok(found)
+        let source = self.shelf.in_own_checkout(&citation.source)?;
+        let twin = if self.follower.read(&source)?.is_none() { twin_source(&source) } else { None };
+        self.follower.find(citation, Some(&twin.unwrap_or(source)))
     }
 }
 
@@ -323,20 +277,4 @@ fn sample(body: &Body, lines: Option<(usize, usize)>) -> String {
     let (first, last) = lines.unwrap_or((1, usize::MAX));
     let front = body.sections.first().and_then(|section| body.text.get(..section.bytes.start)).unwrap_or_default();
     sample_of(body.text.lines().take(last).skip(front.matches('\n').count().max(first - 1)))
-}
-
-fn line_hash(line: &str) -> u64 {
-    let hash = line.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(PRIME));
-    // Without more mixing, two edits to the ends of lines could cancel in a sum.
-    let hash = (hash ^ (hash >> 32)).wrapping_mul(BASE);
-    hash ^ (hash >> 29)
-}
-
-/// A polynomial hash, which can slide along a document in one pass.
-fn ordered(lines: &[u64]) -> u64 {
-    lines.iter().fold(0, |hash, line| hash.wrapping_mul(BASE).wrapping_add(*line))
-}
-
-fn unordered(lines: &[u64]) -> u64 {
-    lines.iter().fold(0, |hash, line| hash.wrapping_add(*line))
 }

@@ -8,11 +8,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::access::Viewer;
+use crate::follow::Whereabouts;
 use crate::note::Note;
 use crate::reader::Reader;
 use crate::record::CITES_NOTHING;
 use crate::search::search;
-use crate::sources::Whereabouts;
 use crate::state::Notes;
 
 const MAX_CITING: usize = 6;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use pincite_notes::Whereabouts;
+use pincite_notes::{CitedText, Document, Follower, Whereabouts};
 use pincite_shared::Result;
-use pincite_shared::catalog::{Head, MIN_FOLLOWED_BYTES, Shelf, Stamp, occurrences, sample_of};
+use pincite_shared::catalog::{Chunk, Head, MIN_FOLLOWED_BYTES, Shelf, Stamp, occurrences, sample_of};
 use pincite_shared::document::Body;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -58,16 +58,20 @@ pub(super) struct Followed {
 }
 
 impl Followed {
-    fn at((head, body): (Head, Body), bytes: Range<usize>, has_moved: bool) -> Self {
-        let [start, end] = [bytes.start, bytes.end].map(|byte| Some(Position::of(&body.text, byte)));
-        let state = if has_moved { CitedState::Moved } else { CitedState::Same };
+    /// Text with no place in the document is shown where it used to be, or else the whole document is.
+    fn new(((head, body), whereabouts): ((Head, Body), Whereabouts)) -> Self {
+        let of_lines = |lines: Option<_>| lines.map(|lines| bytes_of(&body.text, lines));
+        let (state, found, former) = match whereabouts {
+            Whereabouts::At { lines, bytes, has_moved, .. } => {
+                (if has_moved { CitedState::Moved } else { CitedState::Same }, bytes.or_else(|| of_lines(lines)), None)
+            }
+            Whereabouts::Reread => (CitedState::Unknown, None, None),
+            Whereabouts::Gone { lines } => (CitedState::Gone, None, of_lines(lines)),
+        };
+        let position = |byte| Position::of(&body.text, byte);
+        let (start, end) = found.as_ref().map(|bytes| (position(bytes.start), position(bytes.end))).unzip();
+        let bytes = found.or(former).unwrap_or(0..body.text.len());
         Self { head, body, bytes, cited: Cited { state, start, end } }
-    }
-
-    /// With no place in it, it is shown where the text used to be, or whole.
-    fn around((head, body): (Head, Body), lines: Option<(usize, usize)>, state: CitedState) -> Self {
-        let bytes = lines.map_or(0..body.text.len(), |lines| bytes_of(&body.text, lines));
-        Self { head, body, bytes, cited: Cited { state, start: None, end: None } }
     }
 }
 
@@ -88,33 +92,30 @@ pub(super) struct Quote {
 impl Quote {
     /// `own` is the document that had it. `None` if that has gone, and no other has the text.
     pub fn follow(&self, visible: Shelf, stamp: Option<&Stamp>, own: Option<(Head, Body)>) -> Result<Option<Followed>> {
-        if let Some(bytes) = own.as_ref().and_then(|(head, body)| self.best_in(head, body)) {
-            return Ok(own.map(|own| {
-                let has_moved = self.line.is_some_and(|line| line != Position::of(&own.1.text, bytes.start).line);
-                Followed::at(own, bytes, has_moved)
-            }));
-        }
-        if let Some(stamp) = stamp.filter(|_| own.is_none() || !self.is_short()) {
-            let mut chunks = visible.chunks_with(stamp, &sample_of(self.text.lines()))?;
-            chunks.retain(|chunk| !self.is_short() || chunk.content.trim() == self.text);
-            chunks.sort_by_key(|chunk| (Some(chunk.start_line) != self.line, chunk.source.clone()));
-            for chunk in chunks {
-                let Some((head, body)) = visible.read(&chunk.source)? else { continue };
-                if let Some(bytes) = self.best_in(&head, &body) {
-                    return Ok(Some(Followed::at((head, body), bytes, true)));
-                }
-            }
-        }
-        let lines = self.line.map(|first| (first, first + self.text.lines().count().saturating_sub(1)));
-        Ok(own.map(|own| Followed::around(own, lines, CitedState::Gone)))
+        Ok(Follower::new(visible, stamp).follow(self, own)?.map(Followed::new))
+    }
+}
+
+impl CitedText for Quote {
+    fn lines(&self) -> Option<(usize, usize)> {
+        self.line.map(|first| (first, first + self.text.lines().count().saturating_sub(1)))
     }
 
     fn is_short(&self) -> bool {
         self.text.len() < MIN_FOLLOWED_BYTES
     }
 
+    fn sample(&self) -> String {
+        sample_of(self.text.lines())
+    }
+
+    fn sift(&self, chunks: &mut Vec<Chunk>) {
+        chunks.retain(|chunk| !self.is_short() || chunk.content.trim() == self.text);
+        chunks.sort_by_key(|chunk| (Some(chunk.start_line) != self.line, chunk.source.clone()));
+    }
+
     /// The occurrence under the hit's own heading that is nearest to its line. A few words under another are not it.
-    fn best_in(&self, head: &Head, body: &Body) -> Option<Range<usize>> {
+    fn place_in(&self, Document { head, body, .. }: &Document, is_own: bool) -> Option<Whereabouts> {
         let line_ends: Vec<usize> = body.text.match_indices('\n').map(|(at, _)| at).collect();
         let line_of = |bytes: &Range<usize>| line_ends.partition_point(|end| *end < bytes.start) + 1;
         let is_under_another = |bytes: &Range<usize>| {
@@ -127,21 +128,13 @@ impl Quote {
         let distance = |bytes: &Range<usize>| line_of(bytes).abs_diff(self.line.unwrap_or(1));
         let all = occurrences(&body.text, &self.text).into_iter();
         let best = all.min_by_key(|bytes| (is_under_another(bytes), distance(bytes)))?;
-        (!self.is_short() || !is_under_another(&best)).then_some(best)
+        let has_moved = !is_own || self.line.is_some_and(|line| line != line_of(&best));
+        let is_it = !self.is_short() || !is_under_another(&best);
+        is_it.then(|| Whereabouts::At { source: head.source.clone(), lines: None, bytes: Some(best), has_moved })
     }
 }
 
 /// The source that a note lists as `cited`. `None` if its document has gone, and no other has the text.
 pub(super) fn of_note(shelf: Shelf, id: i64, cited: &str) -> Result<Option<Followed>> {
-    let Some((document, whereabouts)) = pincite_notes::follow(shelf, id, cited)? else { return Ok(None) };
-    Ok(Some(match whereabouts {
-        Whereabouts::At { lines: Some(lines), has_moved, .. } => {
-            let bytes = bytes_of(&document.1.text, lines);
-            Followed::at(document, bytes, has_moved)
-        }
-        Whereabouts::At { has_moved: true, .. } => Followed::around(document, None, CitedState::Moved),
-        Whereabouts::At { .. } => Followed::around(document, None, CitedState::Same),
-        Whereabouts::Reread => Followed::around(document, None, CitedState::Unknown),
-        Whereabouts::Gone { lines } => Followed::around(document, lines, CitedState::Gone),
-    }))
+    Ok(pincite_notes::follow(shelf, id, cited)?.map(Followed::new))
 }
