@@ -1,4 +1,4 @@
-//! How tools read their arguments.
+//! How tools and commands read their arguments.
 
 use serde_json::{Value, json};
 
@@ -62,5 +62,15 @@ fn any_value_of_any_argument_is_taken_or_refused_by_name() {
                 assert!(!is_unhandled, "{tool} with {name}={value}: {outcome}");
             }
         }
+    }
+}
+
+#[test]
+fn a_numeric_setting_is_unset_when_empty_and_refused_by_name_when_wrong() {
+    for (value, status) in [("", 0), (" ", 0), (" 600 ", 0), ("0", 2), ("601", 2), ("1.5", 2), ("soon", 2)] {
+        let mut sandbox = Sandbox::new();
+        sandbox.set("PINCITE_QDRANT_TIMEOUT", value);
+        let stderr = sandbox.run("pincite", &["tools"]).expect_status(status).stderr;
+        assert_eq!(stderr.contains("--qdrant-timeout") && stderr.contains("from 1 to 600"), status == 2, "{stderr}");
     }
 }

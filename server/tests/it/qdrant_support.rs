@@ -133,7 +133,7 @@ impl Sandbox {
         settings.data = self.variable("PINCITE_DATA").or_else(|| self.path("data").to_str().map(str::to_owned));
         settings.collection = self.variable("PINCITE_COLLECTION");
         settings.qdrant_url = self.variable("QDRANT_URL");
-        settings.qdrant_timeout = self.variable("PINCITE_QDRANT_TIMEOUT");
+        settings.qdrant_timeout = self.variable("PINCITE_QDRANT_TIMEOUT").map(|seconds| seconds.parse().unwrap());
         Collection::open(settings).unwrap()
     }
 }

@@ -8,6 +8,9 @@ use crate::{Error, Result};
 const DEFAULT_COLLECTION: &str = "knowledge";
 const MAX_COLLECTION_CHARS: usize = 64;
 
+/// Under this name clap leaves the `None` to the parser, which gives it for an empty variable.
+type OptionalNumber = Option<u32>;
+
 /// Where the collection is and who is asking. `None` or an empty text means the default.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Settings", about = None, long_about = None)]
@@ -25,13 +28,16 @@ pub struct Settings {
     pub qdrant_url: Option<String>,
     /// Shards of a collection that is created in Qdrant (default: the server's)
     #[arg(long, env = "PINCITE_QDRANT_SHARDS", value_name = "N", global = true, hide_short_help = true)]
-    pub qdrant_shards: Option<String>,
+    #[arg(value_parser = up_to::<256>, default_value = "", hide_default_value = true)]
+    pub qdrant_shards: OptionalNumber,
     /// Copies of each shard of a collection that is created in Qdrant (default: the server's)
     #[arg(long, env = "PINCITE_QDRANT_REPLICAS", value_name = "N", global = true, hide_short_help = true)]
-    pub qdrant_replicas: Option<String>,
+    #[arg(value_parser = up_to::<16>, default_value = "", hide_default_value = true)]
+    pub qdrant_replicas: OptionalNumber,
     /// How long Qdrant may take over a read; a write gets six times as long (default: 10)
     #[arg(long, env = "PINCITE_QDRANT_TIMEOUT", value_name = "SECONDS", global = true, hide_short_help = true)]
-    pub qdrant_timeout: Option<String>,
+    #[arg(value_parser = up_to::<600>, default_value = "", hide_default_value = true)]
+    pub qdrant_timeout: OptionalNumber,
     /// Embedding model: default, fast, granite, multilingual, a name that fastembed knows, or a folder. With
     /// --embed-url, its name there (default: the collection's own)
     #[arg(long, env = "PINCITE_MODEL", value_name = "NAME_OR_DIR", global = true)]
@@ -57,22 +63,8 @@ pub struct Settings {
 impl Settings {
     /// These settings with empty texts taken as absent, or the reason that they cannot be used.
     pub fn checked(mut self) -> Result<Self> {
-        let Self {
-            data,
-            collection,
-            qdrant_url,
-            qdrant_shards,
-            qdrant_replicas,
-            qdrant_timeout,
-            model,
-            embed_url,
-            verifier: _,
-            project,
-            agent,
-            team,
-        } = &mut self;
-        let qdrant = [qdrant_url, qdrant_shards, qdrant_replicas, qdrant_timeout];
-        for setting in [data, collection, model, embed_url, project, agent, team].into_iter().chain(qdrant) {
+        let Self { data, collection, qdrant_url, model, embed_url, project, agent, team, .. } = &mut self;
+        for setting in [data, collection, qdrant_url, model, embed_url, project, agent, team] {
             *setting = setting.take().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         }
         let name = self.collection_name();
@@ -92,18 +84,6 @@ impl Settings {
 
     pub fn collection_name(&self) -> &str {
         self.collection.as_deref().unwrap_or(DEFAULT_COLLECTION)
-    }
-
-    pub fn qdrant_shards(&self) -> Result<Option<u32>> {
-        whole_number("--qdrant-shards", self.qdrant_shards.as_deref(), 256)
-    }
-
-    pub fn qdrant_replicas(&self) -> Result<Option<u32>> {
-        whole_number("--qdrant-replicas", self.qdrant_replicas.as_deref(), 16)
-    }
-
-    pub fn qdrant_timeout(&self) -> Result<Option<u32>> {
-        whole_number("--qdrant-timeout", self.qdrant_timeout.as_deref(), 600)
     }
 
     /// The absolute data folder, which may not exist yet.
@@ -130,10 +110,10 @@ impl Settings {
     }
 }
 
-fn whole_number(flag: &str, given: Option<&str>, max: u32) -> Result<Option<u32>> {
-    let parse = |text: &str| {
-        let number = text.parse().ok().filter(|number| (1..=max).contains(number));
-        number.ok_or_else(|| Error::invalid(format!("{flag} must be a whole number from 1 to {max}, not `{text}`")))
-    };
-    given.map(parse).transpose()
+fn up_to<const MAX: u32>(given: &str) -> Result<OptionalNumber, String> {
+    match given.trim().parse() {
+        Ok(number) if (1..=MAX).contains(&number) => Ok(Some(number)),
+        _ if given.trim().is_empty() => Ok(None),
+        _ => Err(format!("it must be a whole number from 1 to {MAX}")),
+    }
 }

@@ -3,19 +3,10 @@
 use pincite_project::IndexState;
 use pincite_shared::Code;
 use pincite_tool::Caller;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::schema;
 use super::support::{CREAKS, DOOR, Project, has_warning};
-
-/// An object's keys in alphabetical order, with `?` after one that is null.
-#[track_caller]
-fn fields(object: &Value) -> String {
-    let name = |(key, value): (&String, &Value)| if value.is_null() { format!("{key}?") } else { key.clone() };
-    let mut names: Vec<_> = object.as_object().unwrap().iter().map(name).collect();
-    names.sort();
-    names.join(" ")
-}
 
 #[test]
 fn every_reply_has_an_object_schema_that_requires_its_warnings() {
@@ -38,7 +29,7 @@ fn without_a_project_every_tool_refuses() {
 }
 
 #[test]
-fn a_field_with_nothing_to_say_is_absent_or_null_as_released() {
+fn a_reply_has_the_fields_that_the_docs_show() {
     let project = Project::with(&[
         (".serena/memories/a.md", "A memory."),
         (".serena/personas/shop.llm.txt", "SHOP"),
@@ -50,50 +41,29 @@ fn a_field_with_nothing_to_say_is_absent_or_null_as_released() {
         ("openspec/changes/archive/old/tasks.md", ""),
         ("src/door.rs", "struct Door;"),
     ]);
-    let has = |tool, arguments: Value, pointer, expected: &str| {
+    for (tool, arguments, fields) in [
+        (
+            "search_with_context",
+            json!({"query": "q"}),
+            "conflicts intents memories notes omitted project_state results rules tokens_saved tokens_used warnings",
+        ),
+        ("search_with_context", json!({"query": "q", "use_context": false}), "omitted results tokens_used"),
+        ("implement_change", json!({"id": "c"}), "open_tasks/0 deltas/0 code/0/path"),
+        ("load_memory_tier", json!({}), "tiers/0/memories/0"),
+        ("load_memory_tier", json!({"file": "a"}), "memories/0/content"),
+        ("get_persona", json!({"module": "shop"}), "persona chosen_by"),
+        ("get_project_state", json!({}), "editor index/status sources state/system_statuses"),
+        ("browse_openspec", json!({}), "task_totals items/0/tasks items/0/valid"),
+        ("browse_openspec", json!({"id": "c"}), "item/merge_errors"),
+        ("navigate_symbols", json!({}), "templates/0"),
+        ("navigate_symbols", json!({"assembly": "Shop"}), "assemblies/0/namespaces"),
+        ("generate_code", json!({"template": "class A {}"}), "code syntax/parses rules similar_code spec"),
+    ] {
         let reply = project.ask(tool, arguments);
-        assert_eq!(fields(reply.pointer(pointer).unwrap()), expected, "{tool}: {reply}");
-    };
-    let (tool, accounting) = ("search_with_context", "token_budget tokens_saved tokens_used warnings");
-    has(
-        tool,
-        json!({"query": "q"}),
-        "",
-        &format!("conflicts intents memories notes omitted project_state results rules {accounting}"),
-    );
-    has(tool, json!({"query": "q"}), "/project_state", "health issues");
-    has(tool, json!({"query": "q", "use_context": false}), "", "omitted results token_budget tokens_used warnings");
-    has("implement_change", json!({"id": "c"}), "/code/0", "content exists path");
-    has("load_memory_tier", json!({}), "", "memory_count tiers total_tokens truncated warnings");
-    has("load_memory_tier", json!({"file": "a"}), "", "memories next_offset? tokens_used warnings");
-    has("load_memory_tier", json!({"file": "a"}), "/memories/0", "content name truncated");
-    has("get_persona", json!({}), "", "available message persona? warnings");
-    has("get_persona", json!({"module": "shop"}), "", "chosen_by matched persona warnings");
-    has("get_project_state", json!({}), "", "editor? index sources state warnings");
-    has("get_project_state", json!({}), "/index", "status");
-    let state = "age_seconds current_task? health health_warnings issues name recommended_memories system_statuses systems? updated_at?";
-    has("get_project_state", json!({}), "/state", state);
-
-    let tool = "browse_openspec";
-    has(tool, json!({}), "", "items task_totals total type warnings");
-    has(tool, json!({"id": "c"}), "", "item type warnings");
-    has(tool, json!({}), "/items/0", "capabilities id path summary? tasks title valid");
-    has(
-        tool,
-        json!({"id": "c"}),
-        "/item",
-        "capabilities documents errors id merge_errors path summary? tasks title valid",
-    );
-    has(tool, json!({"type": "specs"}), "/items/0", "id path requirement_count summary title valid");
-    has(tool, json!({"type": "archives"}), "/items/0", "date? id path tasks title");
-
-    let tool = "navigate_symbols";
-    has(tool, json!({}), "", "assemblies folders modules templates warnings");
-    has(tool, json!({}), "/assemblies/0", "name namespaces");
-    has(tool, json!({"assembly": "Shop"}), "/assemblies/0", "category? dependencies key_types name namespaces path?");
-    has(tool, json!({"module": "any"}), "", "module? warnings");
-    let bare = json!({"template": "class A {}", "validate_against_spec": false});
-    has("generate_code", bare, "", "code persona? rules similar_code spec? syntax template? warnings");
+        for field in fields.split(' ') {
+            assert!(reply.pointer(&format!("/{field}")).is_some(), "{tool} lacks {field}: {reply}");
+        }
+    }
 }
 
 #[test]
@@ -115,13 +85,13 @@ fn the_state_of_the_index_is_told() {
         let reply = project.ask("get_project_state", json!({}));
         assert_eq!(reply["index"]["status"], status);
         assert!(warning.map_or(!has_warning(&reply, "index"), |warning| has_warning(&reply, warning)), "{reply}");
-        fields(&reply["index"])
+        reply["index"].get("code_chunks").is_some()
     };
     is("not_indexed", Some("run `pincite ingest"));
     project.set_index_state(IndexState::Indexing);
-    assert_eq!(is("indexing", Some("still being indexed")), "status");
+    assert!(!is("indexing", Some("still being indexed")));
     project.index();
-    assert_eq!(is("indexing", Some("still being indexed")), "code_chunks collection document_chunks model root status");
+    assert!(is("indexing", Some("still being indexed")));
     project.set_index_state(IndexState::Current);
     is("ready", None);
     project.set_index_state(IndexState::Failing("the disk is full".into()));

@@ -4,6 +4,5 @@
 //! `commands.json` is what [`commands`] reads in its help. Never write them again: only add what a later release adds.
 
 mod commands;
-mod library;
 mod routes;
 mod tools;

@@ -32,12 +32,12 @@ pub(super) struct Server {
 
 impl Server {
     pub fn new(urls: &str, settings: &Settings) -> Result<Self> {
-        let timeout = Duration::from_secs(settings.qdrant_timeout()?.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
+        let timeout = Duration::from_secs(settings.qdrant_timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
         let layout = Layout {
             link: Link::new(urls, timeout)?,
             name: settings.collection_name().into(),
-            shards: settings.qdrant_shards()?,
-            replicas: settings.qdrant_replicas()?,
+            shards: settings.qdrant_shards,
+            replicas: settings.qdrant_replicas,
         };
         Ok(Self { layout, is_recent_enough: AtomicBool::new(false) })
     }
