@@ -42,14 +42,14 @@ fn a_note_comes_back_as_it_was_written(place: &Place) {
 
     let sloppy = json!({
         "taskCode": "auth-12", "title": "Lunch", "body": "Soup.", "knowledge_type": "HandOff", "tags": "[\"a\", \"A\", \"b\"]",
-        "parent_knowledge_id": id.to_string(), "confidence_score": "1", "visibility": "", "artifacts": null,
+        "parent_knowledge_id": again["id"].to_string(), "confidence_score": "1", "visibility": "", "artifacts": null,
         "requesting_agent_name": "ada",
     });
     let sloppy = place.unbound().call("create_knowledge", &sloppy);
     assert_eq!((&sloppy["tags"], &sloppy["near_duplicates"]), (&json!(["a", "b"]), &json!([])), "{sloppy}");
     assert!(
         sloppy["knowledge_type"] == "handoff"
-            && sloppy["parent_knowledge_id"] == id
+            && sloppy["parent_knowledge_id"] == again["id"]
             && sloppy["confidence_score"] == 1.0
     );
 }
