@@ -16,6 +16,7 @@ let pincite;
 
 before(async () => {
   sandbox.write("docs/naps.md", "# Naps\n\nA nap of twenty minutes restores alertness.\n");
+  sandbox.write("docs/runs.csv", "date,km\n2026-03-01,5\n2026-03-31,7.5\n2026-04-01,9\n");
   sandbox.ingest("docs");
   const token = sandbox.token("orchestrator");
   pincite = { token, url: (await sandbox.serve("--tokens", "tokens.toml")).url };
@@ -48,13 +49,24 @@ test("passages, empty answers and errors each reach the model under their call's
   const text = await answer("How long should I nap?", claude, "stand-in", pincite);
 
   assert.equal(text, "A nap of twenty minutes restores alertness. (docs/naps.md:3)");
-  assert.deepEqual(requests[0].tools.map((tool) => [tool.name, tool.input_schema.required]), [["search_knowledge", ["query"]]]);
+  const offered = requests[0].tools.map((tool) => [tool.name, tool.input_schema.required]);
+  assert.deepEqual(offered, [["search_knowledge", ["query"]], ["query_records", undefined]]);
   assert.deepEqual(requests[1].messages.map((message) => message.role), ["user", "assistant", "user"]);
   const results = requests[1].messages[2].content.map((block) => {
     const { result_count, code } = JSON.parse(block.content);
     return [block.tool_use_id, block.is_error, result_count ?? code];
   });
   assert.deepEqual(results, [["a", false, 1], ["b", false, 0], ["c", true, "INVALID_INPUT"]]);
+});
+
+test("a sum comes from query_records", async (context) => {
+  const input = { sql: "SELECT sum(km) FROM runs WHERE date = '2026-03'" };
+  const claude = await standIn(context, ({ messages }) =>
+    messages.length === 1
+      ? [{ type: "tool_use", id: "a", name: "query_records", input }]
+      : [{ type: "text", text: `${JSON.parse(messages.at(-1).content[0].content).rows[0][0]} km` }],
+  );
+  assert.equal(await answer("How many km in March?", claude, "stand-in", pincite), "12.5 km");
 });
 
 test("a model that never stops searching is stopped, and a wrong token is reported", async (context) => {

@@ -61,6 +61,9 @@ pub struct Ingest {
     /// Stop indexing pictures
     #[arg(long, conflicts_with = "pictures")]
     no_pictures: bool,
+    /// The order of dates such as 03/04/2026, where a file does not show it
+    #[arg(long, value_name = "ORDER", ignore_case = true)]
+    date_order: Option<pincite_shared::value::DateOrder>,
     /// Go on running, and index each change as it is saved
     #[arg(long, conflicts_with_all = ["dry_run", "forget"])]
     watch: bool,
@@ -110,6 +113,7 @@ impl Ingest {
             code: switch((self.code || has_project) && !self.no_code, self.no_code),
             other_files: switch(self.other_files, self.no_other_files),
             pictures: switch(self.pictures, self.no_pictures),
+            date_order: self.date_order,
             visibility: self.visibility.clone(),
             dry_run: self.dry_run,
             moved: self.moved,
@@ -128,7 +132,7 @@ fn every_root(collection: &Collection, options: &Options) -> Result<Vec<PathBuf>
         || [tags, excludes, includes].iter().any(|it| it.is_some());
     if piped::is_waiting() {
         return Err(piped::unnamed());
-    } else if texts || *moved || code.or(*other_files).or(*pictures).is_some() {
+    } else if texts || *moved || options.date_order.is_some() || code.or(*other_files).or(*pictures).is_some() {
         return Err(Error::invalid("those flags change a root, so give its PATH too"));
     }
     let mut paths = Vec::new();

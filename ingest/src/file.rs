@@ -44,8 +44,9 @@ impl Recipes {
             let included = if is_included { format!(".{format:?}") } else { String::new() };
             // Front matter can keep a file out of one root, and not out of another.
             let seen_by = if format == Format::Markdown { root.visibility().as_str() } else { "" };
+            let order = root.date_order.filter(|_| !format.is_code()).map_or(String::new(), |it| format!(".{it:?}"));
             let versions = format!(
-                "{}.{}.{}{included}{seen_by}",
+                "{}.{}.{}{included}{seen_by}{order}",
                 format.reader_version(),
                 read::SECRETS_VERSION,
                 chunker_version(format.is_code())
@@ -143,6 +144,9 @@ impl Task<'_> {
                 self.store(job, feed, record, Contents::default(), stored, &reason)
             }
             Ok(mut contents) => {
+                if !self.admitted.format.is_code() {
+                    contents.settle(path, self.root.date_order);
+                }
                 contents.warnings.extend(warning.filter(|_| !contents.documents.is_empty()));
                 self.store(job, feed, record, contents, stored, "it has no text")
             }
@@ -181,7 +185,7 @@ impl Task<'_> {
         stored: Vec<Head>,
         why_empty: &str,
     ) -> Result<()> {
-        let Contents { documents, warnings, bad_records } = contents;
+        let Contents { documents, warnings, bad_records, .. } = contents;
         let problem = |reason: &String| Problem::new(&self.found.source, reason);
         feed.report.warnings.extend(warnings.iter().map(problem));
         feed.report.failed.extend(bad_records.iter().map(problem));

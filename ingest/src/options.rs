@@ -25,6 +25,8 @@ pub struct Options {
     pub other_files: Option<bool>,
     /// Whether to read pictures by OCR.
     pub pictures: Option<bool>,
+    /// The order of dates such as `03/04/2026`, where a file does not show it.
+    pub date_order: Option<pincite_shared::value::DateOrder>,
     /// Who sees its documents: `public`, `team` or `private`, by the agent and team of the collection's settings.
     pub visibility: Option<String>,
     /// Report what would change, and write nothing.

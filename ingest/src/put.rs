@@ -212,6 +212,11 @@ impl Text {
         }
         let in_front_matter = Visibility::asked_by(&fields);
         fields.metadata.extend(given.metadata.iter().map(|(key, values)| (key.trim().to_lowercase(), values.clone())));
+        if let Some(text) = fields.settle_date(source, None) {
+            contents.warnings.push(format!(
+            "`{text}` does not show whether the day or the month is first, so it has no date; write it as 2026-03-14"
+        ));
+        }
         let asks_for = in_front_matter.max(Visibility::asked_by(&fields));
         Ok(Self { source: source.into(), fields, body, asks_for, remarks: contents.warnings })
     }

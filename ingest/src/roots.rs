@@ -170,6 +170,7 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
     let is_new = roots.iter().all(|known| known.path != root.path && known.name != root.name);
     root.other_files = options.other_files.unwrap_or(root.other_files || is_new && root.code);
     root.code |= options.other_files == Some(true) && options.code.is_none();
+    root.date_order = options.date_order.or(root.date_order);
     root.pictures = options.pictures.unwrap_or(root.pictures);
     // A root that is out of reach keeps the place that it had.
     if root.path.exists() {

@@ -10,6 +10,7 @@ mod indexer;
 mod mcp;
 mod status;
 mod stored_secrets;
+mod tables;
 mod tools;
 mod workers;
 mod workspace;

@@ -7,7 +7,6 @@ import { cite, fileOf } from "./words.js";
 
 /** @import { Hit } from "./types.js" */
 
-const DATE_KEYS = ["date", "created", "published", "updated", "modified"];
 const COMMON_WORDS = new Set(
   `about after and are before can could does for from has have how into its many much not say should than that the
   their there this was what when where which who why will with would you your`.split(/\s+/),
@@ -24,15 +23,6 @@ export function hitId({ source, author, title, content }) {
   const letters = [...`${source}\n${author}\n${title}\n${content}`];
   const hash = letters.reduce((hash, letter) => Math.imul(hash ^ (letter.codePointAt(0) ?? 0), 16777619), 2166136261);
   return (hash >>> 0).toString(36);
-}
-
-/**
- * The first of the keys that say when a document is of.
- * @param {Record<string, unknown>} metadata
- */
-export function dateKey(metadata) {
-  const keys = Object.keys(metadata);
-  return DATE_KEYS.map((name) => keys.find((key) => key.toLowerCase() === name)).find(Boolean);
 }
 
 /**
@@ -79,7 +69,7 @@ export function hitCard(hit, query, isMiss) {
  * @param {boolean} isMiss
  */
 function labels(hit, isMiss) {
-  const facts = [hit.metadata?.[dateKey(hit.metadata) ?? ""]?.[0], hit.symbol?.kind ?? hit.category];
+  const facts = [hit.date?.slice(0, 16).replace("T", " "), hit.symbol?.kind ?? hit.category];
   return [
     isMiss ? badge("near miss", "warn") : badge(hit.support, hit.support === "answers" ? "good" : "plain"),
     hit.ocr && badge("OCR", "warn"),

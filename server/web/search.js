@@ -5,7 +5,7 @@ import { call, request } from "./api.js";
 import { DOCUMENT_FILTERS, documentList, OPEN_DOCUMENT, openDocument } from "./documents.js";
 import { el, fill, patch } from "./dom.js";
 import { askForm, bind, field, input, seenBy, segments, select } from "./forms.js";
-import { dateKey, hitCard, hitId } from "./hit.js";
+import { hitCard, hitId } from "./hit.js";
 import { itemList } from "./lists.js";
 import { panel } from "./panel.js";
 import { empty, notice, nothingIndexed } from "./parts.js";
@@ -98,7 +98,7 @@ export function searchView({ signal, status: first }) {
       return welcome(status, sources);
     }
     const isCode = (params.get("in") ?? defaults().in) === "code";
-    const { answer, misses } = await find(params, isCode, dateKey(sources?.metadata ?? {}), drawing.signal);
+    const { answer, misses } = await find(params, isCode, drawing.signal);
     const hits = answer.results.length ? answer.results : misses;
     if (answer.indexing || answer.pending || answer.degraded || !hits.length) drawing.pauseMs = REFRESH_MS.unsettled;
     const count = answer.results.length;
@@ -113,10 +113,7 @@ export function searchView({ signal, status: first }) {
   /** @param {URLSearchParams} params */
   const resultsKey = (params) => {
     const facts = params.has("q")
-      ? [
-          params.get("in") ?? defaults().in,
-          (params.has("from") || params.has("to")) && dateKey(sources?.metadata ?? {}),
-        ]
+      ? [params.get("in") ?? defaults().in]
       : [status.documents, status.indexing, status.pending, sources?.categories.slice(0, 6)];
     return keyOf(params, FIELDS) + JSON.stringify([asked, facts]);
   };
@@ -185,13 +182,12 @@ function showThreshold(form) {
  * The answer that an agent would get and, if it is empty, the nearest of what the threshold left out.
  * @param {URLSearchParams} params
  * @param {boolean} isCode
- * @param {string | undefined} date the metadata's key for a document's date
  * @param {AbortSignal} signal
  */
-async function find(params, isCode, date, signal) {
+async function find(params, isCode, signal) {
   const [query, category, tags, source_prefix] = ["q", "category", "tags", "source_prefix"].map((it) => params.get(it));
   const bound = (/** @type {string} */ name, /** @type {string} */ sign) =>
-    params.get(name) && `${date ?? "date"}${sign}${params.get(name)}`;
+    params.get(name) && `date${sign}${params.get(name)}`;
   const filters = [params.get("filters"), bound("from", ">="), bound("to", "<=")].filter(Boolean);
   const args = { ...asker(), query, category, tags: tags && [tags], source_prefix, filters, match_count: MOST_HITS };
   const search = (/** @type {object} */ more) =>

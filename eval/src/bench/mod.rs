@@ -16,6 +16,7 @@ mod peer;
 mod project;
 mod rig;
 mod search;
+mod tables;
 mod usage;
 mod vectors;
 mod watch;
@@ -69,6 +70,8 @@ enum Subject {
     Editor(editor::Editor),
     /// How soon a watching server finds an edit, and drops a deleted file
     Watch(watch::Watch),
+    /// A grouped sum over a long log, cold and warm, and how its time and memory grow with the rows
+    Tables(tables::Tables),
 }
 
 impl Bench {
@@ -90,6 +93,7 @@ impl Bench {
             Some(Subject::Project(project)) => project.run(&rig)?,
             Some(Subject::Editor(editor)) => editor.run(&rig)?,
             Some(Subject::Watch(watch)) => watch.run(&rig)?,
+            Some(Subject::Tables(tables)) => tables.run(&rig)?,
         };
         let machine = format!("{}, {} cores, {}", usage::processor(), cores(), std::env::consts::OS);
         let peer = rig.peer.as_ref().map(|peer| peer.name.as_str());

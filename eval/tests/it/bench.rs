@@ -38,6 +38,18 @@ fn the_benchmark_fills_its_store_with_the_model_that_it_is_given() {
 }
 
 #[test]
+fn the_benchmark_of_tables_gives_each_size_its_figures() {
+    let result = Sandbox::new().json("bench tables --rows 20,40 --queries 2 --real-vectors 8");
+    let figures = result["figures"].as_array().unwrap();
+    for name in ["First grouped sum, 20 rows", "Grouped sum, 40 rows, median"] {
+        assert!(
+            figures.iter().any(|figure| figure["name"] == name && figure["value"].as_f64() > Some(0.0)),
+            "{result}"
+        );
+    }
+}
+
+#[test]
 fn a_short_soak_loses_nothing() {
     let result = Sandbox::new().json("soak --kills 6");
     let killed = |what: &str| result["tally"][what].as_u64().unwrap();

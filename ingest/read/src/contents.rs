@@ -4,7 +4,7 @@ use pincite_core::document::{Body, Document, Fields};
 use serde::{Deserialize, Serialize};
 
 /// The highest [`Format::reader_version`](crate::Format::reader_version).
-pub const READER_VERSION: u32 = 5;
+pub const READER_VERSION: u32 = 6;
 
 /// What a file holds.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub struct Contents {
     pub warnings: Vec<String>,
     /// Records that could not be read, each as `line 7: ...`. The file's other records are in `documents`.
     pub bad_records: Vec<String>,
+    /// Whether semicolons part its cells, which hints at a decimal comma.
+    pub has_semicolons: bool,
 }
 
 impl Contents {
@@ -21,7 +23,7 @@ impl Contents {
     pub(crate) fn whole_file(fields: Fields, body: Body, warnings: Vec<String>) -> Self {
         let documents =
             if body.text.trim().is_empty() { vec![] } else { vec![Document { record_id: None, fields, body }] };
-        Self { documents, warnings, bad_records: Vec::new() }
+        Self { documents, warnings, ..Self::default() }
     }
 }
 

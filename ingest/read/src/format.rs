@@ -66,7 +66,8 @@ impl Format {
         use Language::{CSharp, Go, JavaScript, Rust, Tsx, TypeScript};
         match self {
             Self::Code(CSharp | Rust | TypeScript | Tsx | JavaScript | Go) => 4,
-            _ => 5,
+            Self::Code(_) | Self::Lines => 5,
+            _ => 6,
         }
     }
 

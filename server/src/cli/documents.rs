@@ -11,6 +11,7 @@ use pincite_shared::{Collection, Error, Result, Settings};
 use serde::Serialize;
 
 use super::output::print_json;
+use crate::tables::whole;
 
 #[derive(clap::Args)]
 pub(super) struct Get {
@@ -62,8 +63,12 @@ impl Get {
     pub fn run(self, settings: Settings) -> Result<u8> {
         let collection = Collection::open(settings)?;
         let viewer = &Viewer::operator(collection.settings());
-        let read =
-            |source| collection.store().read(|points| Shelf { points, viewer }.resolve(source, self.author.as_deref()));
+        let read = |source| {
+            collection.store().read(|points| {
+                let seen = Shelf { points, viewer };
+                whole::or_table(seen, source, seen.resolve(source, self.author.as_deref()))
+            })
+        };
         // A source's own name may end in what looks like lines.
         let found = match (read(&self.source)?, pincite_notes::split_lines(&self.source)) {
             (None, Some((source, lines))) => read(source)?.map(|found| (found, lines)),

@@ -8,6 +8,7 @@ mod output;
 mod search;
 mod serve;
 mod setup;
+mod sql;
 mod status;
 mod token;
 
@@ -42,6 +43,8 @@ enum Command {
     Serve(serve::Serve),
     /// Print the passages that answer a question, with citations
     Search(search::Search),
+    /// Count, sum and sort the stored tables and documents with SQL
+    Sql(sql::Sql),
     /// Print a stored document, or some lines of it
     Get(documents::Get),
     /// List the stored documents
@@ -100,6 +103,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command, settings: Settings) -> Result<u8> {
     match command {
         Command::Ingest(ingest) => ingest.run(settings, Cli::command),
+        Command::Sql(sql) => sql.run(settings),
         Command::Get(get) => get.run(settings),
         Command::Ls(list) => list.run(settings),
         Command::Collections(collections) => collections.run(&settings),

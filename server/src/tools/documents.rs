@@ -12,6 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cited::{self, Cited, Followed, Position, Quote};
+use crate::tables::whole;
 
 /// About 6,000 tokens. Clients warn at 10,000.
 const MAX_CONTENT_BYTES: usize = 24_000;
@@ -36,11 +37,17 @@ pub(super) struct Excerpt {
     category: Option<String>,
     tags: Vec<String>,
     metadata: BTreeMap<String, Vec<String>>,
+    /// Its one date, as ISO text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<String>,
     /// It changes when the document does. Excerpts of two versions do not fit together.
     version: String,
     /// With `quote` or `knowledge_id`.
     #[serde(skip_serializing_if = "Option::is_none")]
     cited: Option<Cited>,
+    /// The caption and the header of the table in which `content` starts, if it lacks them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context: Option<String>,
     content: String,
     start_line: usize,
     end_line: usize,
@@ -91,7 +98,7 @@ struct NextExcerpt {
     offset: usize,
 }
 
-/// Read a document, or some lines of it. `next` reads on.
+/// Read a document or a whole table, or some lines of it. `next` reads on.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Read {
     /// The document's `source` or `path`, as a search hit gives it.
@@ -102,6 +109,9 @@ pub(super) struct Read {
     end_line: Option<NonZeroUsize>,
     /// The page to read, in a PDF.
     page: Option<NonZeroUsize>,
+    /// With a row's `source`: how many rows to read on either side of it.
+    #[schemars(extend("brief" = "Rows on each side of a row"))]
+    around: Option<usize>,
     /// Characters to skip, to read on inside a very long line.
     offset: Option<i64>,
     /// The hit's `author`, where several agents have put a document under this source.
@@ -124,12 +134,17 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
         let found = match (note, &quote) {
             (Some(id), _) => cited::of_note(shelf, id, source)?.map(followed),
             (None, Some(quote)) => quote.follow(shelf, stamp.as_ref(), own()?)?.map(followed),
-            (None, None) => own()?.map(|(head, body)| (head, body, None)),
+            (None, None) => whole::or_table(shelf, source, own())?.map(|(head, body)| (head, body, None)),
         };
         let Some((head, body, cited)) = found else { return Ok(None) };
-        Ok(Some((shelf.path_of(&head)?, Freshness::read(points, [head.file.as_str()])?, head, body, cited)))
+        let (wanted, cited) = cited.unzip();
+        let (head, body, wanted) = match args.around {
+            Some(count) => whole::around(shelf, &head, &body, count)?,
+            None => (head, body, wanted),
+        };
+        Ok(Some((shelf.path_of(&head)?, Freshness::read(points, [head.file.as_str()])?, head, body, wanted, cited)))
     })?;
-    let (path, freshness, head, body, cited) = found.ok_or_else(|| {
+    let (path, freshness, head, body, wanted, cited) = found.ok_or_else(|| {
         let shown: String = source.chars().take(300).collect();
         Error::not_found(if note.is_some() || quote.is_some() {
             format!("`{shown}` has gone, and no other document has the cited text")
@@ -138,7 +153,6 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
         })
     })?;
     let (text, first_line) = (&body.text, Some(head.blank_lines() + 1).filter(|line| *line > 1));
-    let (wanted, cited) = cited.unzip();
     let wanted = wanted.map_or_else(|| span(args, &body, head.blank_lines()), Ok)?;
     let mut end = text.floor_char_boundary(wanted.end.min(wanted.start + MAX_CONTENT_BYTES));
     if end < wanted.end {
@@ -156,17 +170,20 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
     let starts = (1..).zip(&body.page_starts).filter(|(_, start)| (wanted.start..end).contains(start));
     let section = body.sections.iter().find(|section| section.bytes.end > wanted.start);
     let Locator { sheet, row, slide, cell } = section.and_then(|section| section.locator.clone()).unwrap_or_default();
+    let context = section.and_then(|section| section.context.clone());
     Ok(Excerpt {
         path,
         source: shown_source(&head.source).into(),
         author: head.author().map(Into::into),
         visibility: head.access.filter(|access| !access.is_public()).map(|access| access.visibility.to_string()),
+        date: head.fields.date().map(|date| date.to_string()),
         title: head.fields.title,
         category: head.fields.category,
         tags: head.fields.tags,
         metadata: head.fields.metadata,
         version: head.digest.chars().take(12).collect(),
         cited,
+        context: context.filter(|context| !text[wanted.start..end].contains(context.as_str())),
         content: text[wanted.start..end].to_owned(),
         start_line: line_of(wanted.start),
         end_line: line_of(end.saturating_sub(1).max(wanted.start)),

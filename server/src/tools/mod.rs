@@ -4,6 +4,7 @@ mod brief;
 mod cited;
 mod documents;
 mod put;
+mod records;
 mod search;
 mod sources;
 mod uses;
@@ -16,6 +17,7 @@ use pincite_tool::Effect::{Changes, Reads};
 use pincite_tool::{Tool, ToolSet};
 
 use crate::indexer::Indexer;
+use crate::tables::Tables;
 
 /// `subject` is what follows "knowledge base" in a description.
 pub(crate) fn all(collection: &Arc<Collection>, indexer: &Arc<Indexer>, subject: &str) -> Vec<Tool> {
@@ -27,6 +29,13 @@ pub(crate) fn all(collection: &Arc<Collection>, indexer: &Arc<Indexer>, subject:
         tool_as_agent(collection, "get_document", ToolSet::Search, Reads, documents::read),
         tool_as_agent(both, "list_sources", ToolSet::Search, Reads, sources::list),
         tool_as_agent(both, "search_code", ToolSet::Search, Reads, search::code),
+        tool_as_agent(
+            &Arc::new(Tables::new(collection.clone())),
+            "query_records",
+            ToolSet::Search,
+            Reads,
+            records::query,
+        ),
         tool_as_agent(collection, "put_document", ToolSet::Put, Changes, put::put),
         tool_as_agent(collection, "delete_document", ToolSet::Put, Changes, put::delete),
     ]

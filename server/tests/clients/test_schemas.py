@@ -26,6 +26,8 @@ CALLS = [
     ("put_document", {"source": "log/1", "content": "Knee sore on stairs.", "metadata": {"date": "2026-12-03"}}),
     ("search_knowledge", {"query": "sore knee", "filters": ["date>=2026-12-01"], "since": "an unknown argument"}),
     ("get_document", {"source": "log/1"}),
+    ("query_records", {}),
+    ("query_records", {"sql": "SELECT _source, date, count(*) FROM documents"}),
     ("delete_document", {"source": "log/1"}),
     ("create_knowledge", NOTE),
     ("create_knowledge", NOTE | {"parent_knowledge_id": 1, "artifacts": {"a": [1]}, "confidence_score": 0.5}),

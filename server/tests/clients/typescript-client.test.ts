@@ -40,7 +40,7 @@ for (const [name, transport] of Object.entries(transports)) {
     };
 
     assert.match(client.getInstructions(), /search_knowledge/);
-    assert.equal((await client.listTools()).tools.length, 25);
+    assert.equal((await client.listTools()).tools.length, 26);
     const [hit] = (await call("search_knowledge", { query: "twenty minutes nap" })).results;
     assert.deepEqual([hit.source, hit.start_line], ["docs/naps.md", 3]);
     await call("create_knowledge", { task_code: name, title: "Taper", body: "Halve the volume." });

@@ -24,6 +24,7 @@ mod secrets;
 mod setup;
 mod stdio;
 mod support;
+mod tables;
 mod trust;
 mod watch;
 mod workspaces;

@@ -30,7 +30,7 @@ fn every_tool_has_a_flat_schema_annotations_and_a_description_that_clients_keep(
     assert!(instructions.contains("exercise science") && instructions.len() < 2000);
     assert_eq!(server.info["serverInfo"]["name"], "pincite");
     let tools = server.tools();
-    assert_eq!(tools.len(), 27);
+    assert_eq!(tools.len(), 28);
     assert!(tools[0]["description"].as_str().unwrap().contains("exercise science"));
     for tool in tools {
         let name = tool["name"].as_str().unwrap();
@@ -99,7 +99,7 @@ fn tools_outside_the_chosen_sets_are_neither_listed_nor_run() {
     let sandbox = Sandbox::new();
     let mut server = sandbox.serve(&["--tools", "search"]);
     let names: Vec<Value> = server.tools().iter().map(|tool| tool["name"].clone()).collect();
-    assert_eq!(names, ["search_knowledge", "get_document", "list_sources", "search_code"]);
+    assert_eq!(names, ["search_knowledge", "get_document", "list_sources", "search_code", "query_records"]);
     assert!(server.refused("search_knowledge_objects", &json!({"query": "a"}), "NOT_FOUND").contains("--tools"));
 }
 

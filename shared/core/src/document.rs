@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::value::{self, Column, DateOrder, Period, Value};
 
+/// The column of the caption that a row stands under.
+pub const CAPTION: &str = "_caption";
+/// The column that says `row` or `sheet`, where that is hidden.
+pub const HIDDEN: &str = "_hidden";
+
 /// What a document says about itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -57,7 +57,8 @@ impl Shelf<'_> {
         Ok(heads.pop().filter(|_| heads.is_empty()).map_or_else(|| source.into(), |head| head.source))
     }
 
-    fn sources_at(&self, path: &str, or_above: bool) -> Result<Vec<String>> {
+    /// The sources that a path in a repository would have.
+    pub fn sources_at(&self, path: &str, or_above: bool) -> Result<Vec<String>> {
         let path = path.trim().replace('\\', "/");
         Ok(self.roots()?.iter().filter_map(|root| root.source_at(&path, or_above)).collect())
     }

@@ -8,6 +8,7 @@ use super::{Checkout, Import};
 use crate::Result;
 use crate::access::{Access, Visibility};
 use crate::store::{Filter, Point, PointId, Points};
+use crate::value::DateOrder;
 
 const LABEL: &str = "#root";
 
@@ -38,6 +39,9 @@ pub struct Root {
     pub other_files: bool,
     /// Whether pictures are read by OCR.
     pub pictures: bool,
+    /// The order of dates such as `03/04/2026`, where a file does not show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date_order: Option<DateOrder>,
     /// Whether it is a software project, whose tools' hidden folders are read too.
     pub project: bool,
     /// Its path in its project or repository, which is empty at the top. `None` if it is in neither.

@@ -33,7 +33,12 @@ impl Shelf<'_> {
         self.heads_with(Head::filter())
     }
 
-    pub(super) fn heads_with(&self, filter: Filter) -> Result<Vec<Head>> {
+    /// The heads of a file's documents.
+    pub fn heads_in(&self, file: &str) -> Result<Vec<Head>> {
+        self.heads_with(Filter::label(super::file_label(file)))
+    }
+
+    pub fn heads_with(&self, filter: Filter) -> Result<Vec<Head>> {
         let [public, restricted] = self.head_filters(filter).map(|filter| self.points.records(&filter));
         Ok([public?, restricted?].concat())
     }

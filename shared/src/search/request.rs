@@ -199,6 +199,9 @@ pub struct Hit {
     /// The document's other fields.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub metadata: BTreeMap<String, Vec<String>>,
+    /// Its document's date, as ISO text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub date: Option<String>,
     /// The passage's first line, counted from 1.
     pub start_line: usize,
     /// Its last line.
@@ -284,6 +287,7 @@ impl Hit {
             author: None,
             visibility: None,
             metadata: BTreeMap::new(),
+            date: None,
             start_line,
             end_line,
             page,

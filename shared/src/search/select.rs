@@ -218,6 +218,7 @@ impl Selector<'_> {
                     .as_ref()
                     .filter(|head| head.is_restricted())
                     .and_then(|it| Some(it.access.as_ref()?.visibility.to_string())),
+                date: head.as_ref().and_then(|head| head.fields.date()).map(|date| date.to_string()),
                 metadata: head.map(|head| head.fields.metadata).unwrap_or_default(),
                 stale: replaced.contains(&chunk.version) || stale.iter().any(|file| file == chunk.file()),
                 support,

@@ -28,7 +28,7 @@ pub(crate) fn read_lines(text: &str) -> Result<Contents, ReadError> {
         match jsonc::parse(line) {
             Ok(values) if values.iter().all(|value| value.is_object() || value.is_string()) => {
                 for value in values {
-                    add(&mut records, value, &Origin::default());
+                    add(&mut records, value, &in_list(""));
                 }
             }
             Ok(_) => records.reject(number, r#"not a record; write an object such as {"id": "1", "text": "..."}"#),
@@ -66,7 +66,7 @@ fn from_values(mut values: Vec<Value>) -> Result<Contents, ReadError> {
     let is_empty = items.is_empty();
     if items.iter().any(has_words) {
         for item in items {
-            add(&mut records, item, &Origin::default());
+            add(&mut records, item, &in_list(""));
         }
     }
     let contents = records.finish();
@@ -95,7 +95,7 @@ fn from_wrapper(mut rest: Map<String, Value>, lists: Vec<List>) -> Contents {
             let key = key.unwrap_or_default().to_owned();
             let fields = [("part of", title.unwrap_or_default()), ("list", &name), ("key", &key)];
             let fields = fields.into_iter().filter(|(_, value)| !value.trim().is_empty()).collect();
-            add(&mut records, item, &Origin { fields, ..Origin::default() });
+            add(&mut records, item, &Origin { fields, ..in_list(&name) });
         }
     }
     // A count of the records says nothing that they do not.
@@ -184,9 +184,16 @@ fn text_bytes(value: &Value) -> usize {
     }
 }
 
+fn in_list(name: &str) -> Origin<'_> {
+    Origin { table: Some(name), ..Origin::default() }
+}
+
 fn add(records: &mut Records, value: Value, origin: &Origin) {
     let name = match value {
-        Value::Object(record) => return records.add(&record, origin),
+        Value::Object(record) => {
+            records.add(&record, origin);
+            return;
+        }
         Value::Array(items) if items.iter().any(Value::is_object) => {
             for item in items {
                 add(records, item, origin);

@@ -4,3 +4,4 @@ pub(crate) mod json;
 mod jsonc;
 pub(crate) mod records;
 pub(crate) mod table;
+mod typing;

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use pincite_core::document::{Body, Document, Fields, Locator, Section};
+use pincite_core::document::{Body, CAPTION, Cell, Document, Fields, HIDDEN, Locator, Record, Section};
+use pincite_core::value::{self, Column};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
@@ -32,6 +33,14 @@ pub(crate) struct Origin<'a> {
     pub fields: Vec<(&'a str, &'a str)>,
     /// The title above its table.
     pub caption: Option<&'a str>,
+    /// `row` or `sheet`, if that is hidden.
+    pub hidden: Option<&'a str>,
+    /// The sheet or list that it is a row of. Text beside the tables has none.
+    pub table: Option<&'a str>,
+    /// The header, if it is the first row below it.
+    pub columns: &'a [String],
+    /// The numbers behind a workbook's cells, by their columns' names.
+    pub exact: Vec<(String, f64)>,
 }
 
 /// The records of one file so far.
@@ -43,8 +52,8 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    /// Adds a record, unless all its values are empty.
-    pub fn add(&mut self, record: &Map<String, Value>, origin: &Origin) {
+    /// Adds a record, unless all its values are empty, and says whether it did.
+    pub fn add(&mut self, record: &Map<String, Value>, origin: &Origin) -> bool {
         let record = &*crate::secrets::without_passwords(record);
         let id = find(record, &ID_KEYS);
         let title = find(record, &TITLE_KEYS).or_else(|| {
@@ -65,17 +74,18 @@ impl Records {
         }
         let rest = text_left_out(record, &fields, id.as_ref().map(|(key, _)| *key));
         if text.is_empty() && rest.is_empty() {
-            return;
+            return false;
         }
         let sheet = origin.locator.as_ref().and_then(|locator| locator.sheet.as_deref());
         let record_id =
             self.unique_id(id.map(|(_, id)| id), &fields.title, if text.is_empty() { &rest } else { &text }, sheet);
         let record_id = Some(record_id);
         let mut lead = String::new();
-        for (name, value) in &origin.fields {
+        let stated = || origin.fields.iter().copied().chain(origin.hidden.map(|hidden| ("hidden", hidden)));
+        for (name, value) in stated() {
             lead.extend([name, ": ", &one_line(&clean(value)), "\n"]);
         }
-        for (name, value) in origin.fields.iter().copied().chain(sheet.map(|sheet| ("sheet", sheet))) {
+        for (name, value) in stated().chain(sheet.map(|sheet| ("sheet", sheet))) {
             add_field(&mut fields, name, vec![value.to_owned()]);
         }
         let text =
@@ -87,11 +97,19 @@ impl Records {
             ..Section::default()
         };
         let sections = sections_of(&text, whole);
+        fields.record = Some(Record {
+            position: self.contents.documents.len(),
+            table: origin.table.map(Into::into),
+            columns: origin.columns.iter().map(|name| Column { name: name.clone(), ..Column::default() }).collect(),
+            cells: if origin.table.is_some() { cells_of(record, origin) } else { Vec::new() },
+            is_total: false,
+        });
         self.contents.documents.push(Document {
             record_id,
             fields,
             body: Body { text, sections, page_starts: Vec::new() },
         });
+        true
     }
 
     /// Adds text that stands beside the records, such as a table's title.
@@ -200,6 +218,42 @@ fn fields_of(record: &Map<String, Value>, taken: [Option<&str>; 2]) -> Fields {
         }
     }
     fields
+}
+
+/// A cell for each value. A nested object's are named by their path, and a list of objects stays JSON.
+fn cells_of(record: &Map<String, Value>, origin: &Origin) -> Vec<Cell> {
+    fn add(cells: &mut Vec<Cell>, column: String, value: &Value) {
+        let text = match value.get("$oid").or(value.get("$date")).unwrap_or(value) {
+            Value::Object(inner) => {
+                return inner.iter().for_each(|(key, value)| add(cells, format!("{column}.{}", key.trim()), value));
+            }
+            Value::Array(items) if items.iter().any(|item| item.is_object() || item.is_array()) => value.to_string(),
+            Value::Array(items) => items.iter().filter_map(scalar).collect::<Vec<_>>().join(", "),
+            other => scalar(other).unwrap_or_default(),
+        };
+        let value = value.as_f64().map(value::Value::Number);
+        cells.extend((!text.is_empty()).then_some(Cell { column, text, lines: None, value }));
+    }
+    let mut cells = Vec::new();
+    for (key, value) in record {
+        match value.as_object().filter(|_| key == "metadata") {
+            // Filters know these by their own keys.
+            Some(inner) => inner.iter().for_each(|(key, value)| {
+                let column = if record.contains_key(key) { format!("metadata.{key}") } else { key.trim().into() };
+                add(&mut cells, column, value);
+            }),
+            None => add(&mut cells, key.trim().into(), value),
+        }
+    }
+    for (name, number) in &origin.exact {
+        if let Some(cell) = cells.iter_mut().find(|cell| cell.column == *name) {
+            cell.value = Some(value::Value::Number(*number));
+        }
+    }
+    for (column, text) in [(CAPTION, origin.caption), (HIDDEN, origin.hidden)] {
+        add(&mut cells, column.into(), &text.into());
+    }
+    cells
 }
 
 /// The record's `text` as it stands, then a `name: value` line for each other field.

@@ -47,6 +47,10 @@ impl<'a> Styles<'a> {
         self.property(node, "font-weight") == Some("bold")
     }
 
+    pub fn is_struck(&self, node: Node) -> bool {
+        self.property(node, "text-line-through-style").is_some_and(|line| line != "none")
+    }
+
     /// A paragraph's words without those of its frames. `cite` gives the mark for each footnote.
     pub fn words<'n>(&self, paragraph: Node<'n, 'n>, cite: &mut dyn FnMut(Node<'n, 'n>) -> String) -> String {
         let mut words = String::new();

@@ -112,7 +112,7 @@ mod tests {
         let locator = Locator { sheet: Some("Loads".into()), row: Some(7), ..Locator::default() };
         let body = Body { sections: vec![Section { locator: Some(locator), ..Section::default() }], ..Body::default() };
         let documents = vec![Document { body, ..Document::default() }];
-        let sent = Contents { documents: documents.clone(), warnings: vec![], bad_records: vec!["line 8".into()] };
+        let sent = Contents { documents: documents.clone(), bad_records: vec!["line 8".into()], ..Contents::default() };
         let received: Answer = serde_json::from_slice(&serde_json::to_vec(&Answer::Ok(sent)).unwrap()).unwrap();
         let received = received.unwrap();
         assert_eq!((received.documents, received.bad_records), (documents, vec!["line 8".to_owned()]));

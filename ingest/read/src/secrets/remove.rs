@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use pincite_core::document::{Body, Document, Fields, Symbol};
+use pincite_core::document::{Body, Document, Fields, Record, Symbol};
 use pincite_core::hash::hex_digest;
 
 use super::SECRET_MARK;
@@ -69,7 +69,11 @@ fn from_document(Document { record_id, fields, body }: &mut Document) -> Option<
     let secrets = find::merged(secrets);
     let line = secrets.first().map(|secret| secret.line(&body.text));
     move_places(body, &secrets);
+    let before = if fields.record.is_some() { body.text.clone() } else { String::new() };
     remover.replace(&mut body.text, &secrets);
+    if let Some(record) = &mut fields.record {
+        remover.clean_record(record, &before, &body.text);
+    }
 
     for (key, values) in &mut fields.metadata {
         for value in values.iter_mut().filter(|value| is_secret_field(key, value)) {
@@ -160,6 +164,26 @@ impl Remover {
             }
         }
         self.replace(text, &find::merged(secrets));
+    }
+
+    /// Cleans the cells of a record whose text was `before`, and is `after` now.
+    fn clean_record(&mut self, Record { columns, cells, .. }: &mut Record, before: &str, after: &str) {
+        for cell in cells {
+            let was_in_text = before.contains(&cell.text);
+            if !was_in_text || self.first.is_some() {
+                self.clean(&mut cell.column);
+                self.clean(&mut cell.text);
+            }
+            // Some secrets are told only by the words around them.
+            let is_lost = was_in_text && !after.contains(&cell.text) && !cell.text.contains(SECRET_MARK);
+            if is_lost || is_secret_field(&cell.column, &cell.text) {
+                cell.text = SECRET_MARK.into();
+            }
+            cell.value.take_if(|_| cell.text.contains(SECRET_MARK));
+        }
+        for column in columns {
+            self.clean(&mut column.name);
+        }
     }
 
     fn clean_symbol(&mut self, symbol: &mut Symbol) {

@@ -11,6 +11,7 @@ mod pdf;
 mod records;
 mod samples;
 mod secrets;
+mod sheets;
 mod text;
 mod workbook;
 

@@ -47,13 +47,18 @@ pub fn sheet_data<S: AsRef<str>>(rows: &[impl AsRef<[S]>]) -> String {
     format!("<sheetData>{rows}</sheetData>")
 }
 
-/// A workbook of named sheets. Styles from 2 are a date, a date with time, a percentage, money, a code and a duration.
+/// A workbook of named sheets. Styles from 2 are a date, a date with time, a percentage, money, a code, two
+/// durations, a time of day and struck text.
 pub fn xlsx(sheets: &[(&str, String)], others: &[(&str, &str)]) -> Vec<u8> {
     let styles = r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="&quot;$&quot;#,##0.00"/>
-        <numFmt numFmtId="165" formatCode="00000"/></numFmts><fonts><font></font><font><b/></font></fonts><cellXfs>
+        <numFmt numFmtId="165" formatCode="00000"/></numFmts><fonts><font></font><font><b/></font><font><strike/></font></fonts><cellXfs>
         <xf numFmtId="0" fontId="0"/><xf numFmtId="0" fontId="1"/><xf numFmtId="14"/><xf numFmtId="22"/>
-        <xf numFmtId="10"/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="46"/></cellXfs></styleSheet>"#;
-    let list = all(sheets.iter().enumerate(), |(at, (name, _))| format!(r#"<sheet name="{name}" r:id="r{at}"/>"#));
+        <xf numFmtId="10"/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="46"/>
+        <xf numFmtId="47"/><xf numFmtId="20"/><xf numFmtId="0" fontId="2"/></cellXfs></styleSheet>"#;
+    let list = all(sheets.iter().enumerate(), |(at, (name, _))| {
+        let state = if ["hidden", "veryHidden"].contains(name) { name } else { "visible" };
+        format!(r#"<sheet name="{name}" state="{state}" r:id="r{at}"/>"#)
+    });
     let targets: Vec<_> = (0..sheets.len()).map(|at| ("worksheet", format!("worksheets/{at}.xml"))).collect();
     let mut parts = vec![
         ("_rels/.rels".to_owned(), links(&[("officeDocument", "xl/workbook.xml")])),
@@ -64,17 +69,31 @@ pub fn xlsx(sheets: &[(&str, String)], others: &[(&str, &str)]) -> Vec<u8> {
     for (at, (_, content)) in sheets.iter().enumerate() {
         parts.push((format!("xl/worksheets/{at}.xml"), format!("<worksheet>{content}</worksheet>")));
     }
+    parts.retain(|(own, _)| others.iter().all(|(name, _)| name != own));
     zip(parts.into_iter().chain(others.iter().map(|(name, content)| ((*name).into(), (*content).into()))))
 }
 
 /// A workbook in the binary format, with one sheet `Old` of text cells.
 pub fn xls(rows: &[Vec<String>]) -> Vec<u8> {
+    xls_with(rows, &[], &[])
+}
+
+/// As [`xls`], with more records for the workbook and for the sheet, each given by its kind and data.
+pub fn xls_with(rows: &[Vec<String>], of_book: &[(u16, Vec<u8>)], of_sheet: &[(u16, Vec<u8>)]) -> Vec<u8> {
     let words = |values: &[u16]| values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>();
     let longs = |values: &[u32]| values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>();
     let record = |kind: u16, data: &[u8]| [&words(&[kind, data.len() as u16]), data].concat();
     let start = |kind| record(0x809, &words(&[0x600, kind, 0, 0, 0, 0, 0, 0]));
+    let more =
+        |records: &[(u16, Vec<u8>)]| records.iter().flat_map(|(kind, data)| record(*kind, data)).collect::<Vec<u8>>();
     let globals = |sheet_at: u32| {
-        [start(5), record(0x85, &[&longs(&[sheet_at]), &b"\0\0\x03\0Old"[..]].concat()), record(0xa, &[])].concat()
+        [
+            start(5),
+            more(of_book),
+            record(0x85, &[&longs(&[sheet_at]), &b"\0\0\x03\0Old"[..]].concat()),
+            record(0xa, &[]),
+        ]
+        .concat()
     };
     let mut stream = [globals(globals(0).len() as u32), start(0x10)].concat();
     for (row, cells) in (0..).zip(rows) {
@@ -85,7 +104,7 @@ pub fn xls(rows: &[Vec<String>]) -> Vec<u8> {
             ));
         }
     }
-    stream.extend(record(0xa, &[]));
+    stream.extend([more(of_sheet), record(0xa, &[])].concat());
     // A shorter stream would have to go into the container's small sectors.
     stream.resize(stream.len().max(4096).next_multiple_of(512), 0);
     let (end, free, last) = (0xffff_fffe, 0xffff_ffff, 1 + stream.len() as u32 / 512);

@@ -1,5 +1,7 @@
 //! CSV, TSV, JSON and JSON Lines.
 
+use pincite_core::document::Fields;
+
 use super::{refusal, try_read};
 
 pub const TABLE: &str =
@@ -21,7 +23,11 @@ fn a_row_is_a_document_with_its_field_names() {
 fn a_table_reads_the_same_however_it_was_saved() {
     let with = |delimiter: &str| TABLE.replace(", ", "¤").replace(',', delimiter).replace('¤', ", ");
     let records = |contents: &crate::Contents| -> Vec<_> {
-        contents.documents.iter().map(|it| (it.record_id.clone(), it.fields.clone(), it.body.text.clone())).collect()
+        contents
+            .documents
+            .iter()
+            .map(|it| (it.record_id.clone(), Fields { record: None, ..it.fields.clone() }, it.body.text.clone()))
+            .collect()
     };
     for saved in [
         with(";"),
@@ -66,6 +72,7 @@ fn a_doubtful_table_names_the_line() {
     assert!(warning("squat,100,5\nrow,60,8\n").starts_with("line 1 holds values"));
     assert!(warning("lift,note\nrow,ok\n\nsquat,slow, deep\ncurl,ok\n").contains("first on line 4"));
     assert!(refusal("a.csv", "lift,note\nsquat,\"slow\nrow,ok\n").contains("line 2: a quotation mark"));
+    assert!(refusal("a.csv", "lift,note\nrow,ok\nsquat,\"slow and").contains("line 3: a quotation mark"));
     assert!(refusal("a.csv", "lift,note\n").contains("no records"));
 }
 

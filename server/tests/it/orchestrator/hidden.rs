@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, sources};
+use crate::harness::{Sandbox, Server, sources};
 use crate::qdrant_support::{Backend, on_both_back_ends};
 
 on_both_back_ends!(adding_them_changes_no_reply, a_root_is_for_whom_its_visibility_says);
@@ -45,6 +45,7 @@ fn adding_them_changes_no_reply(backend: &Backend) {
         sandbox.write(&format!("science/{n}.md"), text);
     }
     sandbox.write("science/knee.py", "def knee_angle():\n    return 1\n");
+    sandbox.write("science/runs.csv", "date,km\n2026-12-01,5\n2026-12-02,DNF\n2026-12-03,7\n");
     sandbox.ingest(&["science", "--code"]);
     let own = json!({"source": "log/1", "content": words(random, 9), "visibility": "private"});
     sandbox.serve(&BEN).call("put_document", &own);
@@ -61,7 +62,7 @@ fn adding_them_changes_no_reply(backend: &Backend) {
                                "sort": sort, "filters": filters.choose(random)});
         calls.push(("search_knowledge", arguments));
     }
-    for source in ["log/1", "log/2", "diary/0.md", "diary", "0.md", ""] {
+    for source in ["log/1", "log/2", "diary/0.md", "diary", "0.md", "diary/runs.csv", "science/runs.csv", ""] {
         calls.extend([
             ("get_document", json!({"source": source})),
             ("get_document", json!({"source": source, "author": "ana"})),
@@ -73,6 +74,17 @@ fn adding_them_changes_no_reply(backend: &Backend) {
         let note =
             json!({"task_code": "T", "title": "A", "body": "B", "knowledge_type": "decision", "sources": [source]});
         calls.extend([("delete_document", json!({"source": source})), ("create_knowledge", note)]);
+    }
+    for sql in [
+        "",
+        "SELECT sum(km), count(*) FROM runs",
+        "SELECT * FROM documents",
+        "SELECT * FROM sqlite_schema",
+        "SELECT dose FROM documents",
+        "SELECT * FROM doses",
+        "SELECT * FROM diary_runs",
+    ] {
+        calls.push(("query_records", json!({"sql": sql})));
     }
     let before = view(&sandbox, &calls);
     assert!(before.iter().filter(|reply| reply["result_count"].as_u64() > Some(1)).count() > 5, "too few hits");
@@ -87,7 +99,10 @@ fn adding_them_changes_no_reply(backend: &Backend) {
     }
     assert_eq!(sources(&ana.search(SECRET)).len(), 3);
     sandbox.write("diary/knee.py", "def knee_angle():\n    return 2\n");
+    sandbox.write("diary/runs.csv", "date,km\n2026-12-01,50\n2026-12-02,lots\n2026-12-03,70\n");
+    sandbox.write("diary/doses.csv", "date,mg\n2026-12-01,5\n");
     sandbox.ingest(&["diary", "--code", "--agent", "ana", "--visibility", "private"]);
+    assert_eq!(ana.call("query_records", &json!({"sql": "SELECT sum(km) FROM diary_runs"}))["rows"], json!([[120]]));
     sandbox.write("diary/0.md", "Changed since.");
 
     let after = view(&sandbox, &calls);
@@ -99,11 +114,13 @@ fn adding_them_changes_no_reply(backend: &Backend) {
 fn a_root_is_for_whom_its_visibility_says(backend: &Backend) {
     let sandbox = backend.sandbox();
     sandbox.write("plans/a.md", "Otters float.");
+    let tables = |server: &mut Server| server.call("query_records", &json!({}))["tables"].as_array().unwrap().len();
     let callers = [("ana", "red"), ("cy", "red"), ("ben", "blue")];
     let mut servers = callers.map(|(agent, team)| sandbox.serve(&["--agent", agent, "--team", team]));
     for (visibility, seen) in [("private", [1, 0, 0]), ("public", [1, 1, 1]), ("team", [1, 1, 0])] {
         sandbox.ingest(&["plans", "--agent", "ana", "--team", "red", "--visibility", visibility]);
         assert_eq!(servers.each_mut().map(|server| sources(&server.search("otters")).len()), seen, "{visibility}");
+        assert_eq!(servers.each_mut().map(tables), seen, "{visibility}");
     }
     // A later run keeps the root's owner, whoever makes it.
     sandbox.write("plans/a.md", "Otters dive.");

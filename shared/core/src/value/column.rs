@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, TimeDelta, Timelike};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::number::{Amount, Duration, Mark};
 use super::written::Written;
@@ -62,7 +63,7 @@ pub struct Settled {
 
 /// Whether a cell holds only what people put for nothing, such as `--`.
 pub fn is_blank(text: &str) -> bool {
-    text.chars().all(|c| matches!(c, '-' | '–' | '—') || c.is_whitespace())
+    text.chars().all(|c| matches!(c, '-' | '–' | '—' | ':') || c.is_whitespace())
 }
 
 /// Whether a cell says that its value is unknown, and so tells nothing of its column's type.
@@ -74,7 +75,7 @@ fn is_missing(text: &str) -> bool {
 /// The type and the values of each column, which is given by its name and its cells.
 pub fn settle(table: &[(&str, Vec<Typed>)], hints: Hints) -> Vec<Settled> {
     let texts: Vec<Vec<Cow<str>>> =
-        table.iter().map(|(_, cells)| cells.iter().map(|Typed(text, _)| without_struck(text)).collect()).collect();
+        table.iter().map(|(_, cells)| cells.iter().map(|Typed(text, _)| plain(text)).collect()).collect();
     let columns: Vec<Cells> =
         table.iter().zip(&texts).map(|((name, cells), texts)| Cells::new(name, cells, texts)).collect();
     let order = only(columns.iter().filter(|it| it.has_dates()).flat_map(Cells::orders));
@@ -87,9 +88,15 @@ pub fn settle(table: &[(&str, Vec<Typed>)], hints: Hints) -> Vec<Settled> {
     columns.iter().map(settle).collect()
 }
 
-/// `12` of `~~10~~12`.
-fn without_struck(text: &str) -> Cow<'_, str> {
-    if text.contains("~~") { pattern!(r"\s*~~.*?~~\s*").replace_all(text, "") } else { text.into() }
+/// A cell's text without what is struck out, and with ASCII in place of the wide digits of East Asian keyboards.
+fn plain(text: &str) -> Cow<'_, str> {
+    if text.contains("~~") {
+        pattern!(r"\s*~~.*?~~\s*").replace_all(text, "")
+    } else if text.contains(|c| ('０'..='９').contains(&c)) {
+        text.nfkc().collect()
+    } else {
+        text.into()
+    }
 }
 
 /// The item, if all are the same one.

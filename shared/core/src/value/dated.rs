@@ -47,9 +47,11 @@ pub fn is_date_key(key: &str) -> bool {
 
 /// Which of a table's columns of dates, given by name, says when each row is of.
 pub fn date_column<'a>(names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    // In a table, a column of dates says more than when the row was entered.
+    // In a table, a column of dates says more than when the row was entered, and the local day more than UTC's.
     let in_table = |rank| if rank == Rank::Start { Rank::Date } else { rank };
-    let ranked = names.filter_map(|name| rank(name).map(|rank| ((in_table(rank), rank), name)));
+    let ranked = names.filter_map(|name| {
+        rank(name).map(|rank| ((in_table(rank), rank, !name.to_lowercase().contains("local")), name))
+    });
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, name)| name)
 }
 

@@ -92,6 +92,7 @@ fn a_column_settles_what_its_cells_leave_open() {
         ("Duration", "7m|2h 18m|1h", "420|8280|3600"),
         ("Avg Pace", "5:47|6:00", "347|360"),
         ("slept", "7:30|8:00", "?|?"),
+        ("km", "１０．５|5", "10.5|5"),
         ("zip", "00501|10115", "?|?"),
     ] {
         assert_eq!(column_with(name, cells, Hints::default()).0, values, "{cells}");

@@ -28,7 +28,7 @@ pub(crate) fn read(text: &str, usual: u8) -> Result<Contents, ReadError> {
     }
     let mut records = Records::default();
     super::add(&mut records, rows, Source::Delimited(delimiter));
-    let contents = records.finish();
+    let contents = Contents { has_semicolons: delimiter == b';', ..records.finish() };
     if contents.documents.is_empty() {
         return Err(ReadError::Skipped("it has a header row and no records; add rows under the header".into()));
     }
@@ -94,12 +94,12 @@ fn without_padding(text: &str, delimiter: u8) -> std::borrow::Cow<'_, str> {
     if text.contains(" \"") { quoted_values(delimiter).replace_all(text, "$1$2$3") } else { text.into() }
 }
 
-/// The line of a quoted value that swallows the rows below it.
+/// The line of a quoted value that swallows the rows below it, or in which the file ends.
 fn unclosed_quote(text: &str, delimiter: u8) -> Option<usize> {
     let swallows = |value: &regex::Captures| {
         let after = text[value.get_match().end()..].trim_start_matches(' ').bytes().next();
-        let ends_badly = value[3].is_empty() || after.is_some_and(|next| next != delimiter && next != b'\n');
-        ends_badly && value[2].trim_end().contains('\n')
+        let is_followed = after.is_some_and(|next| next != delimiter && next != b'\n');
+        value[3].is_empty() || is_followed && value[2].trim_end().contains('\n')
     };
     let start = quoted_values(delimiter).captures_iter(text).find(swallows)?.get_match().start();
     Some(text[..start].matches('\n').count() + 1)

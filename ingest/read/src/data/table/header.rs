@@ -17,8 +17,9 @@ pub(super) struct Header {
     pub doubt: Option<(usize, &'static str)>,
 }
 
-/// The header of a table that starts with `sample`, which is not empty.
-pub(super) fn find(sample: &[Row]) -> Header {
+/// The header of a table that starts with `sample`, which is not empty. `spaced` has the columns that have an empty
+/// one to their left, which `sample` lacks.
+pub(super) fn find(sample: &[Row], spaced: &[usize]) -> Header {
     let at = position(sample);
     let is_upper =
         |upper: usize| sample.get(upper + 1).is_some_and(|lower| groups(&sample[upper], lower, &sample[upper + 2..]));
@@ -29,12 +30,16 @@ pub(super) fn find(sample: &[Row]) -> Header {
     while rows.len() < 3 && rows.start > 0 && is_upper(rows.start - 1) {
         rows.start -= 1;
     }
+    while rows.len() > 1 && is_caption(&sample[rows.start], &sample[rows.start + 1]) {
+        rows.start += 1;
+    }
     let (last, below) = (&sample[rows.end - 1], &sample[rows.end..]);
     if rows.len() == 1 && !has_names(last, below) {
+        let at = rows.start;
         let doubt = "holds values, not column names, so columns are numbered; add a header row";
         return Header { rows: at..at, names: Vec::new(), doubt: Some((at, doubt)) };
     }
-    let mut names = joined(&sample[rows.clone()]);
+    let mut names = joined(&sample[rows.clone()], spaced);
     let is_clear = last.is_bold || last.heads_numbers(below);
     let mut doubt = None;
     if let Some(units) = below.first().filter(|row| last.filled() > 1 && is_units(row, &below[1..])) {
@@ -56,6 +61,14 @@ pub(super) fn find(sample: &[Row]) -> Header {
 /// The header's row, or the first record's where there is none.
 pub(super) fn position(sample: &[Row]) -> usize {
     let at = first_full_row(sample);
+    if let [title, names, below @ ..] = &sample[at..]
+        && title.filled() > 1
+        && title.amounts() + names.amounts() == 0
+        && has_one_label(title, names)
+        && names.heads_numbers(below)
+    {
+        return at + 1;
+    }
     let (row, below) = (&sample[at], &sample[at + 1..]);
     if row.is_bold || row.heads_numbers(below) || counts_up(row, below) {
         return at;
@@ -122,16 +135,57 @@ fn groups(upper: &Row, lower: &Row, below: &[Row]) -> bool {
     };
     let repeats = spans(&|at| upper.cell(at + 1) == upper.cell(at));
     let gaps = spans(&|at| upper.cell(at + 1).is_empty());
-    // The first column is in no group, so just one of the rows names it.
-    let first = upper.indent().min(lower.indent());
-    let has_label = (upper.indent() != lower.indent() || upper.cell(first) == lower.cell(first))
-        && !below[0].cell(first).is_empty();
+    let has_label = has_row_labels(upper, lower) && !below[0].cell(upper.indent().min(lower.indent())).is_empty();
     if lower.is_bold || lower.heads_numbers(below) {
-        repeats > 0 || gaps > 1 || gaps == 1 && has_label
+        repeats > 0 || gaps > 1 || gaps == 1 && has_label || !labelled_cycles(upper, lower).is_empty()
     } else {
         let is_pandas_index = repeats == 0 && upper.indent() > lower.indent() && !has_twins(lower);
         repeats + gaps > 0 && has_label && !is_pandas_index && !lower.has_values(below)
     }
+}
+
+/// Whether the first column is in no group, so that just one of the rows names it.
+fn has_row_labels(upper: &Row, lower: &Row) -> bool {
+    let first = upper.indent().min(lower.indent());
+    upper.indent() != lower.indent() || upper.cell(first) == lower.cell(first)
+}
+
+/// Whether one text, from the first column on, is all that stands above three or more names.
+fn has_one_label(upper: &Row, lower: &Row) -> bool {
+    let first = upper.cell(lower.indent());
+    let is_alone = |at: usize| ["", first].contains(&upper.cell(at));
+    let is_whole =
+        |text: &str| (lower.indent() + 1..lower.width()).all(|at| upper.cell(at) == text || lower.cell(at).is_empty());
+    lower.filled() > 2
+        && !first.is_empty()
+        && (lower.indent()..lower.width()).all(is_alone)
+        && (is_whole("") || is_whole(first))
+}
+
+/// Whether `upper` describes the whole block, since nothing shows which columns its texts would belong to.
+fn is_caption(upper: &Row, lower: &Row) -> bool {
+    let has_repeats = upper.cells.windows(2).any(|pair| !pair[0].is_empty() && pair[0] == pair[1]);
+    has_one_label(upper, lower) || !has_repeats && !has_twins(lower) && !has_row_labels(upper, lower)
+}
+
+/// The runs of columns in which the names of `lower` recur, each with the one label above it, wherever that stands.
+/// Empty unless each has exactly one.
+fn labelled_cycles<'a>(upper: &'a Row, lower: &Row) -> Vec<(Range<usize>, &'a str)> {
+    let recurs =
+        |at: &usize| !lower.cell(*at).is_empty() && lower.cells.iter().filter(|it| *it == lower.cell(*at)).count() > 1;
+    let mut cycles: Vec<Range<usize>> = Vec::new();
+    for at in (0..lower.width()).filter(recurs) {
+        match cycles.last_mut() {
+            Some(cycle) if cycle.end == at && !lower.cells[cycle.clone()].contains(&lower.cells[at]) => cycle.end += 1,
+            _ => cycles.push(at..at + 1),
+        }
+    }
+    let labelled = |cycle: Range<usize>| {
+        let mut labels = cycle.clone().map(|at| upper.cell(at)).filter(|label| !label.is_empty());
+        let label = labels.next().filter(|_| cycle.len() > 1 && labels.next().is_none())?;
+        Some((cycle, label))
+    };
+    cycles.into_iter().map(labelled).collect::<Option<_>>().unwrap_or_default()
 }
 
 fn has_twins(row: &Row) -> bool {
@@ -139,21 +193,31 @@ fn has_twins(row: &Row) -> bool {
 }
 
 /// Each column's names from top to bottom. A group's name reaches over the empty cells to its right.
-fn joined(rows: &[Row]) -> Vec<String> {
+fn joined(rows: &[Row], spaced: &[usize]) -> Vec<String> {
     let last = &rows[rows.len() - 1];
     let mut parts = vec![Vec::new(); rows.iter().map(|row| row.cells.len()).max().unwrap_or(0)];
     let recurs = |column: usize| last.cells.iter().filter(|name| *name == last.cell(column)).count() > 1;
     for (at, row) in rows.iter().enumerate() {
         // Where names are repeated, as those of merged cells are, an empty cell is in no group.
-        let reaches =
+        let is_sparse =
             at + 1 < rows.len() && !row.cells.windows(2).any(|pair| !pair[0].is_empty() && pair[0] == pair[1]);
+        let cycles = if is_sparse && at + 2 == rows.len() { labelled_cycles(row, last) } else { Vec::new() };
+        // Labels that end with the last column, and leave the second bare, stand at the right of their groups.
+        let is_set_right =
+            row.width() == last.width() && row.cell(1).is_empty() && row.cell(row.width().saturating_sub(2)).is_empty();
+        let reaches = is_sparse && !(is_set_right && row.indent() > 1);
         let mut group = None;
         for (column, names) in parts.iter_mut().enumerate() {
             let is_member = |start: &usize| {
-                reaches && ![last.cell(*start), last.cell(column)].contains(&"") && (recurs(column) || !recurs(*start))
+                let is_alike = recurs(column) || !recurs(*start);
+                reaches
+                    && ![last.cell(*start), last.cell(column)].contains(&"")
+                    && is_alike
+                    && !spaced.contains(&column)
             };
             group = if row.cell(column).is_empty() { group.filter(is_member) } else { Some(column) };
-            names.extend(group.map(|start| row.cell(start)).filter(|name| names.last() != Some(name)));
+            let of_cycle = cycles.iter().find(|(cycle, _)| cycle.contains(&column)).map(|(_, label)| *label);
+            names.extend(of_cycle.or(group.map(|start| row.cell(start))).filter(|name| names.last() != Some(name)));
         }
     }
     parts.iter().map(|names| names.join(" ")).collect()

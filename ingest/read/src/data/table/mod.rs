@@ -1,38 +1,62 @@
 //! Makes a record of each row of a CSV file or a sheet, which may hold several tables with titles and notes around them.
 
+mod caption;
 pub(crate) mod delimited;
 mod header;
 mod row;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use pincite_core::document::Locator;
 use serde_json::{Map, Value};
 
 use super::records::{Origin, Records};
 use crate::body::words::one_line;
+use caption::Caption;
 use header::{Header, SAMPLE_ROWS};
 pub(crate) use row::Row;
 use row::{is_number, mostly};
-
-/// A CSV file's title up to this size is the context of each record. Anything longer is records of its own.
-const MAX_CAPTION_BYTES: usize = 200;
 
 /// Where rows come from.
 #[derive(Clone, Copy)]
 pub(crate) enum Source<'a> {
     Delimited(u8),
-    /// `columns` has the sheet's column, from 0, of each of a row's cells.
+    /// `columns` has the sheet's column, from 0, of each of a row's cells, and `hidden` has those that are hidden.
     Sheet {
         name: &'a str,
         columns: &'a [usize],
+        is_hidden: bool,
+        hidden: &'a [Range<usize>],
     },
 }
 
 impl Source<'_> {
     fn origin(self, row: &Row) -> Origin<'static> {
         let sheet = if let Self::Sheet { name, .. } = self { Some(name.to_owned()) } else { None };
-        Origin { locator: Some(Locator { sheet, row: Some(row.number), ..Locator::default() }), ..Origin::default() }
+        let hidden = match self {
+            Self::Sheet { is_hidden: true, .. } => Some("sheet"),
+            _ => row.is_hidden.then_some("row"),
+        };
+        Origin {
+            locator: Some(Locator { sheet, row: Some(row.number), ..Locator::default() }),
+            hidden,
+            ..Origin::default()
+        }
+    }
+
+    fn name(&self) -> &str {
+        if let Self::Sheet { name, .. } = self { name } else { "" }
+    }
+
+    fn hides(self, column: usize) -> bool {
+        matches!(self, Self::Sheet { columns, hidden, .. } if hidden.iter().any(|hidden| hidden.contains(&columns[column])))
+    }
+
+    /// The cells of a row that have an empty column to their left.
+    fn spaced(self) -> Vec<usize> {
+        let Self::Sheet { columns, .. } = self else { return Vec::new() };
+        (1..columns.len()).filter(|&at| columns[at] > columns[at - 1] + 1).collect()
     }
 
     fn place(self, row: &Row) -> String {
@@ -57,7 +81,7 @@ pub(crate) fn add(records: &mut Records, rows: Vec<Row>, source: Source) {
     for length in lengths {
         let sample: Vec<Row> = rows.by_ref().take(length.min(SAMPLE_ROWS)).collect();
         let rest = rows.by_ref().take(length - sample.len());
-        let header = header::find(&sample);
+        let header = header::find(&sample, &source.spaced());
         if is_laid_out && is_form(&sample, &header) {
             for row in sample.into_iter().chain(rest) {
                 records.add_note(&row.as_note(), &source.origin(&row));
@@ -83,25 +107,39 @@ fn add_table(
     let written = written.max().unwrap_or(0);
     let body = top.split_off(header.rows.end);
     let (notes, header_rows) = top.split_at(header.rows.start);
-    let caption = Some(notes.iter().map(Row::as_note).collect::<Vec<_>>().join("\n")).filter(|caption| {
-        (1..=MAX_CAPTION_BYTES).contains(&caption.len()) && !is_laid_out && header.doubt.is_none() && !body.is_empty()
-    });
-    for row in notes.iter().filter(|_| caption.is_none()) {
+    let mut caption =
+        Caption::above(notes, header_rows.first(), is_laid_out, header.doubt.is_none() && !body.is_empty());
+    for row in &notes[..notes.len() - caption.rows] {
         records.add_note(&row.as_note(), &source.origin(row));
     }
     let names = distinct(&header.names, source);
     let mut unused: Vec<bool> = header.names.iter().map(|name| !name.is_empty()).collect();
     let is_wide = unused.iter().filter(|is_named| **is_named).count() > 1;
     let (mut too_wide, mut first_too_wide, mut last_record) = (0, None, top.last().map_or(0, |row| row.number));
-    for row in body.into_iter().chain(rest) {
+    let (mut rows, mut columns) = (body.into_iter().chain(rest).peekable(), &names[..]);
+    let is_header = |row: &Row| header_rows.iter().any(|names| names.cells == row.cells);
+    let (mut is_first, mut has_merged_number) = (true, false);
+    while let Some(row) = rows.next() {
         let is_rule =
             |cell: &String| cell.is_empty() || cell.len() > 2 && cell.trim_matches(['-', '=', ':']).is_empty();
-        if row.cells.iter().all(is_rule) || header_rows.iter().any(|names| names.cells == row.cells) {
+        if row.cells.iter().all(is_rule) || is_header(&row) {
             continue;
         }
         let origin = source.origin(&row);
-        let stands_apart = is_laid_out && is_wide && row.number > last_record + 1 && row.filled() == 1;
-        if stands_apart || row.cells[0].starts_with("# ") && row.written < written {
+        let (next, is_apart) = (rows.peek(), row.number > last_record + 1);
+        let is_lone = is_wide && row.filled() - row.copies.len().min(row.filled()) == 1;
+        let heads_block = next.is_some_and(|next| {
+            is_header(next) && row.amounts() == 0 && caption.is_like(&row, is_apart)
+                || is_lone
+                    && is_laid_out
+                    && next.follows(&row)
+                    && next.filled() > 1
+                    && (is_apart && !row.has_values(std::slice::from_ref(next)) || row.is_bold && !next.is_bold)
+        });
+        if heads_block && caption.replace(&row) {
+            continue;
+        }
+        if is_laid_out && is_lone && is_apart || row.cells[0].starts_with("# ") && row.written < written {
             records.add_note(&row.as_note(), &origin);
             continue;
         }
@@ -110,17 +148,38 @@ fn add_table(
             too_wide += 1;
             first_too_wide.get_or_insert_with(|| source.place(&row));
         }
-        let mut record = Map::new();
+        let name = |column: usize| names.get(column).cloned().unwrap_or_else(|| source.unnamed(column));
         let is_spare =
             |column: usize| row.copies.contains(&column) && header.names.get(column).is_none_or(String::is_empty);
-        for (column, cell) in row.cells.into_iter().enumerate().filter(|(at, cell)| !cell.is_empty() && !is_spare(*at))
-        {
-            record.insert(names.get(column).cloned().unwrap_or_else(|| source.unnamed(column)), Value::String(cell));
+        let (mut record, mut hidden) = (Map::new(), Vec::new());
+        for (column, cell) in row.cells.iter().enumerate().filter(|(at, cell)| !cell.is_empty() && !is_spare(*at)) {
+            record.insert(name(column), Value::String(cell.clone()));
+            hidden.extend(source.hides(column).then(|| name(column)));
             if let Some(is_unused) = unused.get_mut(column) {
                 *is_unused = false;
             }
         }
-        records.add(&record, &Origin { caption: caption.as_deref(), ..origin });
+        if let Some((at, _)) = row.exact.iter().find(|(at, _)| row.from_above.contains(at) && !has_merged_number) {
+            has_merged_number = true;
+            records.warn(format!(
+                "{} repeats a number of `{}` from a merged cell, so a sum counts it once for each row; unmerge it if \
+                 that is wrong",
+                source.place(&row),
+                name(*at)
+            ));
+        }
+        let hidden = hidden.join(", ");
+        let origin = Origin {
+            fields: Vec::from_iter((!hidden.is_empty()).then_some(("hidden columns", &*hidden))),
+            caption: caption.of_row(is_apart && !is_first),
+            table: Some(source.name()),
+            columns,
+            exact: row.exact.iter().map(|(at, number)| (name(*at), *number)).collect(),
+            ..origin
+        };
+        if records.add(&record, &origin) {
+            (columns, is_first) = (&[], false);
+        }
     }
     // No record shows the name of a column that is empty.
     if let Some(row) = header_rows.first().filter(|_| is_laid_out && unused.contains(&true)) {
@@ -142,8 +201,13 @@ fn table_lengths(rows: &[Row]) -> Vec<usize> {
     for block in rows.chunk_by(|above, row| row.follows(above)) {
         let (before, top) = (&rows[start..end.min(start + SAMPLE_ROWS)], &block[..block.len().min(SAMPLE_ROWS)]);
         if end > start && opens_table(before, top) && !is_preamble(before, &rows[start..end + top.len()]) {
-            lengths.push(end - start);
-            start = end;
+            // A bold line that stands alone above it is its caption.
+            let has_caption = end > start + 1
+                && header::position(top) == 0
+                && matches!(&rows[end - 2..end], [above, line] if line.is_bold && line.filled() == 1 && !line.follows(above));
+            let cut = end - usize::from(has_caption);
+            lengths.push(cut - start);
+            start = cut;
         }
         end += block.len();
     }

@@ -1,5 +1,7 @@
 //! A table's row, and what its cells say of whether it holds names or values.
 
+use pincite_core::value::Period;
+
 use crate::pattern::pattern;
 
 /// A row that holds anything.
@@ -15,6 +17,11 @@ pub(crate) struct Row {
     pub is_bold: bool,
     /// The cells that only repeat a merged cell to their left.
     pub copies: Vec<usize>,
+    /// The cells that only repeat a merged cell above them.
+    pub from_above: Vec<usize>,
+    /// The cells that a workbook stores as numbers, with those.
+    pub exact: Vec<(usize, f64)>,
+    pub is_hidden: bool,
 }
 
 impl Row {
@@ -107,6 +114,7 @@ fn is_period(cell: &str) -> bool {
 }
 
 fn is_date_among_dates(cell: &str, column: usize, below: &[Row]) -> bool {
-    let is_date = |cell: &str| cell.len() > 4 && is_period(cell);
+    let is_date =
+        |cell: &str| cell.len() > 4 && is_period(cell) || Period::parse(cell).is_some_and(|it| it.is_within_a_day());
     is_date(cell) && mostly(below, column, is_date)
 }

@@ -1,6 +1,9 @@
 //! Reads the rows of Excel and OpenDocument workbooks as records.
 
+mod binary;
 mod excel;
+mod export;
+mod look;
 mod ods;
 mod sheet;
 
@@ -13,6 +16,10 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let mut records = Records::default();
     if bytes.starts_with(&COMPOUND_FILE) {
         excel::read_binary(bytes, &mut records)?;
+    } else if !bytes.starts_with(b"PK")
+        && let Some(contents) = export::read(bytes)?
+    {
+        return Ok(contents);
     } else {
         let mut archive = Archive::open(bytes, "a workbook", ".xlsx")?;
         if archive.has("mimetype") || archive.has("content.xml") {

@@ -2,13 +2,15 @@
 
 use roxmltree::Node;
 
-use super::sheet::Sheet;
+use super::sheet::{Sheet, Shown};
+use crate::body::words::push_struck;
 use crate::contents::ReadError;
 use crate::data::records::Records;
 use crate::limits;
 use crate::office::archive::Archive;
 use crate::office::odf::{self, Styles, count};
 use crate::office::xml::{self, attribute, child, find};
+use crate::pattern::pattern;
 
 pub(super) fn read(archive: &mut Archive, records: &mut Records) -> Result<(), ReadError> {
     let source = odf::content(archive)?;
@@ -29,18 +31,32 @@ pub(super) fn read(archive: &mut Archive, records: &mut Records) -> Result<(), R
 fn sheet(table: Node, styles: &Styles, room: &mut usize) -> Result<Sheet, ReadError> {
     const CELL_BYTES: usize = 32;
     let mut sheet = Sheet::default();
+    sheet.is_hidden =
+        styles.of(table).find_map(|it| attribute(child(it, "table-properties")?, "display")) == Some("false");
+    let is_hidden = |line| attribute(line, "visibility").is_some_and(|visibility| visibility != "visible");
+    let mut left = 0;
+    for column in find(table, &["table-column"]) {
+        let columns = left..left + count(column, "number-columns-repeated");
+        left = columns.end;
+        sheet.hidden_columns.extend(is_hidden(column).then_some(columns));
+    }
     let mut top = 0;
     for row in find(table, &["table-row"]) {
         let (rows, mut left) = (top..top + count(row, "number-rows-repeated"), 0);
         for cell in row.children().filter(Node::is_element) {
             let columns = left..left + count(cell, "number-columns-repeated");
-            let text = shown(cell, styles);
+            let (plain, mut text) = (shown(cell, styles), String::new());
+            push_struck(&mut text, &plain, styles.is_struck(cell) && !plain.contains("~~"));
             if !text.trim().is_empty() {
                 let copies = rows.len().saturating_mul(columns.len()) - 1;
                 let bytes = copies.saturating_mul(text.len() + CELL_BYTES);
                 *room = room.checked_sub(bytes).ok_or_else(limits::unpacks_too_large)?;
                 for (row, column) in rows.clone().flat_map(|row| columns.clone().map(move |column| (row, column))) {
-                    sheet.set(row, column, &text, styles.is_bold(cell));
+                    sheet.set(
+                        row,
+                        column,
+                        Shown { text: text.clone(), number: number(cell, &text), is_bold: styles.is_bold(cell) },
+                    );
                 }
                 let (down, across) = (count(cell, "number-rows-spanned"), count(cell, "number-columns-spanned"));
                 if down > 1 || across > 1 {
@@ -55,6 +71,7 @@ fn sheet(table: Node, styles: &Styles, room: &mut usize) -> Result<Sheet, ReadEr
             left = columns.end;
         }
         top = rows.end;
+        sheet.hidden_rows.extend(is_hidden(row).then_some(rows));
     }
     for shape in child(table, "shapes").iter().flat_map(Node::children) {
         sheet.note(None, lines(&find(shape, &["p"]), styles));
@@ -73,6 +90,18 @@ fn shown(cell: Node, styles: &Styles) -> String {
         return stored.unwrap_or_default().to_owned();
     }
     lines(&paragraphs, styles)
+}
+
+/// The number of a cell that shows `text`. A duration is its seconds, and a time of day has none.
+fn number(cell: Node, text: &str) -> Option<f64> {
+    if let Some(time) = attribute(cell, "time-value") {
+        let parts = pattern!(r"^PT([0-9]+)H([0-9]+)M([0-9.]+)S$").captures(time)?;
+        let [hours, minutes, seconds] = parts.extract().1.map(|part| part.parse::<f64>().unwrap_or(0.0));
+        let is_duration = !text.contains(char::is_alphabetic) && (text.len() > 5 || seconds > 0.0 || hours > 23.0);
+        return is_duration.then_some(hours * 3600.0 + minutes * 60.0 + seconds);
+    }
+    let scale = if attribute(cell, "value-type") == Some("percentage") { 100.0 } else { 1.0 };
+    Some(attribute(cell, "value")?.parse::<f64>().ok()? * scale)
 }
 
 fn lines(paragraphs: &[Node], styles: &Styles) -> String {

@@ -15,31 +15,44 @@ pub(super) struct Sheet {
     merges: Vec<(Range<usize>, Range<usize>)>,
     /// Comments and the text of drawings, with the row of those that have one.
     notes: Vec<(Option<usize>, String)>,
+    pub is_hidden: bool,
+    /// In order.
+    pub hidden_rows: Vec<Range<usize>>,
+    pub hidden_columns: Vec<Range<usize>>,
+}
+
+/// A cell as a person sees it, with the number behind that.
+#[derive(Clone)]
+pub(super) struct Shown {
+    pub text: String,
+    pub number: Option<f64>,
+    pub is_bold: bool,
 }
 
 #[derive(Clone)]
 struct Cell {
     column: usize,
-    text: String,
-    is_bold: bool,
+    shown: Shown,
     /// Whether it repeats a merged cell to its left.
     is_copy: bool,
+    /// Whether it repeats a merged cell above it.
+    is_from_above: bool,
 }
 
 impl Sheet {
-    pub fn set(&mut self, row: usize, column: usize, text: &str, is_bold: bool) {
-        if !text.trim().is_empty() {
-            self.rows.entry(row).or_default().push(Cell {
-                column,
-                text: text.trim().to_owned(),
-                is_bold,
-                is_copy: false,
-            });
+    pub fn set(&mut self, row: usize, column: usize, Shown { text, number, is_bold }: Shown) {
+        // Excel shows 15 digits, so 0.07 times 100 is 7.
+        let number = number.filter(|it| it.is_finite()).and_then(|it| format!("{it:.14e}").parse().ok());
+        let shown = Shown { text: text.trim().to_owned(), number, is_bold };
+        if !shown.text.is_empty() {
+            self.rows.entry(row).or_default().push(Cell { column, shown, is_copy: false, is_from_above: false });
         }
     }
 
     pub fn merge(&mut self, rows: Range<usize>, columns: Range<usize>) {
-        self.merges.push((rows, columns));
+        if rows.len() > 1 || columns.len() > 1 {
+            self.merges.push((rows, columns));
+        }
     }
 
     pub fn note(&mut self, row: Option<usize>, text: String) {
@@ -51,7 +64,11 @@ impl Sheet {
         self.fill_merges(&columns);
         for columns in self.bands(&columns.into_iter().collect::<Vec<_>>()) {
             let rows = self.rows_in(&columns).collect();
-            table::add(records, rows, Source::Sheet { name, columns: &columns });
+            table::add(
+                records,
+                rows,
+                Source::Sheet { name, columns: &columns, is_hidden: self.is_hidden, hidden: &self.hidden_columns },
+            );
         }
         for (row, text) in self.notes {
             let locator = Locator { sheet: Some(name.to_owned()), row: row.map(|row| row + 1), ..Locator::default() };
@@ -72,11 +89,12 @@ impl Sheet {
                 // A title, which belongs to no column.
                 continue;
             }
-            for cells in self.rows.range_mut(rows).map(|(_, cells)| cells) {
+            for (&row, cells) in self.rows.range_mut(rows.clone()) {
                 cells.retain(|other| !columns.contains(&other.column));
                 cells.extend(used.range(columns.clone()).map(|&column| Cell {
                     column,
                     is_copy: column > cell.column,
+                    is_from_above: row > rows.start,
                     ..cell.clone()
                 }));
             }
@@ -112,12 +130,16 @@ impl Sheet {
     fn rows_in(&self, columns: &[usize]) -> impl Iterator<Item = Row> {
         self.rows.iter().filter_map(move |(number, cells)| {
             let mut row = Row { number: number + 1, written: columns.len(), is_bold: true, ..Row::default() };
+            let hidden = self.hidden_rows.get(self.hidden_rows.partition_point(|rows| rows.end <= *number));
+            row.is_hidden = hidden.is_some_and(|rows| rows.contains(number));
             for cell in cells {
                 let Ok(at) = columns.binary_search(&cell.column) else { continue };
                 row.cells.resize(row.cells.len().max(at + 1), String::new());
-                row.cells[at].clone_from(&cell.text);
+                row.cells[at].clone_from(&cell.shown.text);
+                row.exact.extend(cell.shown.number.map(|number| (at, number)));
                 row.copies.extend((cell.is_copy && at > 0).then_some(at));
-                row.is_bold &= cell.is_bold;
+                row.from_above.extend(cell.is_from_above.then_some(at));
+                row.is_bold &= cell.shown.is_bold;
             }
             (!row.cells.is_empty()).then_some(row)
         })

@@ -1,0 +1,103 @@
+//! The tables that a caller sees: as SQL, and as whole documents.
+
+mod copy;
+mod documents;
+mod layout;
+mod reply;
+mod select;
+mod stored;
+mod warm;
+pub(crate) mod whole;
+
+use std::sync::Arc;
+
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Head, Shelf};
+use pincite_shared::{Collection, Result};
+
+use self::copy::Copy;
+use self::layout::Key;
+pub(crate) use self::reply::{ListedTable, Records};
+use self::select::Reads;
+use self::warm::Warm;
+
+pub(crate) struct Tables {
+    collection: Arc<Collection>,
+    warm: Warm,
+}
+
+impl Tables {
+    pub fn new(collection: Arc<Collection>) -> Self {
+        Self { collection, warm: Warm::default() }
+    }
+
+    /// Runs `sql` on what `viewer` sees now, or lists the tables.
+    pub fn query(&self, viewer: &Viewer, sql: Option<&str>) -> Result<Records> {
+        let slot = self.warm.slot(viewer);
+        let mut kept = slot.lock();
+        let outcome = self.query_in(&mut kept, viewer, sql);
+        self.warm.weigh(viewer, kept.as_ref().map_or(0, |(_, copy)| copy.bytes()));
+        outcome
+    }
+
+    fn query_in(
+        &self,
+        kept: &mut Option<(Option<String>, Copy)>,
+        viewer: &Viewer,
+        sql: Option<&str>,
+    ) -> Result<Records> {
+        // The store is let go before the query runs.
+        let (copy, reads, (files, freshness), unfinished) = self.collection.store().read(|points| {
+            self.collection.stamp(points)?;
+            let seen = Shelf { points, viewer };
+            let (copy, reads) = prepare(kept, seen, sql)?;
+            let named = || reads.keys().map(|at| &copy.tables[*at].key);
+            let mut files: Vec<&str> = named().filter_map(Key::file).collect();
+            files.dedup();
+            let needs_all = sql.is_none() || named().any(|key| *key == Key::Documents);
+            let unfinished = if needs_all { stored::unfinished_roots(seen)? } else { Vec::new() };
+            let files = stored::files(seen, &files)?;
+            Ok((copy, reads, files, unfinished))
+        })?;
+        let mut reply = match sql {
+            Some(sql) => Records::of(select::run(copy, sql, &reads)?, &copy.tables, &reads, sql),
+            None => Records::listing(&copy.tables),
+        };
+        reply.add_files(files, &freshness.stale(self.collection.machine()));
+        reply.warnings.extend(unfinished.iter().map(|root| format!("`{}` is not wholly ingested yet.", root.name)));
+        Ok(reply)
+    }
+}
+
+/// A copy of the present documents that has the rows which `sql` reads.
+fn prepare<'a>(
+    kept: &'a mut Option<(Option<String>, Copy)>,
+    shelf: Shelf,
+    sql: Option<&str>,
+) -> Result<(&'a mut Copy, Reads)> {
+    let revision = stored::revision(shelf)?;
+    let lacking = |copy: &mut Copy| {
+        let reads = sql.map_or_else(|| Ok(Reads::new()), |sql| select::check(copy, sql))?;
+        let needs =
+            reads.iter().map(|(&at, fields)| (at, fields.iter().any(|it| copy.tables[at].fields[*it].needs_bodies)));
+        let needs: Vec<_> = needs.filter(|(at, with_bodies)| !copy.has(*at, *with_bodies)).collect();
+        Ok::<_, pincite_shared::Error>((reads, needs))
+    };
+    // A large copy makes way for other tables.
+    let is_full =
+        |copy: &mut Copy| copy.bytes() > warm::MAX_BYTES && lacking(copy).is_ok_and(|(_, needs)| !needs.is_empty());
+    kept.take_if(|(own, copy)| own.is_none() || *own != revision || is_full(copy));
+    let mut at_hand: Vec<Vec<Head>> = Vec::new();
+    let copy = if let Some((_, fresh)) = kept {
+        fresh
+    } else {
+        let (copy, rows) = Copy::new(shelf)?;
+        at_hand = rows;
+        &mut kept.insert((revision, copy)).1
+    };
+    let (reads, needs) = lacking(copy)?;
+    for (at, with_bodies) in needs {
+        copy.fill(shelf, at, with_bodies, at_hand.get_mut(at).map(std::mem::take))?;
+    }
+    Ok((copy, reads))
+}
