@@ -148,6 +148,7 @@ fn ingest(corpus: &Path, set: &DataSet, configured: &Collection, dir: &Path) -> 
     }
     let mut options = Options::default();
     (options.progress, options.code, options.other_files) = (true, Some(set.is_code()), Some(set.is_code()));
+    options.prune = true;
     options.name = Some(corpus.file_name().or(place.file_name()).unwrap_or_default().to_string_lossy().into_owned());
     for root in collection.store().read(Root::all)?.iter().filter(|root| root.path != place) {
         pincite_ingest::forget(&collection, &root.name, &options)?;

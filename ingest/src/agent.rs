@@ -3,15 +3,17 @@
 use std::path::Path;
 
 use pincite_shared::access::Access;
-use pincite_shared::catalog::{Deletion, Head, Root, shown_source};
+use pincite_shared::catalog::{Deletion, FileRecord, Head, Root, shown_source};
 use pincite_shared::process::now_ms;
 use pincite_shared::{Collection, Error, Result};
 
 use crate::commit::{self, Change};
 use crate::job::Job;
 use crate::options::Options;
+use crate::places::Places;
+use crate::protect::{Depth, protect};
 use crate::report::Report;
-use crate::{forget, put, sync, walk};
+use crate::{forget, put, stored};
 
 /// What an agent has in a collection, besides notes.
 pub struct Holdings {
@@ -58,17 +60,37 @@ pub fn release(collection: &Collection, agent: &str) -> Result<Released> {
             released.conflicts.push(shown_source(&head.source).into());
         }
     }
-    for root in roots.iter().filter(|root| is_bound(root.access.as_ref()) || root.is_changing_access) {
-        let _lock = sync::lock(&job, &root.name)?;
-        let access = root.access.clone().map(|access| Access { unbound: true, ..access });
-        sync::amend(&job, &root.name, |root| (root.access, root.is_changing_access) = (access.clone(), true))?;
-        sync::change_access(&job, &Root { access, ..root.clone() }, &mut Report::default())?;
-        released.roots += 1;
+    released.roots = roots.iter().filter(|root| is_bound(root.access.as_ref())).count();
+    release_files(&job, agent).map(|()| released)
+}
+
+fn release_files(job: &Job, agent: &str) -> Result<()> {
+    let released = |access: &Option<Access>| access.clone().map(|access| Access { unbound: true, ..access });
+    protect(job, Depth::Changed, &mut Report::default())?;
+    Places::change(job, |places| {
+        for place in places.0.clone().iter().filter(|place| is_of(agent, place.access.as_ref())) {
+            places.set(&place.path, released(&place.access));
+        }
+        Ok(())
+    })?;
+    for root in job.read(Root::all)? {
+        let (_lock, files) = (stored::lock(job, &root.name)?, held_for(job, &root, agent)?);
+        if !files.is_empty() {
+            let files = files.into_iter().map(|file| FileRecord { held: released(&file.held), ..file });
+            stored::change_files(job, &root, files.collect())?;
+        }
     }
-    Ok(released)
+    protect(job, Depth::Changed, &mut Report::default()).map(drop)
+}
+
+/// The agent's files in a root that is not its own.
+fn held_for(job: &Job, root: &Root, agent: &str) -> Result<Vec<FileRecord>> {
+    Ok(stored::files(job, &root.name)?.into_iter().filter(|file| is_of(agent, file.held.as_ref())).collect())
 }
 
 /// Removes the documents that the agent put and the roots that it hid. No dump or watcher brings them back.
+///
+/// Its places and traces stay, so that its files, which are still on the disk, do not become public.
 pub fn erase(collection: &Collection, agent: &str) -> Result<Holdings> {
     let (holdings, options) = (Holdings::of(collection, agent)?, Options::default());
     let job = Job::new(collection, &options)?;
@@ -76,34 +98,27 @@ pub fn erase(collection: &Collection, agent: &str) -> Result<Holdings> {
     let until_ms = holdings.documents.iter().filter_map(|head| Some(head.put?.at_ms)).fold(now_ms(), i64::max);
     job.write(|points, _| Deletion::Agent(agent).store(points, until_ms))?;
     for root in &holdings.roots {
-        erase_root(&job, root)?;
+        job.write(|points, _| Deletion::Folder(&root.path).store(points, i64::MAX))?;
+        forget::forget(&job, &root.name, &mut Report::default())?;
+    }
+    for root in job.read(Root::all)? {
+        let (_lock, files) = (stored::lock(&job, &root.name)?, held_for(&job, &root, agent)?);
+        files.iter().try_for_each(|file| forget::keep_out(&job, &root, &file.path(&root.path)))?;
+        stored::remove_files(&job, &root, files.into_iter().map(|file| file.source).collect(), &mut Report::default())?;
     }
     // With those that it put go any of files that stayed hidden when their root was opened.
     let mut left: Vec<Head> = job.read(|points| points.records(&Head::filter()))?;
     left.retain(|head| is_of(agent, head.access.as_ref()));
-    for batch in left.chunks(sync::REMOVAL_BATCH) {
+    for batch in left.chunks(stored::REMOVAL_BATCH) {
         commit::commit(&job, &Root::default(), None, batch.iter().cloned().map(Change::Remove).collect())?;
     }
     Ok(holdings)
 }
 
-fn erase_root(job: &Job, root: &Root) -> Result<()> {
-    job.write(|points, _| Deletion::Folder(&root.path).store(points, i64::MAX))?;
-    for outer in
-        job.read(Root::all)?.iter().filter(|outer| outer.name != root.name && root.path.starts_with(&outer.path))
-    {
-        let scope = walk::source_of(outer, &root.path);
-        sync::amend(job, &outer.name, |outer| {
-            outer.forgotten.extend((!outer.forgotten.contains(&scope)).then(|| scope.clone()));
-        })?;
-    }
-    forget::forget(job, &root.name, &mut Report::default())
-}
-
 /// Refuses a watcher of an erased root, which starts again with its server and not because anyone asked.
 pub(crate) fn refuse_if_erased(job: &Job, watched: &Path) -> Result<()> {
     for folder in watched.ancestors() {
-        if job.read(|points| Deletion::Folder(folder).covers(points, 0))? && forget::is_forgotten(job, folder)? {
+        if job.read(|points| Deletion::Folder(folder).covers(points, 0))? && stored::is_forgotten(job, folder)? {
             return Err(Error::conflict("it was erased with its agent; ingest it again to take it back"));
         }
     }

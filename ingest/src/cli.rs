@@ -15,7 +15,7 @@ use crate::{Options, Report, WatchEvent, import, piped};
 /// Brings a pincite collection up to date with folders and files.
 ///
 /// Only what changed is embedded, and what vanished from the given paths is removed. `.gitignore` and `.pinciteignore`
-/// are honoured. Exit status: 0 done, 1 some files failed, 2 could not run.
+/// are honoured. Exit status: 0 done, 1 some files failed or most of a root is missing, 2 could not run.
 #[derive(clap::Args)]
 pub struct Ingest {
     /// Folders and files. Each is a root, or a part of a root that is already known. With none, every root is
@@ -28,7 +28,8 @@ pub struct Ingest {
     /// The name of piped text, which becomes a document as by `put_document`
     #[arg(long, value_name = "NAME", conflicts_with_all = ["name", "watch", "forget", "rebuild"])]
     source: Option<String>,
-    /// Who sees the documents: everyone, the team of --team, or only the agent of --agent
+    /// Who sees the documents: everyone, the team of --team, or only the agent of --agent. It stays with the folder
+    /// and its files, and only that agent changes it
     #[arg(long, value_parser = VISIBILITIES)]
     visibility: Option<String>,
     /// The category of documents that give none (default: their folder's name)
@@ -37,9 +38,18 @@ pub struct Ingest {
     /// A tag for every document; repeat it for more
     #[arg(long = "tag", value_name = "TAG")]
     tags: Option<Vec<String>>,
-    /// Leave out what matches, written as in .gitignore; repeat it for more
+    /// Leave out what matches, written as in .gitignore; repeat it for more. It holds until --no-exclude
     #[arg(long = "exclude", value_name = "GLOB")]
     excludes: Option<Vec<String>>,
+    /// Take back an earlier --exclude, written as it was then; repeat it for more
+    #[arg(long = "no-exclude", value_name = "GLOB")]
+    no_excludes: Option<Vec<String>>,
+    /// Follow the links that lead out of the root
+    #[arg(long)]
+    follow_links: bool,
+    /// Stop following them
+    #[arg(long, conflicts_with = "follow_links")]
+    no_follow_links: bool,
     /// Read the text files that match whatever their kind, written as in .gitignore; repeat it for more
     #[arg(long = "include", value_name = "GLOB")]
     includes: Option<Vec<String>>,
@@ -67,6 +77,9 @@ pub struct Ingest {
     /// Go on running, and index each change as it is saved
     #[arg(long, conflicts_with_all = ["dry_run", "forget"])]
     watch: bool,
+    /// Remove the documents of missing files even if they are most of their root
+    #[arg(long, conflicts_with = "forget")]
+    prune: bool,
     /// Report what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -109,6 +122,9 @@ impl Ingest {
             category: self.category.clone(),
             tags: self.tags.clone(),
             excludes: self.excludes.clone(),
+            no_excludes: self.no_excludes.clone(),
+            follow_links: switch(self.follow_links, self.no_follow_links),
+            prune: self.prune,
             includes: self.includes.clone(),
             code: switch((self.code || has_project) && !self.no_code, self.no_code),
             other_files: switch(self.other_files, self.no_other_files),
@@ -129,10 +145,14 @@ fn every_root(collection: &Collection, options: &Options) -> Result<Vec<PathBuf>
     let Options { name, category, tags, excludes, includes, code, other_files, pictures, visibility, moved, .. } =
         options;
     let texts = [name, category, visibility].iter().any(|it| it.is_some())
-        || [tags, excludes, includes].iter().any(|it| it.is_some());
+        || [tags, excludes, &options.no_excludes, includes].iter().any(|it| it.is_some());
     if piped::is_waiting() {
         return Err(piped::unnamed());
-    } else if texts || *moved || options.date_order.is_some() || code.or(*other_files).or(*pictures).is_some() {
+    } else if texts
+        || *moved
+        || options.date_order.is_some()
+        || code.or(*other_files).or(*pictures).or(options.follow_links).is_some()
+    {
         return Err(Error::invalid("those flags change a root, so give its PATH too"));
     }
     let mut paths = Vec::new();
@@ -159,8 +179,9 @@ fn run(cli: &Ingest, collection: &Collection) -> Result<u8> {
     let project = collection.settings().project_dir()?;
     let options = cli.options(project.is_some());
     if let Some(name) = &cli.import.from_qdrant {
-        show(&import::import(collection, name.trim(), &cli.import, &options)?, cli.json, cli.dry_run);
-        return Ok(0);
+        let report = import::import(collection, name.trim(), &cli.import, &options)?;
+        show(&report, cli.json, cli.dry_run);
+        return Ok(u8::from(!report.failed.is_empty()));
     }
     if cli.source.is_some() || cli.paths.iter().any(|path| piped::is_pipe(path)) {
         let (source, pipe) = match (cli.source.as_ref().or(cli.name.as_ref()), &cli.paths[..]) {
@@ -223,7 +244,7 @@ fn watch(collection: &Collection, paths: Vec<PathBuf>, options: &Options, first:
     }
     eprint("Watching for changes. Ctrl-C ends it.");
     collection.store().keep_index();
-    let options = options.without_root_changes();
+    let options = Options { prune: false, ..options.without_root_changes() };
     std::thread::scope(|scope| {
         for path in paths {
             let (options, mut last_error) = (&options, String::new());

@@ -175,6 +175,7 @@ fn attempt(
     for draft in drafts.iter_mut() {
         draft.head.version = new_version();
     }
+    carry_vectors(points, stamp.generation, drafts, &stored)?;
     let contest = |head: &Head| {
         let old = stored.get(&head.source);
         let versions = old.map(|(old, _)| old.version.clone()).into_iter().chain([head.version.clone()]).collect();
@@ -207,6 +208,32 @@ fn attempt(
     }
     let mut won = won.into_iter();
     drafts.retain(|_| won.next() == Some(false));
+    Ok(())
+}
+
+/// Gives its old vectors to each document of which only the access changes, since that may move it to another space.
+fn carry_vectors(
+    points: &dyn Points,
+    generation: u32,
+    drafts: &mut [Draft],
+    stored: &HashMap<String, (Head, i64)>,
+) -> Result<()> {
+    for kind in Kind::OF_DOCUMENTS {
+        let mut moving: Vec<&mut Piece> = Vec::new();
+        for Draft { head, pieces, .. } in drafts.iter_mut() {
+            if let Some((old, _)) = stored.get(&head.source).filter(|(old, _)| old.digest == head.digest) {
+                moving
+                    .extend(pieces.iter_mut().filter(|piece| piece.dense.is_empty() && piece.chunk.kind(old) == kind));
+            }
+        }
+        let labels: Vec<String> = moving.iter().filter_map(|piece| piece.label.clone()).collect();
+        if !labels.is_empty() {
+            let known = known_vectors(points, Space::Chunks { generation, kind }, &labels)?;
+            for piece in moving {
+                piece.dense = piece.label.as_ref().and_then(|label| known.get(label)).cloned().unwrap_or_default();
+            }
+        }
+    }
     Ok(())
 }
 

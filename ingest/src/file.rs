@@ -13,12 +13,13 @@ use pincite_shared::document::{Body, Document};
 use pincite_shared::hash::{hex_digest, sha256};
 use pincite_shared::store::Filter;
 
-use crate::Problem;
 use crate::admit::{Admitted, Stored};
 use crate::chunk::chunker_version;
 use crate::commit::Change;
+use crate::guard::Guard;
 use crate::job::Job;
 use crate::pipeline::Feed;
+use crate::report::Problem;
 use crate::upgrade;
 use crate::walk::Found;
 use pincite_read::{self as read, Contents, Format, ReadError};
@@ -65,14 +66,6 @@ fn fallback_category(root: &Root, path: &Path) -> String {
     root.category.clone().unwrap_or_else(folder)
 }
 
-/// Whether a document keeps its access when its root opens further than its front matter allows. Reading its file again
-/// takes it out.
-pub(crate) fn stays_hidden(head: &Head, root: &Root) -> bool {
-    let has_front_matter = Format::of(head.source.as_ref()) == Some(Format::Markdown);
-    let kept = head.access.as_ref().map(|access| access.visibility.min(Visibility::asked_by(&head.fields)));
-    has_front_matter && kept > Some(root.visibility())
-}
-
 pub(crate) struct Task<'a> {
     pub root: &'a Root,
     pub found: &'a Found,
@@ -91,15 +84,18 @@ impl Task<'_> {
 
     /// Whether it is known to be up to date without being read.
     pub fn is_untouched(&self, machine: &str) -> bool {
-        let Found { stat, folders, .. } = self.found;
-        self.settled().is_some_and(|file| file.stat == *stat && file.folders == *folders && file.machine == machine)
+        let Found { stat, folders, id, .. } = self.found;
+        self.settled().is_some_and(|file| {
+            file.stat == *stat && file.id == *id && file.folders == *folders && file.machine == machine
+        })
     }
 
-    pub fn run(&self, job: &Job, feed: &mut Feed) -> Result<()> {
+    pub fn run(&self, job: &Job, guard: &Guard, feed: &mut Feed) -> Result<()> {
         let Found { path, source, .. } = self.found;
         let (source, root, machine) = (source.clone(), self.root.name.clone(), job.machine.clone());
         let (recipe, folders) = (self.recipes[0].clone(), self.found.folders.clone());
-        let blank = FileRecord { source, root, machine, folders, recipe, ..FileRecord::default() };
+        let (id, held) = (self.found.id, self.before.as_ref().and_then(|before| before.held.clone()));
+        let blank = FileRecord { source, root, machine, folders, recipe, id, held, ..FileRecord::default() };
         if let Err(reason) = self.admitted.format.check_size(self.found.stat.size) {
             // It is more likely a program or a film than text that someone wants.
             if self.admitted.format == Format::Lines && !self.admitted.is_included && self.before.is_none() {
@@ -119,8 +115,12 @@ impl Task<'_> {
         let record = FileRecord { stat, sha256: sha256(&bytes), ..blank };
         if let Some(before) = self.settled().filter(|before| before.sha256 == record.sha256) {
             feed.report.add_unchanged(before);
-            let FileRecord { documents, state, warnings, recipe, is_cleaned, .. } = before.clone();
-            let record = FileRecord { documents, state, warnings, recipe, is_cleaned, ..record };
+            let FileRecord { documents, state, warnings, recipe, is_cleaned, is_traced, .. } = before.clone();
+            let record = FileRecord { documents, state, warnings, recipe, is_cleaned, is_traced, ..record };
+            if is_traced && record.id != before.id {
+                // Its text has its trace already, and its new id needs one.
+                guard.judge(&mut record.clone(), &[])?;
+            }
             return feed.change(Change::Finish(record), stat.size);
         }
         let stored: Vec<Head> = match self.before {
@@ -135,20 +135,20 @@ impl Task<'_> {
         let warning = match self.admitted.by_content(path, &bytes, known) {
             Ok(warning) => warning,
             // What it had goes, since that may be the secret.
-            Err(reason) => return self.store(job, feed, record, Contents::default(), stored, &reason),
+            Err(reason) => return self.store((job, guard), feed, record, Contents::default(), stored, &reason),
         };
         let contents = read::read(path, self.admitted.format, &bytes);
         drop(bytes);
         match contents {
             Ok(contents) if let Some(reason) = self.too_open_for(&contents) => {
-                self.store(job, feed, record, Contents::default(), stored, &reason)
+                self.store((job, guard), feed, record, Contents::default(), stored, &reason)
             }
             Ok(mut contents) => {
                 if !self.admitted.format.is_code() {
                     contents.settle(path, self.root.date_order);
                 }
                 contents.warnings.extend(warning.filter(|_| !contents.documents.is_empty()));
-                self.store(job, feed, record, contents, stored, "it has no text")
+                self.store((job, guard), feed, record, contents, stored, "it has no text")
             }
             Err(ReadError::Skipped(reason)) if stored.is_empty() => {
                 feed.report.skipped.push(Problem::new(&record.source, &reason));
@@ -178,7 +178,7 @@ impl Task<'_> {
     /// `why_empty` is the reason to skip it if it has no documents.
     fn store(
         &self,
-        job: &Job,
+        (job, guard): (&Job, &Guard),
         feed: &mut Feed,
         mut record: FileRecord,
         contents: Contents,
@@ -189,7 +189,8 @@ impl Task<'_> {
         let problem = |reason: &String| Problem::new(&self.found.source, reason);
         feed.report.warnings.extend(warnings.iter().map(problem));
         feed.report.failed.extend(bad_records.iter().map(problem));
-        let documents: Vec<(Head, Body)> = documents.into_iter().map(|mut it| (self.head(&mut it), it.body)).collect();
+        let mut documents: Vec<(Head, Body)> =
+            documents.into_iter().map(|mut it| (self.head(&mut it), it.body)).collect();
         // Before the record says that work has begun, after which it no longer tells which bytes the stored text is of.
         match &self.before {
             Some(before) if before.sha256 != record.sha256 => feed.change(Change::Edited(record.source.clone()), 0)?,
@@ -202,11 +203,15 @@ impl Task<'_> {
         }
         let mut stored: HashMap<String, Head> = stored.into_iter().map(|head| (head.source.clone(), head)).collect();
         (record.documents, record.warnings) = (documents.len(), warnings);
+        let access = guard.judge(&mut record, &documents)?;
+        for (head, _) in &mut documents {
+            head.access.clone_from(&access);
+        }
         feed.change(Change::Begin(record.clone()), 0)?;
         let share = record.stat.size / documents.len().max(1) as u64;
         for (head, body) in documents {
             match stored.remove(&head.source) {
-                Some(old) if old.digest == head.digest => {
+                Some(old) if old.digest == head.digest && old.access == head.access => {
                     feed.report.unchanged += 1;
                     feed.skip(share);
                 }
@@ -229,7 +234,7 @@ impl Task<'_> {
         feed.change(Change::Finish(record), 0)
     }
 
-    /// The document's head, with no version yet.
+    /// The document's head, with no version or access yet.
     fn head(&self, document: &mut Document) -> Head {
         let Found { path, source: file, .. } = self.found;
         let mut fields = std::mem::take(&mut document.fields);
@@ -251,7 +256,7 @@ impl Task<'_> {
             version: String::new(),
             digest: hex_digest(&[&content]),
             fields,
-            access: self.root.access.clone(),
+            access: None,
             put: None,
             imported: None,
         }

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use pincite_shared::backfill::Backfill;
-use pincite_shared::catalog::Stamp;
+use pincite_shared::catalog::{Place, Root, Stamp};
 use pincite_shared::search::Calibration;
 use pincite_shared::{Collection, Error, Result};
 
 use crate::job::Job;
 use crate::options::Options;
+use crate::protect::{Depth, protect};
 use crate::rebuild;
 use crate::report::Report;
 
@@ -56,8 +57,20 @@ pub fn keep_embedding(collection: &Collection, options: &Options, mut observe: i
         }
         Ok::<(), Error>(())
     };
+    // It finishes a change of visibility that was killed, and hides what an earlier release had let out.
+    let protect_stored = || {
+        let (roots, places) = collection.store().read(|points| Ok((Root::all(points)?, Place::all(points)?)))?;
+        let is_unlisted = |root: &Root| root.access.is_some() && places.is_empty();
+        if places.iter().any(|it| !it.is_applied) || roots.iter().any(|it| it.is_changing_access || is_unlisted(it)) {
+            let mut report = Report::default();
+            protect(&Job::unchecked(collection, options)?, Depth::Changed, &mut report)?;
+            report.troubles().for_each(|trouble| tracing::warn!("{trouble}"));
+        }
+        Ok::<(), Error>(())
+    };
     std::thread::scope(|scope| {
         scope.spawn(|| {
+            let _ = protect_stored().inspect_err(|error| tracing::warn!("cannot check who sees what: {error}"));
             loop {
                 let outcome = resume().inspect_err(|error| tracing::info!("the rebuild cannot go on now: {error}"));
                 std::thread::sleep(if outcome.is_ok() { LOOK_EVERY * 2 } else { REST_AFTER_FAILURE });

@@ -3,49 +3,37 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use pincite_shared::catalog::{FileRecord, Root};
-use pincite_shared::store::{Point, PointId, Space};
+use pincite_shared::access::Visibility;
+use pincite_shared::catalog::Root;
+use pincite_shared::store::Space;
 use pincite_shared::{Error, Result};
 
 use crate::job::Job;
+use crate::protect::{Depth, protect};
 use crate::report::{Problem, Report};
 use crate::roots::{self, same_name};
-use crate::walk::{is_within, source_of};
-use crate::{commit, import, sync};
-
-/// The record that says that a path was forgotten, so that nobody who watches it brings it back.
-fn mark_id(path: &Path) -> PointId {
-    PointId::of(&["forgotten", &path.to_string_lossy()])
-}
-
-pub(crate) fn is_forgotten(job: &Job, path: &Path) -> Result<bool> {
-    job.read(|points| Ok(!points.get(Space::Records, &[mark_id(path)])?.is_empty()))
-}
-
-/// For a path that is asked for again.
-pub(crate) fn take_back(job: &Job, path: &Path, report: &mut Report) -> Result<()> {
-    if is_forgotten(job, path)? {
-        job.write(|points, _| points.delete_ids(Space::Records, &[mark_id(path)]))?;
-        let reason = "it had been forgotten, and is indexed again because it was named";
-        report.warnings.push(Problem::new(path.to_string_lossy(), reason));
-    }
-    Ok(())
-}
+use crate::source::{is_within, source_of};
+use crate::{commit, stored, traces};
 
 /// `given` is a root's name, a path, or a file's or a folder's source.
 pub(crate) fn forget(job: &Job, given: &str, report: &mut Report) -> Result<()> {
     let (root, place) = find(job, given.trim().trim_end_matches('/'))?;
+    // What is private must have its place and its traces before its root goes, and what is public must be taken from those.
+    protect(job, Depth::Changed, report)?;
+    if root.visibility() < Visibility::Private {
+        traces::check(job)?;
+    }
     if root.import.is_some() {
         return imported(job, &root, &place, report);
+    } else if place == root.path {
+        stored::mark_forgotten(job, &place)?;
+        let all = job.read(Root::all)?;
+        let outer = place.parent().and_then(|parent| roots::innermost(&all, parent));
+        outer.map_or(Ok(()), |outer| keep_out(job, outer, &place))?;
+        return stored::remove_root(job, &root.name, report);
     }
-    let mark = || {
-        job.write(|points, _| points.put(Space::Records, &[Point::new(mark_id(&place), &place).label("#forgotten")]))
-    };
-    if place == root.path {
-        return mark().and_then(|()| whole(job, &root.name, report));
-    }
-    let (_lock, scope) = (sync::lock(job, &root.name)?, source_of(&root, &place));
-    let files: Vec<FileRecord> = job.read(|points| points.records(&FileRecord::filter(&root.name)))?;
+    let (_lock, scope) = (stored::lock(job, &root.name)?, source_of(&root, &place));
+    let files = stored::files(job, &root.name)?;
     let files: Vec<String> = files.into_iter().map(|file| file.source).filter(|file| is_within(file, &scope)).collect();
     if files.is_empty() && !place.exists() {
         return Err(Error::not_found(format!(
@@ -53,15 +41,21 @@ pub(crate) fn forget(job: &Job, given: &str, report: &mut Report) -> Result<()> 
             root.name
         )));
     }
-    mark()?;
-    sync::amend(job, &root.name, |root| {
+    stored::mark_forgotten(job, &place)?;
+    keep_out(job, &root, &place)?;
+    stored::remove_files(job, &root, files, report)?;
+    report.warnings.push(Problem::new(&scope, format!("it stays out until `pincite ingest {}`", place.display())));
+    commit::sweep(job, &root)
+}
+
+/// Keeps a root from reading a path inside it.
+pub(crate) fn keep_out(job: &Job, root: &Root, path: &Path) -> Result<()> {
+    let scope = source_of(root, path);
+    stored::amend(job, &root.name, |root| {
         if !root.forgotten.contains(&scope) {
             root.forgotten.push(scope.clone());
         }
-    })?;
-    sync::remove(job, &root, files, report)?;
-    report.warnings.push(Problem::new(&scope, format!("it stays out until `pincite ingest {}`", place.display())));
-    commit::sweep(job, &root)
+    })
 }
 
 fn imported(job: &Job, root: &Root, place: &Path, report: &mut Report) -> Result<()> {
@@ -71,20 +65,10 @@ fn imported(job: &Job, root: &Root, place: &Path, report: &mut Report) -> Result
             root.name
         )));
     }
-    let _lock = sync::lock(job, &root.name)?;
-    sync::amend(job, &root.name, |root| root.import.iter_mut().for_each(|import| import.finished_ms = None))?;
-    import::remove(job, root, &HashSet::new(), report)?;
+    let _lock = stored::lock(job, &root.name)?;
+    stored::amend(job, &root.name, |root| root.import.iter_mut().for_each(|import| import.finished_ms = None))?;
+    stored::remove_imported(job, root, &HashSet::new(), report)?;
     job.write(|points, _| points.delete_ids(Space::Records, &[Root::id(&root.name)]))
-}
-
-pub(crate) fn whole(job: &Job, name: &str, report: &mut Report) -> Result<()> {
-    let _lock = sync::lock(job, name)?;
-    let files: Vec<FileRecord> = job.read(|points| points.records(&FileRecord::filter(name)))?;
-    let root = Root { name: name.into(), ..Root::default() };
-    sync::remove(job, &root, files.into_iter().map(|file| file.source).collect(), report)?;
-    commit::sweep(job, &root)?;
-    // Last, so that a run that is killed can be repeated.
-    job.write(|points, _| points.delete_ids(Space::Records, &[Root::id(name)]))
 }
 
 fn find(job: &Job, given: &str) -> Result<(Root, PathBuf)> {

@@ -8,6 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::report::Ignored;
 use crate::rules::{IGNORE_FILE, Rules};
+use crate::source::source_of;
 
 /// How many entries of ignored folders one walk counts. A build's output can have millions.
 const MAX_COUNTED: usize = 20_000;
@@ -33,7 +34,7 @@ pub(crate) fn count(
             let rule =
                 rule.or_else(|| files.naming(&path, is_dir)).or_else(|| Rules::hidden_rule(&path).map(Into::into));
             let Some(rule) = rule else { continue };
-            let blank = || Ignored::new(&rule, &crate::walk::source_of(&rules.root, &path));
+            let blank = || Ignored::new(&rule, &source_of(&rules.root, &path));
             let ignored = by_rule.entry(rule.clone()).or_insert_with(blank);
             let (count, is_cut) = if is_dir { files_below(path.clone(), &mut budget) } else { (1, false) };
             (ignored.files, ignored.has_more) = (ignored.files + count, ignored.has_more || is_cut);

@@ -57,22 +57,20 @@ impl<'a> Job<'a> {
     }
 
     pub fn unchecked(collection: &'a Collection, options: &'a Options) -> Result<Self> {
+        let job = Self::alone(collection, options)?;
+        let running = (!options.dry_run).then(|| FileLock::take_shared(&collection.jobs_lock_file())).transpose()?;
+        Ok(Self { _running: running, ..job })
+    }
+
+    /// For a caller that keeps all other jobs out of the collection.
+    pub fn alone(collection: &'a Collection, options: &'a Options) -> Result<Self> {
         let machine = if options.dry_run {
             collection.machine().unwrap_or_default().into()
         } else {
             collection.machine_or_create()?
         };
         let (started, unindexed_allowance) = (Instant::now(), AtomicUsize::new(0));
-        let running = (!options.dry_run).then(|| FileLock::take_shared(&collection.jobs_lock_file())).transpose()?;
-        Ok(Self {
-            collection,
-            options,
-            machine,
-            started,
-            unindexed_allowance,
-            turn: Mutex::new(None),
-            _running: running,
-        })
+        Ok(Self { collection, options, machine, started, unindexed_allowance, turn: Mutex::new(None), _running: None })
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&dyn Points) -> Result<T>) -> Result<T> {

@@ -21,25 +21,36 @@ mod events;
 mod file;
 mod finish;
 mod forget;
+mod guard;
 mod ignored;
 mod import;
 mod job;
 mod lease;
+mod links;
+mod losses;
 mod options;
 mod outage;
 mod piped;
 mod pipeline;
+mod places;
 mod progress;
+mod protect;
 #[doc(hidden)]
 pub mod put;
 mod rebuild;
 mod report;
+mod restore;
 mod roots;
 mod rules;
 mod saving;
+mod sentences;
+mod source;
+mod stored;
 mod survey;
 mod sync;
+mod traces;
 mod upgrade;
+mod visibility;
 mod walk;
 mod watch;
 
@@ -64,6 +75,8 @@ pub use pincite_shared::embed::split_to_fit;
 use pincite_shared::{Collection, Error, Result};
 pub use rebuild::rebuild;
 pub use report::{Ignored, Problem, Report};
+#[doc(hidden)]
+pub use restore::restore;
 #[doc(hidden)]
 pub use survey::{Survey, survey};
 #[doc(hidden)]

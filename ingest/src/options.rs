@@ -15,8 +15,12 @@ pub struct Options {
     pub category: Option<String>,
     /// Tags for every document, beside its own.
     pub tags: Option<Vec<String>>,
-    /// What to leave out, as patterns in the style of `.gitignore`.
+    /// More to leave out, as patterns in the style of `.gitignore`. An empty one takes back all that came before it.
     pub excludes: Option<Vec<String>>,
+    /// Earlier excludes to take back.
+    pub no_excludes: Option<Vec<String>>,
+    /// Whether to follow links that lead out of the root.
+    pub follow_links: Option<bool>,
     /// Text files to read whatever their kind, as such patterns. Hidden files and likely secrets count too.
     pub includes: Option<Vec<String>>,
     /// Whether to read source files.
@@ -29,6 +33,8 @@ pub struct Options {
     pub date_order: Option<pincite_shared::value::DateOrder>,
     /// Who sees its documents: `public`, `team` or `private`, by the agent and team of the collection's settings.
     pub visibility: Option<String>,
+    /// Remove the documents of missing files even if they are most of their root.
+    pub prune: bool,
     /// Report what would change, and write nothing.
     pub dry_run: bool,
     /// The path is the new place of the root that has its name.
@@ -48,7 +54,7 @@ impl Options {
     #[doc(hidden)]
     #[must_use]
     pub fn without_root_changes(&self) -> Self {
-        let Self { dry_run, progress, no_wait, workers, .. } = *self;
-        Self { dry_run, progress, no_wait, workers, vectors: self.vectors.clone(), ..Self::default() }
+        let Self { prune, dry_run, progress, no_wait, workers, .. } = *self;
+        Self { prune, dry_run, progress, no_wait, workers, vectors: self.vectors.clone(), ..Self::default() }
     }
 }

@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 
 use pincite_shared::catalog::{FileRecord, FileState, Folder, Root};
 
+use crate::links::follows;
 use crate::report::Problem;
 use crate::rules::{IGNORE_FILE, Rules};
-use crate::walk::{Walk, is_within, source_of};
+use crate::source::{is_within, source_of};
+use crate::walk::Walk;
 
 /// What stands between a root and one of its files.
 enum Obstacle {
@@ -94,9 +96,9 @@ fn obstacle<'a>(
             }
             Err(error) => return Some((place, Obstacle::Unreadable(error.kind()))),
         };
-        if is_link && (root.project || !place.exists()) {
-            // A project's links are never followed, so nothing is behind them.
-            return (!root.project).then_some((place, Obstacle::BrokenLink));
+        if is_link && !(follows(root, place) && place.exists()) {
+            // Nothing is behind a link that is not followed.
+            return follows(root, place).then_some((place, Obstacle::BrokenLink));
         }
         if place != file {
             // Unmounting leaves another folder under the same name. Deleting files leaves the same one.

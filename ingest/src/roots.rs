@@ -1,15 +1,21 @@
 //! Decides which root a path is, or is part of. No folder ever replaces another by taking its name.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use pincite_shared::access::{VISIBILITIES, Viewer};
-use pincite_shared::catalog::{Checkout, FileRecord, Root};
+use pincite_shared::access::Access;
+use pincite_shared::catalog::{Checkout, Root};
 use pincite_shared::process::expand_home;
 use pincite_shared::{Error, Result};
 
 use crate::job::Job;
+use crate::options::Options;
+use crate::places::{Places, describe, narrowest, real, visibility_of};
+use crate::protect::{Depth, protect};
 use crate::report::{Problem, Report};
 use crate::rules::Rules;
+use crate::source::source_of;
+use crate::{links, outage, stored, visibility};
 
 const MAX_NAME_CHARS: usize = 200;
 
@@ -20,13 +26,15 @@ pub(crate) struct Target {
     pub scopes: Vec<PathBuf>,
     /// The name that the root had until now.
     pub former_name: Option<String>,
-    /// Whether an editor may be half way through a save, since its first step is what started the run.
-    pub is_watched: bool,
+    /// The path of the watcher whose run this is. An editor may then be half way through a save.
+    pub watched: Option<PathBuf>,
+    /// The scopes that `--visibility` widens.
+    pub lifts: Vec<PathBuf>,
 }
 
 impl Target {
-    pub fn is_whole(&self) -> bool {
-        self.scopes.contains(&self.root.path)
+    fn new(root: Root, scope: &Path) -> Self {
+        Self { root, scopes: vec![scope.to_owned()], former_name: None, watched: None, lifts: Vec::new() }
     }
 }
 
@@ -44,16 +52,40 @@ pub(crate) fn resolve_all(job: &Job, paths: &[PathBuf], report: &mut Report) -> 
     report
         .failed
         .extend(unknown.iter().map(|path| Problem::new(path.to_string_lossy(), "it does not exist; check the path")));
-    let mut targets: Vec<Target> = Vec::new();
-    for path in paths {
-        crate::forget::take_back(job, &path, report)?;
-        for target in resolve(job, &path, &mut roots)? {
+    let (wanted, mut targets) = (visibility::wanted(job)?, Vec::<Target>::new());
+    let mut places = protect(job, Depth::Changed, report)?;
+    for path in &paths {
+        if !places.0.is_empty() {
+            roots = job.read(Root::all)?;
+        }
+        let mut found = resolve(job, path, &mut roots, &places, report)?;
+        stored::take_back(job, path, report)?;
+        wanted.iter().try_for_each(|wanted| visibility::narrow(job, path, wanted, report))?;
+        // A part of a root changes no place unless it is given a visibility, and a command may name thousands.
+        let is_root = found[0].root.path == *path;
+        if is_root || wanted.is_some() {
+            places = protect(job, Depth::Changed, report)?;
+        }
+        if let Some(wanted) = &wanted
+            && visibility::would_lift(job, &places, path, is_root, wanted)?
+        {
+            found[0].lifts.push(path.clone());
+        }
+        if let Some(wanted) = wanted.as_ref().filter(|_| job.options.dry_run) {
+            report.warnings.push(Problem::new(path.to_string_lossy(), format!("it would be {}", wanted.visibility)));
+        }
+        for target in found {
             match targets.iter_mut().find(|earlier| earlier.root.name == target.root.name) {
-                Some(earlier) => earlier.scopes.extend(target.scopes),
+                Some(earlier) => {
+                    earlier.scopes.extend(target.scopes);
+                    earlier.lifts.extend(target.lifts);
+                }
                 None => targets.push(target),
             }
         }
     }
+    // The narrowest first, so that their text is recognized in the others.
+    targets.sort_by_cached_key(|target| std::cmp::Reverse(visibility_of(places.access_at(&target.root.path).as_ref())));
     Ok(targets)
 }
 
@@ -61,21 +93,17 @@ pub(crate) fn resolve_all(job: &Job, paths: &[PathBuf], report: &mut Report) -> 
 pub(crate) fn canonical(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(if path.exists() { path.to_owned() } else { expand_home(path) })
         .map_err(|_| Error::invalid("a path is empty; give a folder or a file"))?;
-    let resolved = path.ancestors().find_map(|known| {
-        let rest = path.strip_prefix(known).ok()?;
-        Some(rest.components().fold(known.canonicalize().ok()?, |resolved, component| resolved.join(component)))
-    });
-    let resolved = resolved.unwrap_or(path);
+    let resolved = real(&path);
     if resolved.to_str().is_none() {
         return Err(Error::invalid(format!("the path {} is not valid Unicode; rename it", resolved.display())));
     }
     Ok(resolved)
 }
 
-fn resolve(job: &Job, path: &Path, roots: &mut Vec<Root>) -> Result<Vec<Target>> {
+fn resolve(job: &Job, path: &Path, roots: &mut Vec<Root>, places: &Places, report: &mut Report) -> Result<Vec<Target>> {
     // Another job may take a name between the read and the write.
     for _ in 0..20 {
-        let target = choose(job, path, roots)?;
+        let target = choose(job, path, roots, places)?;
         let stored = roots.iter().find(|root| root.name == target.root.name).cloned();
         let is_new_place = stored.as_ref().is_none_or(|stored| stored.path != target.root.path);
         let is_registered = stored.as_ref() == Some(&target.root)
@@ -89,26 +117,57 @@ fn resolve(job: &Job, path: &Path, roots: &mut Vec<Root>) -> Result<Vec<Target>>
             *roots = job.read(Root::all)?;
             continue;
         }
+        match (&stored, &target.root.access) {
+            (Some(stored), _) if is_new_place => move_inner(job, &stored.path, &target.root.path, roots)?,
+            (None, Some(access)) if job.options.visibility.is_none() && target.former_name.is_none() => {
+                let (who, agent, path) = (describe(access), &access.agent, path.display());
+                let reason = format!(
+                    "it is {who}, as this folder was before; `pincite ingest {path} --visibility public --agent {agent}` \
+                     lifts that"
+                );
+                report.warnings.push(Problem::new(&target.root.name, reason));
+            }
+            _ => {}
+        }
         roots.retain(|root| root.name != target.root.name);
         // The root around a new one gives that folder up.
         let outer = innermost(roots, path).filter(|outer| is_new_place && outer.path != path);
-        let outer = outer.map(|outer| Target {
-            root: outer.clone(),
-            scopes: vec![path.to_owned()],
-            former_name: None,
-            is_watched: false,
-        });
+        let outer = outer.map(|outer| Target::new(outer.clone(), path));
         roots.push(target.root.clone());
         return Ok(std::iter::once(target).chain(outer).collect());
     }
     Err(Error::conflict("other jobs keep changing the collection's roots; try again"))
 }
 
+/// Takes the roots and places inside a root along to its new path.
+fn move_inner(job: &Job, from: &Path, to: &Path, roots: &mut [Root]) -> Result<()> {
+    let moved = |path: &Path| {
+        let below = path.strip_prefix(from).ok().filter(|_| path != from && !path.starts_with(to))?;
+        Some(to.join(below)).filter(|path| path.exists())
+    };
+    Places::change(job, |places| {
+        for place in places.0.clone() {
+            if let Some(path) = moved(&place.path).filter(|path| places.get(path).is_none()) {
+                places.set(&path, place.access);
+            }
+        }
+        Ok(())
+    })?;
+    let taken: Vec<PathBuf> = roots.iter().map(|root| root.path.clone()).collect();
+    for root in roots {
+        if let Some(path) = moved(&root.path).filter(|path| !taken.contains(path)) {
+            stored::amend(job, &root.name, |root| root.path.clone_from(&path))?;
+            root.path = path;
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn innermost<'a>(roots: &'a [Root], path: &Path) -> Option<&'a Root> {
     roots.iter().filter(|root| path.starts_with(&root.path)).max_by_key(|root| root.path.components().count())
 }
 
-fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
+fn choose(job: &Job, path: &Path, roots: &[Root], places: &Places) -> Result<Target> {
     let options = job.options;
     let name = options.name.as_deref().map(checked_name).transpose()?;
     let is_project = job.collection.settings().project_dir()?.is_some_and(|project| project == path);
@@ -143,11 +202,11 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
         {
             root.clone()
         }
-        // A part that becomes a root of its own is no more public than it was.
         _ => {
             let new = new_root(job, path, name, roots)?;
-            let inherited = around.filter(|_| !options.moved).and_then(|outer| outer.access.clone());
-            Root { access: new.access.clone().or(inherited), ..new }
+            let access = new.access.clone().or_else(|| places.access_at(path));
+            let is_unsaid = access.is_none() && options.visibility.is_none();
+            Root { access: if is_unsaid { access_of_original(job, path, roots)? } else { access }, ..new }
         }
     };
     // A rename that was killed half way leaves the old name behind.
@@ -162,7 +221,7 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
         root.category = Some(category.trim().to_owned()).filter(|category| !category.is_empty());
     }
     root.tags = options.tags.as_ref().map_or(root.tags, list);
-    root.excludes = options.excludes.as_ref().map_or(root.excludes, list);
+    root.excludes = excludes(&root, options)?;
     root.includes = options.includes.as_ref().map_or(root.includes, list);
     root.project |= is_project;
     root.code = options.code.unwrap_or(root.code || is_project);
@@ -177,22 +236,33 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
         root.place_in_repository = place_in_repository(&root, roots);
         root.checkout = Checkout::around(&root.path);
     }
-    if let Some(visibility) = &options.visibility {
-        if !VISIBILITIES.contains(&visibility.as_str()) {
-            return Err(Error::invalid(format!("--visibility must be one of {}", VISIBILITIES.join(", "))));
+    if let Some(follow) = options.follow_links {
+        if follow && root.project {
+            return Err(Error::invalid("a project's links are never followed; ingest what they lead to as a root"));
         }
-        root.access = Some(Viewer::of(job.collection.settings()).owning(visibility.parse()?)?)
-            .filter(|access| !access.is_public());
-        root.is_changing_access |= root.access != before.access;
+        (root.follow_links, root.kept_links) = (follow, Some(BTreeMap::new()));
+    } else if root.kept_links.is_none() && outage::of_root(&root, true).is_none() {
+        let files = stored::files(job, former_name.as_ref().unwrap_or(&root.name))?;
+        root.kept_links = Some(links::in_use(job.collection, &root, &files)?);
+    }
+    let mut splits_root = false;
+    if let Some(wanted) = visibility::wanted(job)? {
+        let now = places.access_at(path).or_else(|| root.access.clone());
+        visibility::check_owner(path, now.as_ref(), &wanted)?;
+        if root.path == path {
+            visibility::check_owner(path, root.access.as_ref(), &wanted)?;
+        }
+        splits_root = now == root.access && now != visibility::restriction(&wanted);
+        if is_new {
+            root.access = narrowest(visibility::restriction(&wanted), now);
+        }
     }
     if root.path != path {
-        let scope = crate::walk::source_of(&root, path);
+        let scope = source_of(&root, path);
         root.forgotten.retain(|forgotten| *forgotten != scope);
     }
     Rules::new(&root, Vec::new())?;
-    if root.path != path
-        && (root.category != before.category || root.tags != before.tags || root.access != before.access)
-    {
+    if root.path != path && (root.category != before.category || root.tags != before.tags || splits_root) {
         return Err(Error::invalid(format!(
             "{} is part of the root `{}`, and --category, --tag and --visibility hold for a whole root. Give {} instead, or add \
              --name to make this part a root of its own",
@@ -201,7 +271,43 @@ fn choose(job: &Job, path: &Path, roots: &[Root]) -> Result<Target> {
             root.path.display()
         )));
     }
-    Ok(Target { root, scopes: vec![path.to_owned()], former_name, is_watched: false })
+    Ok(Target { former_name, ..Target::new(root, path) })
+}
+
+/// The root's excludes after these options. An earlier one holds until it is taken back.
+fn excludes(root: &Root, options: &Options) -> Result<Vec<String>> {
+    let mut excludes = root.excludes.clone();
+    for pattern in options.no_excludes.iter().flatten().map(|pattern| pattern.trim()) {
+        if !root.excludes.iter().any(|own| own == pattern) {
+            let has =
+                if root.excludes.is_empty() { "none".into() } else { format!("`{}`", root.excludes.join("`, `")) };
+            return Err(Error::invalid(format!(
+                "`{pattern}` is no exclude of the root `{}`, which has {has}",
+                root.name
+            )));
+        }
+        excludes.retain(|own| own != pattern);
+    }
+    for pattern in options.excludes.iter().flatten().map(|pattern| pattern.trim()) {
+        excludes.retain(|own| own != pattern && !pattern.is_empty());
+        excludes.extend((!pattern.is_empty()).then(|| pattern.to_owned()));
+    }
+    Ok(excludes)
+}
+
+/// The access of a restricted root whose folder is gone, if half of its files are at `path` unchanged. That is how a
+/// folder looks after a move to another drive.
+fn access_of_original(job: &Job, path: &Path, roots: &[Root]) -> Result<Option<Access>> {
+    let mut access = None;
+    for root in roots.iter().filter(|root| root.access.is_some() && root.import.is_none() && !root.path.exists()) {
+        let mut files = stored::files(job, &root.name)?;
+        files.retain(|file| file.documents > 0);
+        let same = files.iter().filter(|file| !file.is_stale(path, Some(&file.machine))).count();
+        if same > 0 && 2 * same >= files.len() {
+            access = narrowest(access, root.access.clone());
+        }
+    }
+    Ok(access)
 }
 
 /// Its path in the project that it is in, or else in its Git repository. Any other folder of code is its own.
@@ -251,7 +357,7 @@ fn new_root(job: &Job, path: &Path, given: Option<&str>, roots: &[Root]) -> Resu
 fn moved_from<'a>(job: &Job, path: &Path, roots: &'a [Root]) -> Result<Option<&'a Root>> {
     let mut shares = Vec::new();
     for root in roots.iter().filter(|root| !root.path.exists()) {
-        let files: Vec<FileRecord> = job.read(|points| points.records(&FileRecord::filter(&root.name)))?;
+        let files = stored::files(job, &root.name)?;
         let found = files.iter().filter(|file| file.path(path).is_file()).count();
         shares.push((100 * found / files.len().max(1), root));
     }

@@ -7,7 +7,7 @@ use ignore::{IncrementalIgnore, WalkBuilder};
 use pincite_shared::catalog::Root;
 use pincite_shared::{Collection, Error, Result};
 
-use crate::walk::{is_within, source_of};
+use crate::source::{is_within, source_of};
 
 /// The hidden folders that a project's tools keep. They are read even if Git ignores them.
 const PROJECT_FOLDERS: [&str; 3] = [".serena", ".openspec", ".project-brain"];

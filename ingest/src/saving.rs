@@ -15,7 +15,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 pub(crate) fn outwait(walk: &mut Walk, known: &HashMap<String, FileRecord>, look_again: impl Fn() -> Walk) {
     let has_bytes = |found: &Found| found.stat.size > 0;
     let mut doubtful: HashSet<&String> =
-        known.values().filter(|file| file.documents > 0).map(|file| &file.source).collect();
+        known.values().filter(|file| file.documents > 0 && !file.is_missing).map(|file| &file.source).collect();
     for found in walk.files.iter().filter(|found| has_bytes(found)) {
         doubtful.remove(&found.source);
     }
@@ -41,6 +41,7 @@ mod tests {
             path: source.into(),
             source: source.into(),
             stat: Stat { size, ..Stat::default() },
+            id: None,
             folders: Vec::new(),
         };
         Walk { files: files.iter().map(found).collect(), ..Walk::default() }

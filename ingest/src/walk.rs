@@ -3,16 +3,21 @@
 use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Sender, channel};
 
 use pincite_shared::catalog::{Folder, Root, Stat};
 
+use crate::links::follows;
+use crate::places::id_of;
 use crate::report::{Ignored, Problem};
 use crate::rules::{Matcher, Rules};
+use crate::source::source_of;
 
 pub(crate) struct Found {
     pub path: PathBuf,
     pub source: String,
     pub stat: Stat,
+    pub id: Option<u64>,
     /// The folders above it, from the root down.
     pub folders: Vec<Folder>,
 }
@@ -26,27 +31,17 @@ pub(crate) struct Walk {
     pub unreadable: Vec<Problem>,
 }
 
-/// The source of a path at or below the root's.
-pub(crate) fn source_of(root: &Root, path: &Path) -> String {
-    let below = path.strip_prefix(&root.path).unwrap_or(Path::new(""));
-    below.iter().fold(root.name.clone(), |source, component| format!("{source}/{}", component.to_string_lossy()))
-}
-
-/// Whether `source` is `scope` or lies below it.
-pub(crate) fn is_within(source: &str, scope: &str) -> bool {
-    source.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
 /// The files of the root within `scopes`, in order of name.
 pub(crate) fn walk(rules: &Rules, scopes: &[PathBuf]) -> Walk {
     let root = &rules.root;
     let (mut walk, mut matcher) = (Walk::default(), rules.matcher());
     let (mut linked, mut seen, mut entered) = (HashSet::new(), HashSet::new(), Vec::new());
+    let (refuse, refused_links) = channel();
     for start in rules.starts().filter(|start| *start == root.path || start.is_dir() && !start.is_symlink()) {
         let mut links: Vec<PathBuf> = Vec::new();
         let mut folders = if start == root.path { Vec::new() } else { vec![Folder::at(&root.path)] };
         let start_depth = folders.len();
-        for entry in walker(rules, &start, scopes) {
+        for entry in walker(rules, &start, scopes, refuse.clone()) {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
@@ -80,29 +75,43 @@ pub(crate) fn walk(rules: &Rules, scopes: &[PathBuf]) -> Walk {
                 }
                 Ok(file) if file.is_file() => {
                     let (stat, folders) = (Stat::from(&file), folders.clone());
-                    walk.files.push(Found { path: path.to_owned(), source, stat, folders });
+                    walk.files.push(Found { path: path.to_owned(), source, stat, id: id_of(&file), folders });
                 }
                 Ok(_) => walk.skipped.push(Problem::new(source, "it is not a regular file")),
                 Err(error) => walk.note(root, scopes, &mut matcher, &error),
             }
         }
     }
+    let reason = if root.project {
+        "it is a link out of the project, and is not followed; ingest what it leads to as a root of its own"
+    } else {
+        "it is a link out of the root, and is not followed; add --follow-links to follow such links"
+    };
+    walk.skipped.extend(refused_links.try_iter().map(|link: PathBuf| Problem::new(source_of(root, &link), reason)));
     walk.ignored = crate::ignored::count(rules, &entered, &seen, |path| touches(scopes, path));
     walk
 }
 
-fn walker(rules: &Rules, start: &Path, scopes: &[PathBuf]) -> ignore::Walk {
+fn walker(rules: &Rules, start: &Path, scopes: &[PathBuf], refuse: Sender<PathBuf>) -> ignore::Walk {
     let mut builder = rules.builder(start);
     let (rules, start, scopes) = (rules.clone(), start.to_owned(), scopes.to_vec());
     builder
         .sort_by_file_name(std::ffi::OsStr::cmp)
         .filter_entry(move |entry| {
             let (root, path) = (&rules.root, entry.path());
-            // A link into the root or above it would repeat files. A project may be a stranger's, and is never left.
+            let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
+            if !touches(&scopes, path) || rules.refuses(&start, path, is_dir) {
+                return false;
+            } else if !entry.path_is_symlink() {
+                return true;
+            }
+            // A link into the root or above it would repeat files.
             let leads_away = |real: PathBuf| !real.starts_with(&root.path) && !root.path.starts_with(&real);
-            touches(&scopes, path)
-                && !rules.refuses(&start, path, entry.file_type().is_some_and(|kind| kind.is_dir()))
-                && (!entry.path_is_symlink() || !root.project && path.canonicalize().is_ok_and(leads_away))
+            let (leads_away, is_followed) = (path.canonicalize().is_ok_and(leads_away), follows(root, path));
+            if leads_away && !is_followed {
+                let _ = refuse.send(path.to_owned());
+            }
+            leads_away && is_followed
         })
         .build()
 }

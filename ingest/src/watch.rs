@@ -15,7 +15,7 @@ use crate::job::Job;
 use crate::options::Options;
 use crate::report::Report;
 use crate::rules::Rules;
-use crate::{forget, roots, sync};
+use crate::{agent, roots, stored, sync};
 
 /// Everything is looked at this often, for changes that send no event, as on a network drive.
 const RESCAN: Duration = Duration::from_mins(1);
@@ -66,7 +66,7 @@ pub fn watch(
             return Ok(());
         }
         if outcome.is_ok() {
-            options = options.without_root_changes();
+            options = Options { prune: false, ..options.without_root_changes() };
         }
         let changes = if let Some(events) = events.as_ref().filter(|_| outcome.is_ok() && sieve.top.exists()) {
             events.changes(rescan_at)
@@ -98,8 +98,8 @@ fn run(
     has_run: bool,
 ) -> Result<Report> {
     let job = Job::new(collection, options)?;
-    crate::agent::refuse_if_erased(&job, &sieve.top)?;
-    if has_run && forget::is_forgotten(&job, &sieve.top)? {
+    agent::refuse_if_erased(&job, &sieve.top)?;
+    if has_run && stored::is_forgotten(&job, &sieve.top)? {
         return Err(Error::conflict("it was forgotten, and is no longer watched; ingest it again to take it back"));
     }
     let mut report = Report::default();
@@ -112,7 +112,7 @@ fn run(
         if target.root.complete || target.root.path != sieve.top {
             target.scopes = scopes.iter().cloned().collect();
         }
-        target.is_watched = true;
+        target.watched = Some(sieve.top.clone());
         sync::sync(&job, &target, &mut report)?;
     }
     crate::finish::finish(&job, report)

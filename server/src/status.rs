@@ -131,7 +131,7 @@ impl Status {
         let (counted, roots) = collection
             .store()
             .read(|points| Ok((self.count(Shelf { points, viewer }, &stamp)?, Root::all(points)?)))?;
-        for (root, files) in counted {
+        for (root, mut files) in counted {
             if let Some(import) = root.import.clone() {
                 let documents = Head::filter_in_root(&root.name);
                 let documents =
@@ -139,7 +139,7 @@ impl Status {
                 self.add_import(root, import, documents);
                 continue;
             }
-            let survey = pincite_ingest::survey(collection, &roots, &root, &files)?;
+            let survey = pincite_ingest::survey(collection, viewer, &roots, &root, &mut files)?;
             self.add_root(root, files, survey, collection);
         }
         if self.pending > 0 {
@@ -209,14 +209,14 @@ impl Status {
             }
             _ => None,
         };
-        let Survey { mut new, skipped, ignored, unreadable } = survey;
+        let Survey { mut new, skipped, ignored, unreadable, held, missing } = survey;
         let listed = |Problem { source, reason, .. }| FailedFile { source, reason };
         let failed: Vec<FailedFile> =
             files.iter().filter_map(failure).chain(unreadable.into_iter().map(listed)).collect();
         // Ingesting again does not help a file that has just failed.
         let broken: HashSet<&String> = failed.iter().map(|file| &file.source).collect();
         let changed = stale.iter().filter(|source| !broken.contains(source)).count();
-        let Root { name, path, complete, .. } = root;
+        let Root { name, path, complete, is_changing_access, .. } = root;
         let again = format!("run `pincite ingest {}`", path.display());
         if !stale.is_empty() && !path.exists() {
             self.problems.push(format!(
@@ -230,6 +230,11 @@ impl Status {
         } else if changed > 0 {
             self.problems.push(format!("files of `{name}` have changed or gone ({changed}); {again}"));
         }
+        self.problems.extend(missing.map(|missing| format!("in `{name}`, {missing}")));
+        if is_changing_access {
+            self.problems
+                .push(format!("a change of who sees `{name}` is under way, or was interrupted; if so, {again}"));
+        }
         if complete && !new.is_empty() {
             self.problems.push(format!("files of `{name}` are new and not indexed ({}); {again}", new.len()));
         }
@@ -240,6 +245,7 @@ impl Status {
         let warnings = files.iter().flat_map(|file| {
             file.warnings.iter().map(|reason| FailedFile { source: file.source.clone(), reason: reason.clone() })
         });
+        let warnings = held.into_iter().map(listed).chain(warnings);
         let (new_count, skipped_count) = (new.len(), skipped.len());
         let warning_count = warnings.clone().count();
         new.truncate(self.max_files);

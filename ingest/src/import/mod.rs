@@ -11,6 +11,7 @@ mod server;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use pincite_shared::access::Access;
 use pincite_shared::catalog::{Head, Import, Root, Stamp};
 use pincite_shared::process::{eprint, now_ms};
 use pincite_shared::store::{FORMAT, PointId, Space};
@@ -20,13 +21,15 @@ use self::mapping::Payload;
 use self::point::Converted;
 pub(crate) use self::request::Request;
 use self::server::{Point, Server};
-use crate::commit::{self, Change};
+use crate::commit;
 use crate::job::Job;
 use crate::options::Options;
 use crate::pipeline::{Feed, Plan};
+use crate::places::{Places, narrowest, place_of};
 use crate::progress::Progress;
+use crate::protect::{self, Depth, protect};
 use crate::report::{Problem, Report};
-use crate::{finish, sync};
+use crate::{finish, losses, stored, visibility};
 
 /// The most unusable points that a report names, and the most fields that it warns of.
 const MAX_LISTED_POINTS: usize = 1000;
@@ -37,9 +40,12 @@ const TELL_EVERY_POINTS: usize = 10_000;
 pub(crate) fn import(collection: &Collection, from: &str, request: &Request, options: &Options) -> Result<Report> {
     let (job, mut report) = (&Job::new(collection, options)?, Report::default());
     let name = Request::root_name(job, from)?;
-    let lock = sync::lock(job, &name)?;
+    let (wanted, places) = (visibility::wanted(job)?, protect(job, Depth::Changed, &mut report)?);
+    let lock = stored::lock(job, &name)?;
     let (stored, revision) = job.read(|points| points.record::<Root>(Root::id(&name)))?.unzip();
     let (root, import) = &request.root(job, &name, from, stored.as_ref())?;
+    let root = &with_access(root, stored.is_none(), &places, wanted.as_ref())?;
+    let had = job.read(|points| points.count(Space::Records, &Head::filter_in_root(&name)))?;
     let server = Server::new(&import.url, from, collection.settings().qdrant_url.as_deref())?;
     Pass::new(root, import).check(&server)?;
 
@@ -51,8 +57,9 @@ pub(crate) fn import(collection: &Collection, from: &str, request: &Request, opt
         let is_registered = points.swap_one(root.point(), revision)?;
         is_registered.then_some(()).ok_or_else(|| Error::conflict(format!("another job changed `{name}`; try again")))
     })?;
-    if root.is_changing_access {
-        sync::change_access(job, root, &mut Report::default())?;
+    wanted.iter().try_for_each(|wanted| visibility::narrow(job, &place_of(root), wanted, &mut report))?;
+    if root.is_changing_access && !options.dry_run {
+        protect::apply(job, &name, Depth::Changed, &mut Report::default())?;
     }
     let (model, progress, mut pass) = (job.model()?, Progress::new(false, "", 0), Pass::new(root, import));
     let store = |changes| commit::commit(job, root, Some(&model), changes);
@@ -61,27 +68,37 @@ pub(crate) fn import(collection: &Collection, from: &str, request: &Request, opt
     if pass.kept.is_empty() {
         return Err(pass.nothing_usable());
     }
-    remove(job, root, &pass.kept, &mut report)?;
-    sync::amend(job, &name, |root| {
+    let (lost, before) = (had.saturating_sub(pass.kept.len()), stored.and_then(|stored| stored.import));
+    let leaves_out_more = before.is_some_and(|before| before.leave_out != import.leave_out);
+    if losses::is_most(lost, had) && !options.prune && !leaves_out_more {
+        let reason = format!(
+            "{lost} of its {had} points are missing, so their documents are kept. If they are gone for good, add --prune"
+        );
+        report.failed.push(Problem::new(&name, reason));
+    } else {
+        stored::remove_imported(job, root, &pass.kept, &mut report)?;
+    }
+    stored::amend(job, &name, |root| {
         (root.complete, root.code) = (true, pass.has_code);
         root.import = Some(Import { finished_ms: Some(now_ms()), unusable: pass.unusable, ..import.clone() });
     })?;
     drop(lock);
+    protect(job, Depth::Changed, &mut report)?;
+    if let Some(wanted) = wanted.filter(|wanted| visibility::restriction(wanted) != root.access && !options.dry_run) {
+        visibility::lift(job, &place_of(root), &wanted, &mut Report::default())?;
+    }
     pass.tell(&mut report);
     finish::finish(job, report)
 }
 
-/// Removes the root's documents but for those with the `kept` ids. The caller holds its lock.
-pub(crate) fn remove(job: &Job, root: &Root, kept: &HashSet<PointId>, report: &mut Report) -> Result<()> {
-    for part in Import::parts(&root.name) {
-        let mut heads: Vec<Head> = job.read(|points| points.records(&part))?;
-        heads.retain(|head| !kept.contains(&Head::id(&head.source)));
-        if !heads.is_empty() {
-            report.removed += heads.len();
-            commit::commit(job, root, None, heads.into_iter().map(Change::Remove).collect())?;
-        }
-    }
-    commit::sweep(job, root)
+/// The root with the access that it has while it is read. A new copy of a collection is no wider than any earlier one.
+fn with_access(root: &Root, is_new: bool, places: &Places, wanted: Option<&Access>) -> Result<Root> {
+    let copies = places.0.iter().filter(|place| is_new && place.path.starts_with(&root.path));
+    let now = places.access_at(&place_of(root)).or_else(|| root.access.clone());
+    let now = now.or_else(|| copies.map(|place| place.access.clone()).fold(None, narrowest));
+    wanted.map_or(Ok(()), |wanted| visibility::check_owner(&root.path, now.as_ref(), wanted))?;
+    let access = narrowest(wanted.and_then(visibility::restriction), now);
+    Ok(Root { is_changing_access: root.is_changing_access || !is_new && access != root.access, access, ..root.clone() })
 }
 
 /// One reading of the collection.

@@ -1,6 +1,5 @@
 //! What an import is asked for, and the root that remembers it.
 
-use pincite_shared::access::Viewer;
 use pincite_shared::catalog::{Import, Root};
 use pincite_shared::{Error, Result};
 
@@ -15,6 +14,7 @@ pub(crate) struct Request {
     /// Copy in another tool's Qdrant collection, or bring the copy up to date. That collection is only read
     #[arg(long, value_name = "NAME", conflicts_with_all = [
         "paths", "source", "watch", "forget", "rebuild", "moved", "excludes", "includes", "code", "no_code",
+        "no_excludes", "follow_links", "no_follow_links",
         "other_files", "no_other_files", "pictures", "no_pictures",
     ])]
     pub from_qdrant: Option<String>,
@@ -25,7 +25,8 @@ pub(crate) struct Request {
     /// The payload field that plays a role, such as `text=body` or `path=meta.file`; repeat it for more
     #[arg(long = "field", value_name = "ROLE=FIELD", requires = "from_qdrant")]
     fields: Vec<String>,
-    /// Leave out the points that have this value, such as `kind=scene_element`; repeat it for more
+    /// Leave out the points that have this value, such as `kind=scene_element`; repeat it for more. It holds until
+    /// `--leave-out ""` clears the list
     #[arg(long, value_name = "FIELD=VALUE", requires = "from_qdrant")]
     leave_out: Option<Vec<String>>,
     /// The repository's folder, to take from the start of the payloads' paths
@@ -91,7 +92,13 @@ impl Request {
                 let pair = given.split_once('=').map(|(field, value)| (field.trim().into(), value.trim().into()));
                 pair.ok_or_else(|| Error::invalid(format!("--leave-out takes FIELD=VALUE, not `{given}`")))
             };
-            import.leave_out = given.iter().filter(|given| !given.is_empty()).map(pair).collect::<Result<_>>()?;
+            for given in given {
+                if given.is_empty() {
+                    import.leave_out.clear();
+                } else if !import.leave_out.contains(&pair(given)?) {
+                    import.leave_out.push(pair(given)?);
+                }
+            }
         }
         if let Some(prefix) = &self.strip_prefix {
             import.strip_prefix =
@@ -102,11 +109,6 @@ impl Request {
         }
         if let Some(tags) = &options.tags {
             root.tags = tags.iter().map(|tag| tag.trim().to_owned()).filter(|tag| !tag.is_empty()).collect();
-        }
-        if let Some(visibility) = &options.visibility {
-            let access = Some(Viewer::of(settings).owning(visibility.parse()?)?).filter(|access| !access.is_public());
-            root.is_changing_access |= stored.is_some() && root.access != access;
-            root.access = access;
         }
         // No folder lies below a path that is not absolute.
         (root.path, root.place_in_repository) = (format!("qdrant:{collection}").into(), Some(String::new()));

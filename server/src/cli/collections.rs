@@ -233,7 +233,9 @@ impl Restore {
             jobs.values().try_for_each(Destination::check_empty)?;
         }
         for Destination { collection, file, .. } in jobs.into_values() {
-            collection.store().restore(&file)?;
+            for warning in pincite_ingest::restore(&collection, &file)?.warnings {
+                eprint(pincite_shared::process::printable(&format!("warning {}: {}", warning.source, warning.reason)));
+            }
             let Holdings { name, documents, notes, .. } = Holdings::of(&collection);
             print(format!("Restored `{name}`. Documents: {documents}. Notes: {notes}."));
         }

@@ -147,7 +147,7 @@ fn a_copy_follows_its_collection_and_outlives_it(backend: &Backend) {
     from.state().points.insert(7, method("SortItems", 120));
     assert_eq!(counts(&sandbox.ingest(&["--from-qdrant", "kb"])), [2, 3, 1]);
     assert_eq!(counts(&sandbox.ingest(&["--from-qdrant", "kb", "--leave-out", "kind=scene_element"])), [0, 4, 1]);
-    assert_eq!(counts(&sandbox.ingest(&["--from-qdrant", "kb"])), [0, 4, 0]);
+    assert_eq!(counts(&sandbox.ingest(&["--from-qdrant", "kb", "--leave-out", "kind=other"])), [0, 4, 0]);
     assert!(sandbox.search(&json!({"query": "Ilse"}))["results"][0]["content"].as_str().unwrap().contains("rooibos"));
 
     // Nothing below asks the other server.
@@ -229,7 +229,26 @@ fn fields_visibility_and_keys_are_as_they_are_given() {
     assert_eq!(sandbox.search(&json!({"query": "otters"}))["result_count"], 0);
     assert_eq!(sandbox.serve(&["--agent", "ann"]).search("otters")["result_count"], 1);
     sandbox.run("pincite", &["restore", "copy.sqlite", "--force"]).expect_status(0);
+    assert_eq!(sandbox.search(&json!({"query": "otters"}))["result_count"], 0);
     assert_eq!(counts(&sandbox.ingest(&["--from-qdrant", "kb"])), [0, 1, 0]);
+}
+
+#[test]
+fn a_private_import_is_its_owners_and_keeps_most_of_its_points_until_it_is_told() {
+    let (sandbox, from) = (Sandbox::new(), StandIn::new((0..14).map(|n| json!({"text": format!("Otter {n}.")}))));
+    let run = |more: &[&str]| sandbox.run("pincite-ingest", &[&from.args(more)[..], &["--no-wait"]].concat());
+    let seen_by = |agent| sandbox.run("pincite", &["ls", "--agent", agent]).stdout.lines().count();
+    run(&["--agent", "ann", "--visibility", "private"]).expect_status(0);
+    run(&["--agent", "ben", "--visibility", "private"]).expect_status(2);
+    sandbox.ingest(&["--forget", "kb"]);
+    run(&["--name", "again"]).expect_status(0);
+    assert_eq!((seen_by("ann"), seen_by("ben")), (14, 0));
+
+    from.state().points.retain(|id, _| *id < 3);
+    assert!(run(&[]).expect_status(1).stdout.contains("--prune"));
+    assert_eq!(seen_by("ann"), 14);
+    run(&["--prune", "--agent", "ann", "--visibility", "public"]).expect_status(0);
+    assert_eq!(seen_by("ben"), 2);
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod ingest;
 mod notes;
 mod operator;
 mod orchestrator;
+mod private;
 mod project;
 mod protocol;
 mod qdrant_support;

@@ -53,7 +53,7 @@ fn what_is_behind_a_broken_link_is_kept_until_the_link_is_deleted() {
     for (link, target) in [("docs/link", "../ext"), ("docs/link.md", "../ext/deep/b.md")] {
         let sandbox = with_files(&["docs/a.md", "ext/deep/b.md"]);
         std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
-        assert_eq!(counts(&sandbox.ingest(&["docs"])), json!([2, 0, 0]));
+        assert_eq!(counts(&sandbox.ingest(&["docs", "--follow-links"])), json!([2, 0, 0]));
         fs::rename(sandbox.path("ext"), sandbox.path("gone")).unwrap();
         for path in ["docs", link] {
             expect_kept(&sandbox, path, link, "mend or delete the link");
@@ -81,7 +81,7 @@ fn a_broken_link_with_no_documents_is_only_skipped() {
 fn a_linked_folder_that_is_empty_or_cannot_be_opened_is_kept() {
     let sandbox = with_files(&["docs/a.md", "ext/b.md"]);
     std::os::unix::fs::symlink("../ext", sandbox.path("docs/link")).unwrap();
-    sandbox.ingest(&["docs"]);
+    sandbox.ingest(&["docs", "--follow-links"]);
     fs::remove_file(sandbox.path("ext/b.md")).unwrap();
     expect_kept(&sandbox, "docs", "docs/link", "has no files");
     // Permissions do not stop root, but a link to itself stops everyone.

@@ -125,6 +125,7 @@ fn a_watcher_keeps_what_is_behind_a_broken_link_until_the_link_is_deleted() {
     sandbox.write("docs/a.md", "Otters float.");
     sandbox.write("ext/b.md", "Badgers dig.");
     std::os::unix::fs::symlink("../ext", sandbox.path("docs/link")).unwrap();
+    sandbox.ingest(&["docs", "--follow-links"]);
     let mut is_deleted = false;
     each_run(&sandbox, |run, report| {
         assert!(is_deleted || report.removed == 0, "{report}");

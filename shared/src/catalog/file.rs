@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Root, root_label};
 use crate::Result;
+use crate::access::Access;
 use crate::hash::sha256;
 use crate::process::now_ms;
 use crate::store::{Filter, Point, PointId, Points, Space};
@@ -124,6 +125,18 @@ pub struct FileRecord {
     /// The file as it was when it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed_stat: Option<Stat>,
+    /// The file system's id of the file that was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<u64>,
+    /// Its access, if that is not its root's because it is in another place or came from one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held: Option<Access>,
+    /// Whether it is not public, and has left its [`super::Trace`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_traced: bool,
+    /// Whether it vanished with most of its root, so that its documents are hidden and kept.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_missing: bool,
 }
 
 impl FileRecord {

@@ -1,5 +1,6 @@
 //! A folder, a file or another tool's collection that was given to ingest, with the options that it remembers.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,13 @@ pub struct Root {
     /// The order of dates such as `03/04/2026`, where a file does not show it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date_order: Option<DateOrder>,
+    /// Whether links that lead out of it are followed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub follow_links: bool,
+    /// The links that are followed anyway, because an earlier release read documents through them: the target of each,
+    /// by its path below the root. `None` until this release has looked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_links: Option<BTreeMap<PathBuf, PathBuf>>,
     /// Whether it is a software project, whose tools' hidden folders are read too.
     pub project: bool,
     /// Its path in its project or repository, which is empty at the top. `None` if it is in neither.
@@ -53,7 +61,7 @@ pub struct Root {
     /// The sources of its files and folders that were forgotten, and stay out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub forgotten: Vec<String>,
-    /// Present unless it is public.
+    /// That of its [`super::Place`]. Present unless it is public.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub access: Option<Access>,
     /// Whether some of its documents may still have the access that it had before.

@@ -40,6 +40,7 @@ impl Scan<'_> {
         let mut files: Vec<FileRecord> =
             self.collection.store().read(|points| points.records(&FileRecord::filter(&root.name)))?;
         files.sort_by(|a, b| a.source.cmp(&b.source));
+        let survey = pincite_ingest::survey(self.collection, self.viewer, self.roots, root, &mut files)?;
         let (is_here, prefixes) = (root.path.exists(), self.prefixes);
         if !is_here {
             self.doubt(&root.name, "its folder is out of reach, so its files may have changed");
@@ -55,7 +56,7 @@ impl Scan<'_> {
                 FileState::Failed(reason) => self.skipped(root, &file.source, reason),
             }
         }
-        let survey = pincite_ingest::survey(self.collection, self.roots, root, &files)?;
+        survey.missing.iter().for_each(|missing| self.doubt(&root.name, missing));
         self.listing.has_ignored |= !survey.ignored.is_empty();
         for source in survey.new.iter().filter(|source| is_below(source, prefixes)) {
             // Some files that are too large to index are never recorded, and so are always new.
@@ -135,6 +136,10 @@ impl Scan<'_> {
     /// and of a likely secret not even that much.
     fn skipped(&mut self, root: &Root, source: &str, reason: &str) {
         let path = place(root, source);
+        // What a link leads to is no part of the root unless it is indexed.
+        if path.is_symlink() {
+            return;
+        }
         let remark = match load(&path) {
             Ok(None) if !is_source(source) || !path.is_file() => return,
             Ok(Some(bytes)) if likely_secret(&path, &bytes).is_none() => match self.text_with_name(&bytes) {
