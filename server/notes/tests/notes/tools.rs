@@ -41,7 +41,7 @@ fn a_note_comes_back_as_it_was_written(place: &Place) {
     assert!(again["knowledge_type"] == "note" && again["visibility"] == "public");
 
     let sloppy = json!({
-        "taskCode": "auth-12", "title": "Lunch", "body": "Soup.", "knowledge_type": "HandOff", "tags": "[\"a\", \"A\", \"b\"]",
+        "taskCode": "t-1", "title": "Lunch", "body": "Soup.", "knowledge_type": "HandOff", "tags": "[\"a\", \"A\", \"b\"]",
         "parent_knowledge_id": again["id"].to_string(), "confidence_score": "1", "visibility": "", "artifacts": null,
         "requesting_agent_name": "ada",
     });
