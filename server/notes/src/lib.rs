@@ -32,7 +32,7 @@ mod transfer;
 mod writer;
 
 pub use follow::{CitedText, Document, Follower, Whereabouts};
-pub use reader::follow;
+pub use reader::follow_citation;
 pub use sources::split_lines;
 pub use state::Notes;
 pub use task::{NoteHeading, Task, TaskNotes};

@@ -16,7 +16,7 @@ use crate::reply;
 use crate::sources::{Citation, Library, reference};
 
 /// What has become of the source that a note lists as `cited`, and the document that has or had the text, if any.
-pub fn follow(shelf: Shelf, id: i64, cited: &str) -> Result<Option<((Head, Body), Whereabouts)>> {
+pub fn follow_citation(shelf: Shelf, id: i64, cited: &str) -> Result<Option<((Head, Body), Whereabouts)>> {
     let reader = Reader { points: shelf.points, viewer: shelf.viewer, stamp: Stamp::read(shelf.points)? };
     let note = reader.one("knowledge_id", id)?;
     let citation = reader.citations(&note).find(|citation| citation.to_string() == cited);

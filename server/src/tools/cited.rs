@@ -136,5 +136,5 @@ impl CitedText for Quote {
 
 /// The source that a note lists as `cited`. `None` if its document has gone, and no other has the text.
 pub(super) fn of_note(shelf: Shelf, id: i64, cited: &str) -> Result<Option<Followed>> {
-    Ok(pincite_notes::follow(shelf, id, cited)?.map(Followed::new))
+    Ok(pincite_notes::follow_citation(shelf, id, cited)?.map(Followed::new))
 }
