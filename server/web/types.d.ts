@@ -232,6 +232,8 @@ export interface components {
       metadata?: {
         [key: string]: string[];
       };
+      /** @description Its document's date, as ISO text. */
+      date?: string | null;
       /**
        * Format: uint
        * @description The passage's first line, counted from 1.
@@ -384,10 +386,14 @@ export interface components {
       metadata: {
         [key: string]: string[];
       };
+      /** @description Its one date, as ISO text. */
+      date?: string | null;
       /** @description It changes when the document does. Excerpts of two versions do not fit together. */
       version: string;
       /** @description With `quote` or `knowledge_id`. */
       cited?: components["schemas"]["Cited"] | null;
+      /** @description The caption and the header of the table in which `content` starts, if it lacks them. */
+      context?: string | null;
       content: string;
       /** Format: uint */
       start_line: number;
@@ -568,6 +574,58 @@ export interface components {
     Unsearched: {
       source: string;
       reason: string;
+    };
+    /** @description The tables, or the result of `sql`. */
+    Records: {
+      /** @description Without `sql`. */
+      tables?: components["schemas"]["ListedTable"][] | null;
+      columns?: string[] | null;
+      rows?: unknown[][] | null;
+      /**
+       * Format: uint
+       * @description How many `rows` has.
+       */
+      row_count?: number | null;
+      /** @description Whether there is more than the reply holds. */
+      truncated: boolean;
+      /** @description The columns that were read and have cells that are not of their type. Those are NULL. */
+      unread?: components["schemas"]["Unread"][];
+      warnings?: string[];
+    };
+    ListedTable: {
+      name: string;
+      /** @description Its file. Empty for `documents`. */
+      source: string;
+      /** @description Its sheet or list. */
+      sheet?: string | null;
+      /** Format: uint */
+      rows: number;
+      /** @description Empty if the reply has no room for them. */
+      columns: components["schemas"]["Column"][];
+      /** @description One row, with long texts cut. */
+      sample: {
+        [key: string]: unknown;
+      };
+    };
+    /** @description A column of a table. */
+    Column: {
+      /** @description As its header has it. */
+      name: string;
+      /** @description Dates are ISO text. */
+      type: components["schemas"]["Kind"];
+      /** @description What its numbers count, if its cells say. Durations are in `seconds`. */
+      unit?: string | null;
+    };
+    /**
+     * @description A column's type.
+     * @enum {string}
+     */
+    Kind: "text" | "number" | "date";
+    Unread: {
+      table: string;
+      column: string;
+      /** Format: uint */
+      count: number;
     };
     /** @description What a put did. */
     Stored: {
@@ -1469,6 +1527,7 @@ export interface components {
       get_document: components["schemas"]["Excerpt"];
       list_sources: components["schemas"]["Sources"];
       search_code: components["schemas"]["CodeReply"];
+      query_records: components["schemas"]["Records"];
       put_document: components["schemas"]["Stored"];
       delete_document: components["schemas"]["Deleted"];
       create_knowledge: components["schemas"]["CreatedNote"];
@@ -1532,6 +1591,11 @@ export type Uses = components["schemas"]["Uses"];
 export type FileUses = components["schemas"]["FileUses"];
 export type Use = components["schemas"]["Use"];
 export type Unsearched = components["schemas"]["Unsearched"];
+export type Records = components["schemas"]["Records"];
+export type ListedTable = components["schemas"]["ListedTable"];
+export type Column = components["schemas"]["Column"];
+export type Kind = components["schemas"]["Kind"];
+export type Unread = components["schemas"]["Unread"];
 export type Stored = components["schemas"]["Stored"];
 export type Deleted = components["schemas"]["Deleted"];
 export type CreatedNote = components["schemas"]["CreatedNote"];
