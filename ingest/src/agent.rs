@@ -21,6 +21,8 @@ pub struct Holdings {
     pub documents: Vec<Head>,
     /// The roots that it hid.
     pub roots: Vec<Root>,
+    /// How many files are hidden for it in other roots.
+    pub files: usize,
 }
 
 /// What a release did.
@@ -40,16 +42,21 @@ impl Holdings {
     pub fn of(collection: &Collection, agent: &str) -> Result<Self> {
         collection.store().read(|points| {
             let (mut documents, mut roots) = (points.records::<Head>(&Head::filter_of_put())?, Root::all(points)?);
+            let mut files = 0;
+            for root in roots.iter().filter(|root| !is_of(agent, root.access.as_ref())) {
+                let all: Vec<FileRecord> = points.records(&FileRecord::filter(&root.name))?;
+                files += all.iter().filter(|file| is_of(agent, file.held.as_ref())).count();
+            }
             documents.retain(|head| is_of(agent, head.access.as_ref()));
             roots.retain(|root| is_of(agent, root.access.as_ref()));
-            Ok(Self { documents, roots })
+            Ok(Self { documents, roots, files })
         })
     }
 }
 
 /// Lets any caller that names the agent reach what it hid while bound.
 pub fn release(collection: &Collection, agent: &str) -> Result<Released> {
-    let Holdings { documents, roots } = Holdings::of(collection, agent)?;
+    let Holdings { documents, roots, .. } = Holdings::of(collection, agent)?;
     let (options, mut released) = (Options::default(), Released::default());
     let job = Job::new(collection, &options)?;
     let is_bound = |access: Option<&Access>| access.is_some_and(|access| !access.unbound);
@@ -118,7 +125,7 @@ pub fn erase(collection: &Collection, agent: &str) -> Result<Holdings> {
 /// Refuses a watcher of an erased root, which starts again with its server and not because anyone asked.
 pub(crate) fn refuse_if_erased(job: &Job, watched: &Path) -> Result<()> {
     for folder in watched.ancestors() {
-        if job.read(|points| Deletion::Folder(folder).covers(points, 0))? && stored::is_forgotten(job, folder)? {
+        if stored::is_erased(job, folder)? {
             return Err(Error::conflict("it was erased with its agent; ingest it again to take it back"));
         }
     }

@@ -257,6 +257,11 @@ fn choose(job: &Job, path: &Path, roots: &[Root], places: &Places) -> Result<Tar
             root.access = narrowest(visibility::restriction(&wanted), now);
         }
     }
+    for place in places.0.iter().filter(|place| is_new && place.path != path && place.path.starts_with(path)) {
+        if stored::is_erased(job, &place.path)? {
+            root.forgotten.push(source_of(&root, &place.path));
+        }
+    }
     if root.path != path {
         let scope = source_of(&root, path);
         root.forgotten.retain(|forgotten| *forgotten != scope);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use pincite_shared::Result;
-use pincite_shared::catalog::{FileRecord, Head, Import, Root, file_label, root_label};
+use pincite_shared::catalog::{Deletion, FileRecord, Head, Import, Root, file_label, root_label};
 use pincite_shared::lock::FileLock;
 use pincite_shared::store::{Filter, Point, PointId, Space};
 
@@ -115,6 +115,11 @@ pub(crate) fn mark_forgotten(job: &Job, path: &Path) -> Result<()> {
 
 pub(crate) fn is_forgotten(job: &Job, path: &Path) -> Result<bool> {
     job.read(|points| Ok(!points.get(Space::Records, &[mark_id(path)])?.is_empty()))
+}
+
+/// Whether a path was forgotten because its agent was erased. Only naming it to an ingest takes it back.
+pub(crate) fn is_erased(job: &Job, path: &Path) -> Result<bool> {
+    Ok(job.read(|points| Deletion::Folder(path).covers(points, 0))? && is_forgotten(job, path)?)
 }
 
 /// For a path that is asked for again.

@@ -99,7 +99,7 @@ impl Folder {
             return Err(outside());
         }
         if self.is_closed(&path) {
-            return Err(Error::forbidden(format!("`{given}` is in a root that is hidden from you")));
+            return Err(Error::forbidden(format!("`{given}` is hidden from you")));
         }
         let real = real_path(&self.root.join(path)).ok_or_else(outside)?;
         let below = real.strip_prefix(&self.root).map_err(|_| outside())?;

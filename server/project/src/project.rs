@@ -1,13 +1,14 @@
 //! The state that the tools close over.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pincite_notes::Notes;
-use pincite_shared::access::Viewer;
-use pincite_shared::catalog::Root;
+use pincite_shared::access::{Access, Viewer};
+use pincite_shared::catalog::{Place, Root};
+use pincite_shared::store::Points;
 use pincite_shared::{Collection, Error, Result};
 use pincite_tool::{Caller, IndexState};
 
@@ -16,6 +17,9 @@ use crate::unity;
 
 /// The namespace of each indexed version of a file, which never changes.
 pub(crate) type Namespaces = Mutex<HashMap<String, Option<String>>>;
+
+/// Who sees what is at each path.
+type Places = BTreeMap<PathBuf, Option<Access>>;
 
 /// A project's folder, with the cache of what has been read from it.
 pub struct Project {
@@ -27,8 +31,8 @@ pub struct Project {
     /// `None` where notes are not offered.
     pub(crate) notes: Option<Arc<Notes>>,
     pub(crate) namespaces: Namespaces,
-    /// The roots as they were last read, which say who may read the files while the store is out of reach.
-    roots: Mutex<Vec<Root>>,
+    /// As they were last read, for when the store is out of reach.
+    places: Mutex<Places>,
     pub(crate) editor: unity::Link,
     /// How this process's indexing of the project stands, if it indexes it.
     pub(crate) index_state: Box<dyn Fn() -> Option<IndexState> + Send + Sync>,
@@ -50,28 +54,26 @@ impl Project {
             serena_home: None,
             notes,
             namespaces: Namespaces::default(),
-            roots: Mutex::default(),
+            places: Mutex::default(),
             editor: unity::Link::default(),
             index_state: Box::new(index_state),
         }
     }
 
-    /// The files that this caller may read: all but those of the roots that are hidden from it.
+    /// The files that this caller may read: all but those that are hidden from it.
     pub(crate) fn files_for(&self, caller: &Caller) -> Result<Files> {
         let (viewer, top) =
             (Viewer::new(caller.agent.as_deref(), caller.team.as_deref(), None)?, self.files.folder.root());
-        if let Ok(roots) = self.collection.store().read(Root::all) {
-            *self.roots.lock() = roots;
+        if let Ok(now) = self.collection.store().read(places) {
+            *self.places.lock() = now;
         }
-        let roots = self.roots.lock();
-        let around = roots.iter().filter(|root| top.starts_with(&root.path)).max_by_key(|root| &root.path);
-        if around.is_some_and(|root| !viewer.sees(root.access.as_ref())) {
-            return Err(Error::forbidden(
-                "the project's root is hidden from you; call as its owner, by a token or --agent",
-            ));
+        let places = self.places.lock();
+        let is_hidden = |(_, access): &(&PathBuf, &Option<Access>)| !viewer.sees(access.as_ref());
+        if places.iter().rfind(|(path, _)| top.starts_with(path)).is_some_and(|around| is_hidden(&around)) {
+            return Err(Error::forbidden("the project is hidden from you; call as its owner, by a token or --agent"));
         }
-        let hidden = roots.iter().filter(|root| root.path.starts_with(top) && !viewer.sees(root.access.as_ref()));
-        Ok(self.files.without(hidden.map(|root| root.path.clone()).collect()))
+        let hidden = places.iter().filter(is_hidden).map(|(path, _)| path).filter(|path| path.starts_with(top));
+        Ok(self.files.without(hidden.cloned().collect()))
     }
 
     /// Adds Serena's global memories and settings, which are kept in this folder.
@@ -79,4 +81,11 @@ impl Project {
     pub fn with_serena_home(self, home: Option<PathBuf>) -> Self {
         Self { serena_home: home.map(|home| Files::new(home.canonicalize().unwrap_or(home))), ..self }
     }
+}
+
+/// A private folder stays one after its root is forgotten, and a root of an earlier release is not yet a place.
+fn places(points: &dyn Points) -> Result<Places> {
+    let roots =
+        Root::all(points)?.into_iter().filter(|root| root.access.is_some()).map(|root| (root.path, root.access));
+    Ok(Place::all(points)?.into_iter().map(|place| (place.path, place.access)).chain(roots).collect())
 }

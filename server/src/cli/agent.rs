@@ -75,16 +75,20 @@ impl Inventory {
     }
 
     fn is_empty(&self) -> bool {
-        self.notes + self.holdings.documents.len() + self.holdings.roots.len() + self.tokens.unwrap_or(0) == 0
+        let Holdings { documents, roots, files } = &self.holdings;
+        self.notes + documents.len() + roots.len() + files + self.tokens.unwrap_or(0) == 0
     }
 }
 
 impl fmt::Display for Inventory {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { notes, holdings: Holdings { documents, roots }, tokens } = self;
+        let Self { notes, holdings: Holdings { documents, roots, files }, tokens } = self;
         writeln!(out, "Notes          {notes}\nPut documents  {}", documents.len())?;
         for root in roots {
             writeln!(out, "Root           {} ({}), from {}", root.name, root.visibility(), root.path.display())?;
+        }
+        if *files > 0 {
+            writeln!(out, "Files          {files}, in others' roots")?;
         }
         match tokens {
             Some(count) => write!(out, "Tokens         {count}"),

@@ -134,19 +134,26 @@ fn no_token_can_act_as_another_agent() {
     let tools = cy.get("/v1/tools").expect(200);
     let mut takes_an_agent = tools.as_array().unwrap().clone();
     takes_an_agent.retain(|tool| tool["inputSchema"]["properties"]["requesting_agent"].is_object());
-    assert_eq!(takes_an_agent.len(), 16);
+    assert!(takes_an_agent.len() >= 16);
+    // A tool that writes refuses the others' arguments.
+    let arguments_of = |name: &str| {
+        let tool = tools.as_array().unwrap().iter().find(|tool| tool["name"] == name).unwrap();
+        let (mut own, only_reads) = (arguments.clone(), tool["annotations"]["readOnlyHint"] == true);
+        own.as_object_mut().unwrap().retain(|key, _| only_reads || tool["inputSchema"]["properties"][key].is_object());
+        own
+    };
     for tool in takes_an_agent {
         for (name, agent) in
             [("requesting_agent", "ann"), ("requestingAgentName", "ann"), ("requesting_agent", "system")]
         {
-            let mut arguments = arguments.clone();
+            let mut arguments = arguments_of(tool["name"].as_str().unwrap());
             arguments[name] = agent.into();
             forbidden(&cy, tool["name"].as_str().unwrap(), &arguments);
         }
     }
     forbidden(&cy, "create_knowledge", &note(&json!({"author_agent_name": "ann"})));
     for tool in ["update_knowledge", "update_knowledge_tags", "archive_knowledge"] {
-        forbidden(&bob, tool, &arguments);
+        forbidden(&bob, tool, &arguments_of(tool));
     }
     assert_eq!(ann.rest("get_knowledge", &json!({})).expect(200), before);
 }

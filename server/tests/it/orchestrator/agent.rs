@@ -88,7 +88,9 @@ fn erasing_removes_one_agents_data_for_good(backend: &Backend) {
 
     let restored = sandbox.pipe(&dump, &["notes", "restore", "--include-deleted"]).expect_status(0).json();
     assert_eq!((&restored["erased"], &restored["documents_erased"]), (&json!(1), &json!(2)));
-    sandbox.ingest(&[]);
+    assert_eq!(sandbox.ingest(&[])["indexed"], 0);
+    // The watcher makes a new root around it.
+    sandbox.ingest(&["--forget", "docs"]);
     sandbox.write("docs/new.md", "Badgers dig.");
     let mut watching = sandbox.serve(&["--agent", "ana", "--watch", "docs", "--watch", "docs/diary"]);
     eventually("both watchers have run", || {

@@ -222,6 +222,7 @@ fn the_project_tools_read_no_file_of_a_hidden_root() {
     let hide = |path| sandbox.ingest(&[path, "--no-wait", "--agent", "ana", "--visibility", "private"]);
     hide("project/hr");
     hide("project/.serena/memories/mine");
+    sandbox.ingest(&["--forget", "hr"]);
     let [mut ana, mut ben] =
         ["ana", "ben"].map(|agent| sandbox.serve(&["--project", "project", "--read-only", "--agent", agent]));
     for (tool, arguments, hidden) in [
