@@ -83,12 +83,15 @@ impl<'a> Guard<'a> {
         let mut origins: Vec<&Access> = self.traces.with_id(file.id).map(|trace| &trace.access).collect();
         // Two private folders often have the same text, such as one plan for two athletes. Each keeps its own.
         let mut hints = Vec::new();
-        for (trace, likeness) in self.traces.like(&sentences) {
+        // An edit of a public file also reaches its hard links in private folders, which may be read first.
+        let is_known = file.id.is_some_and(|id| self.free.1.contains(&id));
+        let is_original = is_known && path.metadata().is_ok_and(|file| cfg!(unix) && has_several_names(&file));
+        for (trace, likeness) in self.traces.like(if is_original { &[] } else { &sentences }) {
             if trace.access.visibility > by_place && (likeness == Likeness::Copy || self.has_gone(trace)?) {
                 hints.push(&trace.access);
             }
         }
-        if !self.free.0.contains(&file.source) && file.id.is_none_or(|id| !self.free.1.contains(&id)) {
+        if !self.free.0.contains(&file.source) && !is_known {
             let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root.path));
             hints.extend(folders.flat_map(|folder| self.traces.with_id(id_at(folder))).map(|trace| &trace.access));
             hints.extend((by_place < Visibility::Private).then(|| self.hard_link(&path)).flatten());

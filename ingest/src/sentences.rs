@@ -11,6 +11,9 @@ use crate::places::short_digest;
 /// A shorter sentence, such as a heading or a closing brace, counts only in a file that has no other.
 const MIN_WORDS: usize = 3;
 
+/// Two files that share fewer letters and digits than this, such as `TODO`, do so by chance.
+const MIN_BYTES: usize = 8;
+
 /// The digests, in ascending order. Letter case, spacing and punctuation make no difference. A record counts as one
 /// sentence, since other tables have its single values too.
 pub(crate) fn sentences(documents: &[(Head, Body)]) -> Vec<u64> {
@@ -20,7 +23,7 @@ pub(crate) fn sentences(documents: &[(Head, Body)]) -> Vec<u64> {
         let words: Vec<&str> = sentence.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
         // A script without spaces has few words, and long ones.
         let is_long = words.len() >= MIN_WORDS || words.iter().any(|word| word.len() > 20);
-        if !words.is_empty() {
+        if words.iter().map(|word| word.len()).sum::<usize>() >= MIN_BYTES {
             if is_long { &mut long } else { &mut short }.push(short_digest(&words));
         }
     };

@@ -38,8 +38,8 @@ pub(crate) fn trace(file: &FileRecord, access: Access, folders: Vec<u64>, senten
         folders,
         text: Some(short_digest(&[&format!("{sentences:?}")])),
         sentences: sample.to_vec(),
+        common: Vec::new(),
         limit: sentences.get(sample.len()).map_or(u64::MAX >> 12, |next| next - 1),
-        sampled: sample.len(),
         is_checked: false,
     }
 }
@@ -80,7 +80,9 @@ impl Traces {
     /// then may be out of the store just now, as after a restore.
     pub fn as_before(&self, trace: Trace) -> Trace {
         match self.by_key.get(&trace.key).map(|at| &self.all[*at]) {
-            Some(before) if before.text == trace.text => Trace { sentences: before.sentences.clone(), ..trace },
+            Some(before) if before.text == trace.text => {
+                Trace { sentences: before.sentences.clone(), common: before.common.clone(), ..trace }
+            }
             _ => trace,
         }
     }
@@ -90,7 +92,7 @@ impl Traces {
         id.and_then(|id| self.by_digest.get(&id)).into_iter().flatten().map(|at| &self.all[*at])
     }
 
-    /// The traces of files that are like one with these `sentences`.
+    /// The traces of files that are like one with these `sentences`. Text that a wider audience has too is not enough.
     pub fn like(&self, sentences: &[u64]) -> Vec<(&Trace, Likeness)> {
         let mut shared = HashMap::<usize, usize>::new();
         for at in sentences.iter().filter_map(|sentence| self.by_digest.get(sentence)).flatten() {
@@ -99,10 +101,13 @@ impl Traces {
         let likeness = |(at, shared): (usize, usize)| {
             let trace = &self.all[at];
             let own = sentences.partition_point(|sentence| *sentence <= trace.limit);
-            if 10 * shared >= 9 * trace.sampled || shared >= MIN_EXCERPT && 10 * shared >= 9 * own {
+            let all = shared + trace.common.iter().filter(|common| sentences.binary_search(common).is_ok()).count();
+            let (secret, whole) = (trace.sentences.len(), trace.sentences.len() + trace.common.len());
+            let has_it = 10 * shared >= 9 * secret && 10 * all >= 9 * whole;
+            if has_it || shared >= MIN_EXCERPT && 10 * all >= 9 * own {
                 Some((trace, Likeness::Copy))
             } else {
-                (2 * shared >= trace.sampled.max(own)).then_some((trace, Likeness::Similar))
+                (2 * shared >= secret && 2 * all >= whole.max(own)).then_some((trace, Likeness::Similar))
             }
         };
         shared.into_iter().filter_map(likeness).collect()
@@ -170,6 +175,6 @@ fn take_out(trace: &mut Trace, is_unwanted: impl Fn(&u64) -> bool) -> bool {
     let before = size(trace);
     trace.file.take_if(|id| is_unwanted(id));
     trace.folders.retain(|id| !is_unwanted(id));
-    trace.sentences.retain(|sentence| !is_unwanted(sentence));
+    trace.common.extend(trace.sentences.extract_if(.., |sentence| is_unwanted(sentence)));
     size(trace) < before
 }

@@ -22,9 +22,9 @@ pub struct Trace {
     pub text: Option<u64>,
     /// The digests of its sentences that are at most `limit`, without those that a wider audience has.
     pub sentences: Vec<u64>,
+    /// The others that are at most `limit`.
+    pub common: Vec<u64>,
     pub limit: u64,
-    /// How many sentences were at most `limit` before any was taken out.
-    pub sampled: usize,
     /// Whether what a wider audience had already has been taken out.
     pub is_checked: bool,
 }

@@ -143,13 +143,14 @@ fn a_private_copy_changes_nothing_for_the_public_original_or_for_another_owner()
     site.ingest(&["diary"], &PRIVATE);
     site.ingest(&["bens", "--agent", "ben", "--visibility", "private"], &[]);
     site.rename("pub/a.md", "pub/renamed.md");
-    site.edit("pub/b.md");
-    for args in [&[][..], &["--forget", "pub"], &["pub"]] {
-        let report = site.0.ingest(args);
-        assert!(!report["warnings"].to_string().contains("private"), "{report}");
-    }
+    site.0.write("pub/b.md", "# heron\n\nIt was written again, in place.\n");
+    let report = site.ingest(&[], &[]);
+    assert!(report["warnings"].is_null(), "{report}");
     site.expect("cy", &["heron", "otter"]);
     site.expect("ben", &["heron", "otter", "taper"]);
+    site.0.ingest(&["--forget", "pub"]);
+    site.ingest(&["pub"], &[]);
+    assert!(site.words("cy").contains("otter"));
 }
 
 #[test]
