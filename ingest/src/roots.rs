@@ -203,7 +203,7 @@ fn choose(job: &Job, path: &Path, roots: &[Root], places: &Places) -> Result<Tar
             root.clone()
         }
         _ => {
-            let new = new_root(job, path, name, roots)?;
+            let new = without_erased(job, new_root(job, path, name, roots)?, places)?;
             let access = new.access.clone().or_else(|| places.access_at(path));
             let is_unsaid = access.is_none() && options.visibility.is_none();
             Root { access: if is_unsaid { access_of_original(job, path, roots)? } else { access }, ..new }
@@ -255,11 +255,6 @@ fn choose(job: &Job, path: &Path, roots: &[Root], places: &Places) -> Result<Tar
         splits_root = now == root.access && now != visibility::restriction(&wanted);
         if is_new {
             root.access = narrowest(visibility::restriction(&wanted), now);
-        }
-    }
-    for place in places.0.iter().filter(|place| is_new && place.path != path && place.path.starts_with(path)) {
-        if stored::is_erased(job, &place.path)? {
-            root.forgotten.push(source_of(&root, &place.path));
         }
     }
     if root.path != path {
@@ -322,6 +317,16 @@ fn place_in_repository(root: &Root, roots: &[Root]) -> Option<String> {
     let top = above().find(is_project).or_else(|| above().find(|dir| dir.join(".git").exists()));
     let below = root.path.strip_prefix(top.or_else(|| above().find(|dir| root.code && dir.is_dir()))?).ok()?;
     Some(below.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+}
+
+/// A root in a new place leaves out the folders in it that were erased with their agent.
+fn without_erased(job: &Job, mut root: Root, places: &Places) -> Result<Root> {
+    for place in places.0.iter().filter(|place| place.path != root.path && place.path.starts_with(&root.path)) {
+        if stored::is_erased(job, &place.path)? {
+            root.forgotten.push(source_of(&root, &place.path));
+        }
+    }
+    Ok(root)
 }
 
 fn new_root(job: &Job, path: &Path, given: Option<&str>, roots: &[Root]) -> Result<Root> {

@@ -91,7 +91,7 @@ fn a_list_of_uses_is_whole_only_while_no_file_is_in_doubt(backend: &Backend) {
     sandbox.write("tea/page.html", "<p>Tea is ready.</p>\n<a href=\"{{ boil() }}\">Again</a>\n");
     sandbox.write("tea/logo.png", b"\x89PNG\0\0boil");
     sandbox.write("tea/uv.lock", "name = \"pot\"\n");
-    sandbox.write("mine/own.py", "boil()\n");
+    sandbox.write("mine/own.py", "mine = boil()\n");
     sandbox.ingest(&["--code", "--no-wait", "tea"]);
     sandbox.ingest(&["--code", "--no-wait", "mine", "--visibility", "private", "--agent", "ann"]);
     let list = boil();
