@@ -236,15 +236,7 @@ fn choose(job: &Job, path: &Path, roots: &[Root], places: &Places) -> Result<Tar
         root.place_in_repository = place_in_repository(&root, roots);
         root.checkout = Checkout::around(&root.path);
     }
-    if let Some(follow) = options.follow_links {
-        if follow && root.project {
-            return Err(Error::invalid("a project's links are never followed; ingest what they lead to as a root"));
-        }
-        (root.follow_links, root.kept_links) = (follow, Some(BTreeMap::new()));
-    } else if root.kept_links.is_none() && outage::of_root(&root, true).is_none() {
-        let files = stored::files(job, former_name.as_ref().unwrap_or(&root.name))?;
-        root.kept_links = Some(links::in_use(job.collection, &root, &files)?);
-    }
+    choose_links(job, &mut root, former_name.as_deref())?;
     let mut splits_root = false;
     if let Some(wanted) = visibility::wanted(job)? {
         let now = places.access_at(path).or_else(|| root.access.clone());
@@ -272,6 +264,20 @@ fn choose(job: &Job, path: &Path, roots: &[Root], places: &Places) -> Result<Tar
         )));
     }
     Ok(Target { former_name, ..Target::new(root, path) })
+}
+
+/// Settles which links out of the root are followed.
+fn choose_links(job: &Job, root: &mut Root, former_name: Option<&str>) -> Result<()> {
+    if let Some(follow) = job.options.follow_links {
+        if follow && root.project {
+            return Err(Error::invalid("a project's links are never followed; ingest what they lead to as a root"));
+        }
+        (root.follow_links, root.kept_links) = (follow, Some(BTreeMap::new()));
+    } else if root.kept_links.is_none() && outage::of_root(root, true).is_none() {
+        let files = stored::files(job, former_name.unwrap_or(&root.name))?;
+        root.kept_links = Some(links::in_use(job.collection, root, &files)?);
+    }
+    Ok(())
 }
 
 /// The root's excludes after these options. An earlier one holds until it is taken back.
