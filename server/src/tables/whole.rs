@@ -130,7 +130,10 @@ fn render(records: &[(Head, Body)], names_sheets: bool) -> Body {
                 lines.push(header.clone());
             }
             block = (Some(table), caption);
-            let hidden = cell(HIDDEN).map_or(String::new(), |what| format!(" (hidden {what})"));
+            let in_columns =
+                head.fields.metadata.get("hidden columns").map(|names| format!("columns: {}", names.concat()));
+            let hidden =
+                cell(HIDDEN).or(in_columns.as_deref()).map_or(String::new(), |what| format!(" (hidden {what})"));
             lines.push(line(names.iter().map(|name| cell(name).unwrap_or_default()).chain([&*head.source])) + &hidden);
             context = Some(caption.map_or(header.clone(), |caption| format!("{caption}\n{header}")));
         } else {

@@ -40,7 +40,7 @@ impl Shelf<'_> {
 
     pub fn heads_with(&self, filter: Filter) -> Result<Vec<Head>> {
         let [public, restricted] = self.head_filters(filter).map(|filter| self.points.records(&filter));
-        Ok([public?, restricted?].concat())
+        Ok(public?.into_iter().chain(restricted?).collect())
     }
 
     pub fn count_documents(&self, filter: Filter) -> Result<usize> {

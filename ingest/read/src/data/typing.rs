@@ -61,11 +61,11 @@ fn tables(documents: &mut [Document]) -> Vec<Table> {
         let (own, latest) = known.entry(name.clone()).or_default();
         if own.is_empty() || !columns.is_empty() {
             let header: Vec<String> = columns.drain(..).map(|column| column.name).collect();
-            // A log may gain a column on the way.
+            // A log may gain or lose a column on the way.
             let is_alike = |at: &usize| {
                 let [old, new] =
                     [&tables[*at].header, &header].map(|names| names.iter().map(|name| name.to_lowercase()));
-                old.len() <= new.len() && new.len() < 2 * old.len() && old.zip(new).all(|(old, new)| old == new)
+                old.len().max(new.len()) < 2 * old.len().min(new.len()) && old.zip(new).all(|(old, new)| old == new)
             };
             *latest = own.iter().copied().find(is_alike).unwrap_or(tables.len());
             if *latest == tables.len() {

@@ -203,3 +203,9 @@ fn a_log_stays_one_table_when_it_gains_a_column_or_has_a_gap() {
         assert_eq!(tables, [""; 4], "{rest}");
     }
 }
+
+#[test]
+fn a_log_of_two_columns_is_no_form() {
+    let log = book("date,km / 1 Mar 2031,5 / 2 Mar 2031,rest / 3 Mar 2031,6 / 4 Mar 2031,ill / 5 Mar 2031,7", "");
+    assert_eq!(rows("a.xlsx", log)[..2], ["date: 1 Mar 2031; km: 5", "date: 2 Mar 2031; km: rest"]);
+}

@@ -16,7 +16,7 @@ use crate::body::words::one_line;
 use caption::Caption;
 use header::{Header, SAMPLE_ROWS};
 pub(crate) use row::Row;
-use row::{is_number, mostly};
+use row::{is_day, is_number, mostly};
 
 /// Where rows come from.
 #[derive(Clone, Copy)]
@@ -268,7 +268,8 @@ fn is_form(sample: &[Row], header: &Header) -> bool {
                     || !unnamed.is_empty()
             }
             2 if first.is_bold || below.iter().any(|row| row.filled() > 2) => false,
-            2 => header.rows.is_empty() || is_mixed(),
+            // A log's second column may say `rest` as often as it has a number.
+            2 => header.rows.is_empty() || is_mixed() && !mostly(below, first.indent(), is_day),
             _ => false,
         }
 }

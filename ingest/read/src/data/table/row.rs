@@ -1,6 +1,6 @@
 //! A table's row, and what its cells say of whether it holds names or values.
 
-use pincite_core::value::Period;
+use pincite_core::value::{DateOrder, Period};
 
 use crate::pattern::pattern;
 
@@ -109,12 +109,16 @@ pub(super) fn is_missing(cell: &str) -> bool {
         .is_match(cell)
 }
 
+/// Whether it is a day or a time on one, in either order of day and month.
+pub(super) fn is_day(cell: &str) -> bool {
+    Period::parse_in(cell, Some(DateOrder::Dmy)).is_some_and(|date| date.is_within_a_day())
+}
+
 fn is_period(cell: &str) -> bool {
     pattern!(r"^(?:19|20)[0-9]{2}(?:-[0-9-]+)?$").is_match(cell)
 }
 
 fn is_date_among_dates(cell: &str, column: usize, below: &[Row]) -> bool {
-    let is_date =
-        |cell: &str| cell.len() > 4 && is_period(cell) || Period::parse(cell).is_some_and(|it| it.is_within_a_day());
+    let is_date = |cell: &str| cell.len() > 4 && is_period(cell) || is_day(cell);
     is_date(cell) && mostly(below, column, is_date)
 }
