@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use pincite_ingest::Options;
-use pincite_shared::catalog::{Head, Root, Stamp};
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Documents, Filter, Kind, Root, Stamp};
 use pincite_shared::process::{eprint, printable, write_atomically};
-use pincite_shared::search::Calibration;
-use pincite_shared::store::{Filter, Kind};
-use pincite_shared::{Answer, Collection, Error, Result, SearchRequest, Settings};
+use pincite_shared::search::calibration;
+use pincite_shared::search::{Answer, SearchRequest};
+use pincite_shared::{Collection, Error, Result, Settings};
 use tempfile::TempDir;
 
 use crate::questions::{DataSet, last_name};
@@ -44,15 +45,19 @@ impl Corpus {
                 (ingest(corpus, set, &configured, scratch.path())?, Some(scratch))
             }
         };
-        let (stamp, sources, chunks) = collection.store().read(|points| {
-            let stamp = collection.stamp(points)?.ok_or_else(|| {
+        let (stamp, sources, chunks) = collection.store().read(|catalog| {
+            let stamp = collection.stamp(catalog)?.ok_or_else(|| {
                 let (name, store) = (collection.name(), collection.store().describe());
                 Error::unavailable(format!("the collection `{name}` does not exist ({store}); ingest into it first"))
             })?;
             let sources: HashSet<String> =
-                points.records::<Head>(&Head::filter())?.into_iter().map(|head| head.source).collect();
-            let chunks = points
-                .count(stamp.space(if set.is_code() { Kind::Code } else { Kind::Documents }), &Filter::default())?;
+                catalog.heads(&Viewer::everything(), Documents::All)?.into_iter().map(|head| head.source).collect();
+            let chunks = catalog.count_chunks(
+                &stamp,
+                if set.is_code() { Kind::Code } else { Kind::Documents },
+                &Viewer::everything(),
+                &Filter::default(),
+            )?;
             Ok((stamp, sources, chunks))
         })?;
         let corpus =
@@ -83,11 +88,9 @@ impl Corpus {
     }
 
     pub fn is_calibrated(&self) -> bool {
-        let read = self
-            .collection
-            .store()
-            .read(|points| Calibration::read(points, self.collection.data_dir(), &self.stamp.model));
-        read.is_ok_and(|calibration| calibration.is_some())
+        let own = self.collection.store().read(|catalog| catalog.get(&self.stamp.model.fingerprint));
+        own.and_then(|own| calibration::choose(own, self.collection.data_dir(), &self.stamp.model))
+            .is_ok_and(|calibration| calibration.is_some())
     }
 
     fn check_expectations(&self, set: &DataSet, sources: &HashSet<String>) -> Result<()> {
@@ -107,7 +110,7 @@ impl Corpus {
             eprint(format!("warning: {} judged documents are not in the corpus, and count as missed", unknown.len()));
         }
         for (question, expected) in expected().filter(|(_, expected)| expected.contains.is_some()) {
-            let document = self.collection.store().read(|points| Head::read_with_body(points, &expected.source))?;
+            let document = self.collection.store().read(|catalog| catalog.document(&expected.source))?;
             if document.is_none_or(|(_, body)| !expected.is_in(&body.text)) {
                 return Err(Error::not_found(format!(
                     "question {} expects `{}` in {}, which has no such words; mend its `contains`",
@@ -150,7 +153,7 @@ fn ingest(corpus: &Path, set: &DataSet, configured: &Collection, dir: &Path) -> 
     (options.progress, options.code, options.other_files) = (true, Some(set.is_code()), Some(set.is_code()));
     options.prune = true;
     options.name = Some(corpus.file_name().or(place.file_name()).unwrap_or_default().to_string_lossy().into_owned());
-    for root in collection.store().read(Root::all)?.iter().filter(|root| root.path != place) {
+    for root in collection.store().read(|catalog| catalog.all::<Root>())?.iter().filter(|root| root.path != place) {
         pincite_ingest::forget(&collection, &root.name, &options)?;
     }
     let report = pincite_ingest::ingest(&collection, &[place], &options)?;
@@ -160,10 +163,10 @@ fn ingest(corpus: &Path, set: &DataSet, configured: &Collection, dir: &Path) -> 
     if report.indexed + report.removed > 0 {
         eprint(printable(&report.to_string()));
     }
-    if let Some(stamp) = collection.store().read(Stamp::read)? {
+    if let Some(stamp) = collection.store().read(|catalog| catalog.stamp())? {
         // A saved calibration is part of what the user runs.
-        let own = Calibration::file(collection.data_dir(), &stamp.model);
-        match std::fs::read(Calibration::file(configured.data_dir(), &stamp.model)) {
+        let own = calibration::file(collection.data_dir(), &stamp.model);
+        match std::fs::read(calibration::file(configured.data_dir(), &stamp.model)) {
             Ok(saved) => write_atomically(&own, &saved)?,
             Err(_) => drop(std::fs::remove_file(own)),
         }

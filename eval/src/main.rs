@@ -48,7 +48,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    pincite_ingest::run_as_reader_if_asked();
+    pincite_read::run_as_reader_if_asked();
     process::start();
     let Cli { command, json, settings } = Cli::parse();
     process::exit(match command {

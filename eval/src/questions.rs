@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use pincite_shared::search::Hit;
 use pincite_shared::search::checked_query;
-use pincite_shared::{Error, Hit, Result};
+use pincite_shared::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use pincite_shared::process::{eprint, print, printable};
 use pincite_shared::search::Method;
-use pincite_shared::{Error, Hit, Result, SearchRequest, Settings, Support};
+use pincite_shared::search::{Hit, SearchRequest, Support};
+use pincite_shared::{Error, Result, Settings};
 
 use crate::corpus::{Corpus, StoreOption};
 use crate::gate::Baseline;

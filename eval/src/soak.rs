@@ -5,16 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use pincite_shared::catalog::{Chunk, Head, Stamp};
 use pincite_shared::process::{eprint, print, write_atomically};
-use pincite_shared::store::{Filter, Kind, Listing, Point};
 use pincite_shared::{Error, Result};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::bench::{Client, Process, Rig, Source};
+use crate::bench::{Client, Process, Rig, Source, some_chunks};
 
 const DOCUMENTS: usize = 24;
 const SECTIONS: usize = 3;
@@ -193,17 +191,15 @@ impl Run<'_> {
 
     /// Each document is one whole edition, no older than the last that was acknowledged.
     fn check_documents(&self) -> Result<Vec<String>> {
-        self.rig.collection(&self.data)?.store().read(|points| {
-            let space = Stamp::require(points)?.space(Kind::Documents);
-            let chunks = points.list(space, &Filter::default(), &Listing::default())?;
-            let chunks = chunks.iter().map(Point::parse).collect::<Result<Vec<Chunk>>>()?;
+        self.rig.collection(&self.data)?.store().read(|catalog| {
+            let chunks = some_chunks(catalog, 4 * DOCUMENTS * SECTIONS)?;
             let mut faults = Vec::new();
             for (number, acknowledged) in self.documents.iter().enumerate() {
                 let source = format!("docs/{number}.md");
-                let is_sound = Head::read_with_body(points, &source)?.is_some_and(|(head, body)| {
-                    let own = chunks.iter().filter(|it| it.version == head.version && body.text.contains(&it.content));
+                let is_sound = catalog.document(&source)?.is_some_and(|(head, body)| {
+                    let own = chunks.iter().filter(|it| *it.parent == head && body.text.contains(&it.chunk.content));
                     // Without transactions, a killed job's last request may land between these reads.
-                    (own.count() == SECTIONS || !points.is_atomic())
+                    (own.count() == SECTIONS || !self.rig.is_embedded())
                         && edition_of(&body.text).is_some_and(|it| it >= *acknowledged && body.text == text(number, it))
                 });
                 faults.extend(
@@ -222,11 +218,9 @@ impl Run<'_> {
         }
         self.documents = self.written;
         let mut faults = self.check_documents()?;
-        let chunks = self.rig.collection(&self.data)?.store().read(|points| {
-            let listing = Listing { page: None, vectors: true };
-            points.list(Stamp::require(points)?.space(Kind::Documents), &Filter::default(), &listing)
-        })?;
-        let whole = chunks.iter().filter(|chunk| !chunk.dense.is_empty()).count();
+        let chunks =
+            self.rig.collection(&self.data)?.store().read(|catalog| some_chunks(catalog, 4 * DOCUMENTS * SECTIONS))?;
+        let whole = chunks.iter().filter(|it| !it.chunk.vectors.is_empty()).count();
         if (whole, chunks.len()) != (DOCUMENTS * SECTIONS, DOCUMENTS * SECTIONS) {
             faults.push(format!(
                 "{whole} of {} chunks have vectors, where {} should",

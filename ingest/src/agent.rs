@@ -2,18 +2,20 @@
 
 use std::path::Path;
 
-use pincite_shared::access::Access;
-use pincite_shared::catalog::{Deletion, FileRecord, Head, Root, shown_source};
+use pincite_shared::access::{Access, Viewer};
+use pincite_shared::catalog::{Deleted, Documents, FileRecord, Head, Root, shown_source};
 use pincite_shared::process::now_ms;
 use pincite_shared::{Collection, Error, Result};
 
-use crate::commit::{self, Change};
-use crate::job::Job;
-use crate::options::Options;
-use crate::places::Places;
-use crate::protect::{Depth, protect};
-use crate::report::Report;
-use crate::{forget, put, stored};
+use crate::pipeline::commit::{self, Change};
+use crate::pipeline::stored;
+use crate::privacy::places::Places;
+use crate::privacy::protect::{Depth, protect};
+use crate::roots::forget;
+use crate::run::job::Job;
+use crate::run::options::Options;
+use crate::run::report::Report;
+use crate::sources::put;
 
 /// What an agent has in a collection, besides notes.
 pub struct Holdings {
@@ -40,11 +42,12 @@ fn is_of(agent: &str, access: Option<&Access>) -> bool {
 
 impl Holdings {
     pub fn of(collection: &Collection, agent: &str) -> Result<Self> {
-        collection.store().read(|points| {
-            let (mut documents, mut roots) = (points.records::<Head>(&Head::filter_of_put())?, Root::all(points)?);
+        collection.store().read(|catalog| {
+            let (mut documents, mut roots) =
+                (catalog.heads(&Viewer::everything(), Documents::Put)?, catalog.all::<Root>()?);
             let mut files = 0;
             for root in roots.iter().filter(|root| !is_of(agent, root.access.as_ref())) {
-                let all: Vec<FileRecord> = points.records(&FileRecord::filter(&root.name))?;
+                let all: Vec<FileRecord> = catalog.in_groups([&root.name])?;
                 files += all.iter().filter(|file| is_of(agent, file.held.as_ref())).count();
             }
             documents.retain(|head| is_of(agent, head.access.as_ref()));
@@ -80,7 +83,7 @@ fn release_files(job: &Job, agent: &str) -> Result<()> {
         }
         Ok(())
     })?;
-    for root in job.read(Root::all)? {
+    for root in job.all::<Root>()? {
         let (_lock, files) = (stored::lock(job, &root.name)?, held_for(job, &root, agent)?);
         if !files.is_empty() {
             let files = files.into_iter().map(|file| FileRecord { held: released(&file.held), ..file });
@@ -103,18 +106,18 @@ pub fn erase(collection: &Collection, agent: &str) -> Result<Holdings> {
     let job = Job::new(collection, &options)?;
     // Another machine's clock may be ahead of this one.
     let until_ms = holdings.documents.iter().filter_map(|head| Some(head.put?.at_ms)).fold(now_ms(), i64::max);
-    job.write(|points, _| Deletion::Agent(agent).store(points, until_ms))?;
+    job.write(|catalog, _| catalog.note_deletion(Deleted::Agent(agent), until_ms))?;
     for root in &holdings.roots {
-        job.write(|points, _| Deletion::Folder(&root.path).store(points, i64::MAX))?;
+        job.write(|catalog, _| catalog.note_deletion(Deleted::Folder(&root.path), i64::MAX))?;
         forget::forget(&job, &root.name, &mut Report::default())?;
     }
-    for root in job.read(Root::all)? {
+    for root in job.all::<Root>()? {
         let (_lock, files) = (stored::lock(&job, &root.name)?, held_for(&job, &root, agent)?);
         files.iter().try_for_each(|file| forget::keep_out(&job, &root, &file.path(&root.path)))?;
         stored::remove_files(&job, &root, files.into_iter().map(|file| file.source).collect(), &mut Report::default())?;
     }
     // With those that it put go any of files that stayed hidden when their root was opened.
-    let mut left: Vec<Head> = job.read(|points| points.records(&Head::filter()))?;
+    let mut left: Vec<Head> = job.heads(Documents::All)?;
     left.retain(|head| is_of(agent, head.access.as_ref()));
     for batch in left.chunks(stored::REMOVAL_BATCH) {
         commit::commit(&job, &Root::default(), None, batch.iter().cloned().map(Change::Remove).collect())?;

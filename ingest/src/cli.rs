@@ -5,12 +5,12 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use pincite_shared::access::VISIBILITIES;
-use pincite_shared::catalog::{Head, Root};
+use pincite_shared::catalog::Root;
 use pincite_shared::process::{eprint, print, printable};
-use pincite_shared::store::Space;
 use pincite_shared::{Collection, Error, Result, Settings};
 
-use crate::{Options, Report, WatchEvent, import, piped};
+use crate::sources::{import, piped};
+use crate::{Options, Report, WatchEvent};
 
 /// Brings a pincite collection up to date with folders and files.
 ///
@@ -156,7 +156,7 @@ fn every_root(collection: &Collection, options: &Options) -> Result<Vec<PathBuf>
         return Err(Error::invalid("those flags change a root, so give its PATH too"));
     }
     let mut paths = Vec::new();
-    for root in collection.store().read(Root::all)? {
+    for root in collection.store().read(|catalog| catalog.all::<Root>())? {
         match root.import {
             // Its server is reached only when it is named.
             Some(import) => eprint(printable(&format!(
@@ -218,7 +218,7 @@ fn run(cli: &Ingest, collection: &Collection) -> Result<u8> {
         }
         if cli.rebuild {
             // Every document was indexed, and counts once even if its file was read again as well.
-            report.indexed = collection.store().read(|points| points.count(Space::Records, &Head::filter()))?;
+            report.indexed = crate::vectors::rebuild::count_documents(collection)?;
             report.unchanged = 0;
         }
     }

@@ -17,7 +17,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    pincite_ingest::run_as_reader_if_asked();
+    pincite_read::run_as_reader_if_asked();
     process::start();
     let Cli { ingest, settings } = Cli::parse();
     process::exit(ingest.run(settings, Cli::command))

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use pincite_notes::Notes;
 use pincite_project::Project;
-use pincite_shared::catalog::Stamp;
 use pincite_shared::embed::Patience;
 use pincite_shared::{Collection, Error, Result, Settings};
 use pincite_tool::{Caller, Definition, DefinitionFormat, Effect, Tool, ToolSet};
@@ -90,7 +89,7 @@ impl App {
             let has_notes = options.tools.as_ref().is_none_or(|sets| sets.contains(&ToolSet::Notes));
             let notes = has_notes.then(|| notes.clone());
             let project = Project::new(dir, options.project_config.clone(), collection.clone(), notes, state);
-            Arc::new(project.with_serena_home(options.global_memories.then(pincite_ingest::serena::home)))
+            Arc::new(project.with_serena_home(options.global_memories.then(pincite_read::serena::home)))
         });
         let mut tools = tools::all(&collection, &indexer, &options.subject());
         tools.extend(pincite_notes::tools(&notes));
@@ -140,7 +139,7 @@ impl App {
 
     fn warm_up(&self) -> Result<()> {
         let collection = &self.collection;
-        let stamp = collection.store().read(|points| collection.stamp(points))?;
+        let stamp = collection.store().read(|catalog| collection.stamp(catalog))?;
         let model = stamp.map(|stamp| stamp.model).or(collection.configured_model()?).unwrap_or_default();
         // No trial query: a first search that met one would open a second session, and keep its memory for good.
         collection.loader().get(&model, Patience::Unlimited).map(|embedder| embedder.expect_queries())
@@ -212,7 +211,7 @@ impl App {
         }
         if self.options.read_only
             && tool.set != ToolSet::Project
-            && self.collection.store().read(Stamp::read)?.is_none()
+            && self.collection.store().read(|catalog| catalog.stamp())?.is_none()
         {
             return Err(Error::unavailable(format!(
                 "the collection `{}` does not exist ({}); check --collection and --data, or ingest into it first",

@@ -133,7 +133,7 @@ impl Indexer {
         let mut states = self.states();
         states.retain(|_, state| *state != IndexState::Current);
         if !states.is_empty() {
-            let roots = collection.store().read(Root::all).unwrap_or_default();
+            let roots = collection.store().read(|catalog| catalog.all::<Root>()).unwrap_or_default();
             states.retain(|path, _| {
                 let around = roots.iter().filter(|root| path.starts_with(&root.path));
                 around

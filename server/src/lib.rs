@@ -15,5 +15,4 @@ mod tools;
 mod workers;
 mod workspace;
 
-#[doc(hidden)]
 pub use cli::main;

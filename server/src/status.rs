@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use chrono::{DateTime, SecondsFormat};
 use pincite_ingest::{Ignored, Problem, Survey};
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{FileRecord, FileState, Head, Import, Root, Shelf, Stamp};
+use pincite_shared::catalog::{Documents, FileRecord, FileState, Import, Kind, Root, Stamp};
 use pincite_shared::embed::{self, Patience};
-use pincite_shared::search::Calibration;
-use pincite_shared::store::{Filter, Kind, PARTIAL, PENDING};
+use pincite_shared::search::calibration;
+use pincite_shared::shelf::Shelf;
 use pincite_shared::{Collection, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -115,7 +115,7 @@ impl Status {
 
     fn fill(&mut self, collection: &Collection, viewer: &Viewer) -> Result<()> {
         self.collections = collection.store().collections()?;
-        let Some(stamp) = collection.store().read(Stamp::read)? else {
+        let Some(stamp) = collection.store().read(|catalog| catalog.stamp())? else {
             self.problems
                 .push(format!("nothing has been ingested into `{}`; run `pincite ingest PATH`", self.collection));
             return collection.configured_model().map(drop);
@@ -130,12 +130,12 @@ impl Status {
         }
         let (counted, roots) = collection
             .store()
-            .read(|points| Ok((self.count(Shelf { points, viewer }, &stamp)?, Root::all(points)?)))?;
+            .read(|catalog| Ok((self.count(Shelf { catalog, viewer }, &stamp)?, catalog.all::<Root>()?)))?;
         for (root, mut files) in counted {
             if let Some(import) = root.import.clone() {
-                let documents = Head::filter_in_root(&root.name);
+                let documents = Documents::OfRoot(&root.name);
                 let documents =
-                    collection.store().read(|points| Shelf { points, viewer }.count_documents(documents))?;
+                    collection.store().read(|catalog| Shelf { catalog, viewer }.count_documents(documents))?;
                 self.add_import(root, import, documents);
                 continue;
             }
@@ -153,8 +153,12 @@ impl Status {
                 left.map(|left| format!(" with {left} chunks to embed")).unwrap_or_default()
             ));
         }
-        let model = collection.store().read(|points| collection.stamp(points))?.unwrap_or(stamp).model;
-        match collection.store().read(|points| Calibration::read(points, collection.data_dir(), &model)) {
+        let model = collection.store().read(|catalog| collection.stamp(catalog))?.unwrap_or(stamp).model;
+        match calibration::choose(
+            collection.store().read(|catalog| catalog.get(&model.fingerprint))?,
+            collection.data_dir(),
+            &model,
+        ) {
             Ok(Some(_)) => {}
             Ok(None) => {
                 self.problems
@@ -178,22 +182,15 @@ impl Status {
     }
 
     fn count(&mut self, visible: Shelf, stamp: &Stamp) -> Result<Vec<(Root, Vec<FileRecord>)>> {
-        let (points, chunks) = (visible.points, |kind, filter: &Filter| visible.count_chunks(stamp, kind, filter));
-        self.documents = visible.count_documents(Head::filter())?;
-        self.put_documents = visible.count_documents(Head::filter_of_put())?;
-        (self.chunks, self.code_chunks) =
-            (chunks(Kind::Documents, &Filter::default())?, chunks(Kind::Code, &Filter::default())?);
-        for waiting in [PENDING, PARTIAL].map(Filter::label) {
-            self.pending += chunks(Kind::Documents, &waiting)? + chunks(Kind::Code, &waiting)?;
-        }
-        if visible.viewer.sees_all() {
-            self.pending += points.count(stamp.space(Kind::Notes), &Filter::label(PENDING))?;
-        }
-        visible
-            .roots()?
-            .into_iter()
-            .map(|root| points.records(&FileRecord::filter(&root.name)).map(|files| (root, files)))
-            .collect()
+        let (catalog, viewer) = (visible.catalog, visible.viewer);
+        self.documents = visible.count_documents(Documents::All)?;
+        self.put_documents = visible.count_documents(Documents::Put)?;
+        let census = |kind| catalog.census(stamp, kind, viewer, &[], &[]);
+        let (prose, code) = (census(Kind::Documents)?, census(Kind::Code)?);
+        (self.chunks, self.code_chunks) = (prose.chunks, code.chunks);
+        let notes = viewer.sees_all().then(|| census(Kind::Notes)).transpose()?;
+        self.pending = [prose, code].iter().chain(&notes).map(|census| census.pending + census.partial).sum();
+        visible.roots()?.into_iter().map(|root| catalog.in_groups([&root.name]).map(|files| (root, files))).collect()
     }
 
     fn add_root(&mut self, root: Root, mut files: Vec<FileRecord>, survey: Survey, collection: &Collection) {

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use pincite_ingest::{first_secret, is_secret_field};
+use pincite_read::{first_secret, is_secret_field};
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{FileRecord, Head, Shelf, shown_source};
+use pincite_shared::catalog::{Documents, FileRecord, Head, shown_source};
 use pincite_shared::document::Body;
+use pincite_shared::shelf::Shelf;
 use pincite_shared::{Collection, Result};
 
 use crate::status::FailedFile;
@@ -14,23 +15,25 @@ const BATCH_DOCUMENTS: usize = 64;
 
 /// Each with what it holds, and the cure. The secret itself is never quoted.
 pub(crate) fn list(collection: &Collection, viewer: &Viewer) -> Result<Vec<FailedFile>> {
-    let mut heads = collection.store().read(|points| {
-        let (shelf, mut cleaned) = (Shelf { points, viewer }, HashSet::new());
+    let mut heads = collection.store().read(|catalog| {
+        let (shelf, mut cleaned) = (Shelf { catalog, viewer }, HashSet::new());
         for root in shelf.roots()? {
-            let files: Vec<FileRecord> = points.records(&FileRecord::filter(&root.name))?;
+            let files: Vec<FileRecord> = catalog.in_groups([&root.name])?;
             cleaned.extend(files.into_iter().filter(|file| file.is_cleaned).map(|file| file.source));
         }
-        Ok(shelf.heads()?.into_iter().filter(|head| !cleaned.contains(&head.file)).collect::<Vec<_>>())
+        Ok(shelf.heads(Documents::All)?.into_iter().filter(|head| !cleaned.contains(&head.file)).collect::<Vec<_>>())
     })?;
     heads.sort_by(|a, b| a.source.cmp(&b.source));
     let mut found = Vec::new();
     for batch in heads.chunks(BATCH_DOCUMENTS) {
-        let bodies = collection.store().read(|points| Head::bodies(points, batch))?;
+        let bodies = collection
+            .store()
+            .read(|catalog| Shelf { catalog, viewer }.read_all(batch.iter().map(|head| &head.source)))?;
         found.extend(bodies.iter().filter_map(|(head, body)| of_document(head, body)));
     }
     // One line stands for all the records of a file.
     found.dedup_by(|a, b| a.source == b.source && a.reason == b.reason);
-    for (id, text) in collection.store().read(|points| pincite_notes::texts(points, viewer))? {
+    for (id, text) in collection.store().read(|catalog| pincite_notes::texts(catalog, viewer))? {
         let reason = |(_, what)| format!("it seems to hold {what}; its author can update it");
         found.extend(first_secret(&text).map(reason).map(|reason| FailedFile { source: format!("note {id}"), reason }));
     }

@@ -75,7 +75,7 @@ impl Workspace {
                 && !self.folders.iter().any(|folder| root.path.starts_with(folder))
                 && (root.project || has_entry(&root.path, collection.name(), &[]))
         };
-        let roots = collection.store().read(Root::all)?.into_iter();
+        let roots = collection.store().read(|catalog| catalog.all::<Root>())?.into_iter();
         let others = roots.filter(|root| !self.watched.contains(&root.path) && (is_worktree(root) || is_clone(root)));
         Ok(others.map(|root| root.name).collect())
     }

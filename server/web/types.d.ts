@@ -175,6 +175,11 @@ export interface components {
        */
       result_count: number;
       /**
+       * Format: uint
+       * @description With filters: how many documents match them, whatever the query.
+       */
+      matching_documents?: number | null;
+      /**
        * @description The query's rare words that no hit has. The hits may say nothing of these.
        * @default []
        */
@@ -228,12 +233,12 @@ export interface components {
       author?: string | null;
       /** @description `team` or `private`, if the document is not public. */
       visibility?: string | null;
+      /** @description The document's one date, as ISO text. */
+      date?: string | null;
       /** @description The document's other fields. */
       metadata?: {
         [key: string]: string[];
       };
-      /** @description Its document's date, as ISO text. */
-      date?: string | null;
       /**
        * Format: uint
        * @description The passage's first line, counted from 1.
@@ -509,6 +514,11 @@ export interface components {
        * @description How many there are.
        */
       result_count: number;
+      /**
+       * Format: uint
+       * @description With filters: how many documents match them, whatever the query.
+       */
+      matching_documents?: number | null;
       /**
        * @description The query's rare words that no hit has. The hits may say nothing of these.
        * @default []

@@ -5,14 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-use crate::backfill::Signals;
 use crate::catalog::Stamp;
 use crate::embed::{Embedder, Endpoint, Loader, ModelSpec, Patience, Tokens};
 use crate::hash::{hex_digest, token};
 use crate::lock::FileLock;
 use crate::process::write_atomically;
-use crate::search::Setting;
-use crate::store::{Points, Store};
+use crate::signals::Signals;
+use crate::store::{Catalog, Store};
 use crate::{Error, Result, Settings};
 
 /// A collection, which need not exist yet. Share one between threads.
@@ -26,7 +25,8 @@ pub struct Collection {
     machine: OnceLock<String>,
     patience: Patience,
     signals: Signals,
-    last_setting: Mutex<Option<Setting>>,
+    /// The stamp of the last search, which spares the next one a request.
+    last_stamp: Mutex<Option<Stamp>>,
 }
 
 impl Collection {
@@ -42,7 +42,7 @@ impl Collection {
             machine: OnceLock::new(),
             patience: Patience::Unlimited,
             signals: Signals::default(),
-            last_setting: Mutex::default(),
+            last_stamp: Mutex::default(),
         })
     }
 
@@ -50,10 +50,7 @@ impl Collection {
     pub fn name(&self) -> &str {
         self.settings.collection_name()
     }
-}
 
-#[doc(hidden)]
-impl Collection {
     /// For a server: queries go without the model rather than wait for its download.
     #[must_use]
     pub fn impatient(mut self) -> Self {
@@ -91,8 +88,8 @@ impl Collection {
         &self.signals
     }
 
-    pub(crate) fn last_setting(&self) -> &Mutex<Option<Setting>> {
-        &self.last_setting
+    pub(crate) fn last_stamp(&self) -> &Mutex<Option<Stamp>> {
+        &self.last_stamp
     }
 
     /// The model that `--model` names, if it is given.
@@ -115,18 +112,18 @@ impl Collection {
 
     /// The stamp, or `None` if the collection does not exist. It is refused unless the configured model is
     /// its own, or the one that it is being rebuilt with.
-    pub fn stamp(&self, points: &dyn Points) -> Result<Option<Stamp>> {
-        Stamp::read(points)?.map(|stamp| self.checked(stamp)).transpose()
+    pub fn stamp(&self, catalog: Catalog) -> Result<Option<Stamp>> {
+        catalog.stamp()?.map(|stamp| self.checked(stamp)).transpose()
     }
 
-    /// The stamp, after creating the collection if there was none. `points` must come from a write.
-    pub fn stamp_or_create(&self, points: &dyn Points) -> Result<Stamp> {
-        self.checked(Stamp::read(points)?.map_or_else(|| Stamp::read_or_create(points, &self.new_model()?), Ok)?)
+    /// The stamp, after creating the collection if there was none. `catalog` must come from a write.
+    pub fn stamp_or_create(&self, catalog: Catalog) -> Result<Stamp> {
+        self.checked(catalog.stamp()?.map_or_else(|| catalog.create(&self.new_model()?), Ok)?)
     }
 
-    fn checked(&self, mut stamp: Stamp) -> Result<Stamp> {
+    pub(crate) fn checked(&self, mut stamp: Stamp) -> Result<Stamp> {
         let Some(configured) = self.configured_model()? else { return Ok(stamp) };
-        let next = stamp.rebuild.iter_mut().filter_map(|lease| lease.model.as_mut());
+        let next = stamp.rebuild.iter_mut().map(|lease| &mut lease.model);
         let mut is_known = false;
         for model in next.chain([&mut stamp.model]).filter(|model| model.is_like(&configured)) {
             // The same model may be in another folder on this machine.

@@ -1,34 +1,17 @@
-//! The core of pincite: settings, embedding, storage and search.
+//! A collection: what a caller sees of it, its search, and the backfill of its vectors. Every call blocks.
 //!
-//! ```no_run
-//! use pincite_shared::{Collection, SearchRequest, Settings};
-//!
-//! let collection = Collection::open(Settings::default())?;
-//! for hit in collection.search(&SearchRequest::new("how long should a nap be?"))?.results {
-//!     println!("{}:{}-{}", hit.source, hit.start_line, hit.end_line);
-//! }
-//! # Ok::<(), pincite_shared::Error>(())
-//! ```
-//!
-//! Every call blocks. The hidden modules serve pincite's own crates and may change in any release.
+//! The crates below it are reached through this one.
 
-#[doc(hidden)]
-pub mod access;
-#[doc(hidden)]
+#![allow(missing_docs, reason = "only pincite's own crates use this one")]
+
 pub mod backfill;
-#[doc(hidden)]
-pub mod catalog;
 mod collection;
-#[doc(hidden)]
 pub mod search;
+pub mod shelf;
+mod signals;
 
 pub use collection::Collection;
-pub use pincite_core::document::Symbol;
-pub use pincite_core::{Code, Error, Result, Settings};
-#[doc(hidden)]
-pub use pincite_core::{ErrorKind, document, hash, lexical, lock, process, value};
-#[doc(hidden)]
+pub use pincite_catalog::{self as catalog, access};
+pub use pincite_core::{Code, Error, ErrorKind, Result, Settings, document, hash, lexical, lock, process, value};
 pub use pincite_model as embed;
-#[doc(hidden)]
 pub use pincite_store as store;
-pub use search::{Answer, Explanation, Hit, SearchRequest, Support};

@@ -1,6 +1,7 @@
 //! How many of the exact top ten a search through the index returns.
 
-use pincite_shared::{Collection, Result, SearchRequest};
+use pincite_shared::search::SearchRequest;
+use pincite_shared::{Collection, Result};
 
 use super::figure::Figure;
 use super::generated::{CATEGORIES, TAGS};

@@ -6,10 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use pincite_ingest::Report;
-use pincite_shared::catalog::{Chunk, Stamp};
 use pincite_shared::embed::{Loader, Patience};
 use pincite_shared::process::{cores, eprint};
-use pincite_shared::store::{Filter, Kind, Listing, Point};
 use pincite_shared::{Error, Result};
 use serde_json::json;
 
@@ -181,14 +179,8 @@ fn ingest(rig: &Rig, data: &Path, path: &Path, flags: &[&str]) -> Result<Finishe
 
 /// The loaded model alone, with a worker on each core, on chunks that the ingest made.
 fn seconds_a_chunk(rig: &Rig, data: &Path) -> Result<f64> {
-    let chunks = rig.collection(data)?.store().read(|points| {
-        let space = Stamp::require(points)?.space(Kind::Documents);
-        // A listing's order is by a hash, so its first page is a fair sample.
-        let sample =
-            points.list(space, &Filter::default(), &Listing { page: Some(0..MODEL_SAMPLE), vectors: false })?;
-        sample.iter().map(Point::parse).collect::<Result<Vec<Chunk>>>()
-    })?;
-    let texts: Vec<String> = chunks.iter().map(|chunk| format!("{}\n{}", chunk.title, chunk.content)).collect();
+    let chunks = rig.collection(data)?.store().read(|catalog| super::some_chunks(catalog, MODEL_SAMPLE))?;
+    let texts: Vec<String> = chunks.iter().map(|it| format!("{}\n{}", it.chunk.title, it.chunk.content)).collect();
     let embedder = Loader::default().get(&rig.model, Patience::Unlimited)?;
     let embed = |texts: &[String]| {
         let next = AtomicUsize::new(0);

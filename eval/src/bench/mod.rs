@@ -5,12 +5,14 @@
 mod agreement;
 mod chart;
 mod client;
+mod delay;
 mod editor;
 mod figure;
 mod generated;
 mod http;
 mod ingest;
 mod made_up_project;
+mod narrowed;
 mod notes;
 mod peer;
 mod project;
@@ -27,7 +29,7 @@ pub use client::{Client, Process};
 use figure::{Figure, Timings};
 use pincite_shared::process::{cores, print};
 use pincite_shared::{Error, Result, Settings};
-pub use rig::{Rig, Source};
+pub use rig::{Rig, Source, some_chunks};
 
 #[derive(clap::Args)]
 pub struct Bench {
@@ -62,6 +64,8 @@ enum Subject {
     Ingest(ingest::Ingest),
     /// Many clients on one HTTP server during an ingest: rate, latency, memory, and that no answer is wrong or lost
     Http(http::Http),
+    /// What privacy and range filters add to a search, and with --on-qdrant its round trips
+    Narrowed(narrowed::Narrowed),
     /// The time that each reading tool takes with many notes
     Notes(notes::Notes),
     /// Each reading tool of the project toolkit, on a large made-up project
@@ -89,6 +93,7 @@ impl Bench {
             Some(Subject::Search(search)) => search.run(&rig)?,
             Some(Subject::Ingest(ingest)) => ingest.run(&rig)?,
             Some(Subject::Http(http)) => http.run(&rig)?,
+            Some(Subject::Narrowed(narrowed)) => narrowed.run(&rig)?,
             Some(Subject::Notes(notes)) => notes.run(&rig)?,
             Some(Subject::Project(project)) => project.run(&rig)?,
             Some(Subject::Editor(editor)) => editor.run(&rig)?,

@@ -6,10 +6,11 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use pincite_ingest::{Options, Report};
-use pincite_shared::catalog::Stamp;
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Filter, Head, Kind, Prefer, Probe, StoredChunk};
 use pincite_shared::embed::ModelSpec;
 use pincite_shared::hash::{hex_digest, token};
-use pincite_shared::store::{Filter, Kind};
+use pincite_shared::store::Catalog;
 use pincite_shared::{Collection, Error, Result, Settings};
 use tempfile::TempDir;
 
@@ -113,6 +114,10 @@ impl Rig {
         self.qdrant.is_none()
     }
 
+    pub(super) fn qdrant_url(&self) -> Option<&str> {
+        self.qdrant.as_ref().map(|(url, _)| url.as_str())
+    }
+
     /// The server and the collection that stand for the data folder `data`.
     fn remote(&self, data: &Path) -> Option<(&str, String)> {
         let (url, prefix) = self.qdrant.as_ref()?;
@@ -151,7 +156,12 @@ impl Rig {
 
     /// Ingests `path` as users do, source code included, but with derived vectors in place of the model's.
     pub(super) fn fill(&self, data: &Path, path: &Path) -> Result<Filled> {
+        self.fill_as(data, path, None)
+    }
+
+    pub(super) fn fill_as(&self, data: &Path, path: &Path, visibility: Option<&str>) -> Result<Filled> {
         let (mut options, vectors) = (Options::default(), self.vectors()?);
+        options.visibility = visibility.map(Into::into);
         options.vectors = Some(Arc::new(move |text| vectors.vector(text)));
         (options.code, options.progress) = (Some(true), true);
         let (collection, started) = (self.collection(data)?, Instant::now());
@@ -199,7 +209,15 @@ impl Rig {
 
 /// How many chunks of documents it has.
 pub(super) fn chunks(collection: &Collection) -> Result<usize> {
-    collection.store().read(|points| points.count(Stamp::require(points)?.space(Kind::Documents), &Filter::default()))
+    collection.store().read(|catalog| {
+        catalog.count_chunks(&catalog.require_stamp()?, Kind::Documents, &Viewer::everything(), &Filter::default())
+    })
+}
+
+/// Up to `limit` chunks of documents. Their order is by a hash, so they are a fair sample.
+pub fn some_chunks(catalog: Catalog, limit: usize) -> Result<Vec<StoredChunk<Head>>> {
+    let probe = Probe { prefer: Prefer::Any, filter: Filter::default(), limit };
+    Ok(catalog.find(&catalog.require_stamp()?, Kind::Documents, &Viewer::everything(), &[probe])?.remove(0))
 }
 
 fn binary(name: &str) -> Result<PathBuf> {

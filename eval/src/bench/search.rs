@@ -74,6 +74,10 @@ impl Search {
             if filled.report.chunks == size && (is_large || !rig.is_embedded()) {
                 figures.extend(super::ingest::fill_figures(&filled));
             }
+            if rig.is_embedded() {
+                let bytes = bytes_below(&data).map_err(Error::io("measure", &data))?;
+                figures.push(Figure::new(format!("Disk, {at}"), bytes as f64 / 1e6, "MB"));
+            }
             let peer = rig.peer.as_ref().filter(|_| !is_large);
             let peer = peer.map(|peer| peer.filled(&passages).map(|store| (peer, store))).transpose()?;
             let queries: Vec<String> =
@@ -199,6 +203,18 @@ fn during_ingest(rig: &Rig, words: &Words, data: &Path, queries: &[String], size
         std::thread::sleep(PAUSE_DURING_INGEST);
     }
     Ok(timings)
+}
+
+/// What the files take on the disk. The index's files have holes, which Unix tells of.
+fn bytes_below(path: &Path) -> std::io::Result<u64> {
+    let metadata = path.symlink_metadata()?;
+    if metadata.is_dir() {
+        return std::fs::read_dir(path)?.map(|entry| bytes_below(&entry?.path())).sum();
+    }
+    #[cfg(unix)]
+    return Ok(std::os::unix::fs::MetadataExt::blocks(&metadata) * 512);
+    #[cfg(not(unix))]
+    Ok(metadata.len())
 }
 
 /// Keeps the files' times, by which the index knows that it is whole.

@@ -6,10 +6,10 @@
 use std::path::Path;
 
 use pincite_shared::Result;
+use pincite_shared::catalog::dot;
 use pincite_shared::embed::{Loader, ModelSpec, Patience, Role};
 use pincite_shared::hash::{digest, hex_digest};
 use pincite_shared::process::{cores, eprint, write_atomically};
-use pincite_shared::store::dot;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;

@@ -9,12 +9,12 @@ mod support;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use pincite_shared::catalog::Stamp;
+use pincite_shared::catalog::{Calibrated, Calibration};
 use pincite_shared::embed::ModelSpec;
 use pincite_shared::process::{print, printable, write_atomically};
-use pincite_shared::search::{Calibration, DEFAULT_THRESHOLD, DEPTH};
-use pincite_shared::store::Space;
-use pincite_shared::{Collection, Error, Explanation, Hit, Result, SearchRequest, Settings};
+use pincite_shared::search::{DEFAULT_THRESHOLD, DEPTH, calibration};
+use pincite_shared::search::{Explanation, Hit, SearchRequest};
+use pincite_shared::{Collection, Error, Result, Settings};
 use serde_json::json;
 
 use self::support::Labelled;
@@ -93,14 +93,15 @@ impl Calibrate {
             ..fit(&samples, self.refuse)?
         };
         let file = self.save.then(|| settings.clone().checked()?.data_dir()).transpose()?;
-        let file = file.map(|data| Calibration::file(&data, &model));
+        let file = file.map(|data| calibration::file(&data, &model));
         if let Some(file) = &file {
             write_atomically(file, json!(calibration).to_string().as_bytes())?;
             share(settings, &model, calibration)?;
         }
         let (mut text, mut sets) = (format!("{}: {calibration:?}\n\n", model.name), Vec::new());
         for Sample { name, chunks, answerable, off_topic } in &samples {
-            let passes = |hits: &Vec<_>| hits.iter().any(|hit| calibration.similarity(hit) >= DEFAULT_THRESHOLD);
+            let passes =
+                |hits: &Vec<_>| hits.iter().any(|hit| calibration::similarity(&calibration, hit) >= DEFAULT_THRESHOLD);
             let answered = Estimate::of_share(answerable.iter().map(|(hits, _)| passes(hits)));
             let refused = Estimate::of_share(off_topic.iter().map(|hits| !passes(hits)));
             if let Some((answered, refused)) = answered.zip(refused) {
@@ -169,7 +170,7 @@ impl Sample {
     /// The features of each question's strongest right passage, or of each off-topic question's strongest passage.
     fn strongest(&self, is_positive: bool, weights: &Weights) -> Vec<Weights> {
         let of = |hits: &Vec<Explanation>| {
-            let features = hits.iter().map(|hit| Calibration::features(hit).map(f64::from));
+            let features = hits.iter().map(|hit| calibration::features(hit).map(f64::from));
             features.max_by(|a, b| dot(a, weights).total_cmp(&dot(b, weights)))
         };
         if is_positive {
@@ -192,9 +193,9 @@ fn share(settings: &Settings, model: &ModelSpec, calibration: Calibration) -> Re
     let collection = Collection::open(settings.clone())?;
     let store = collection.store();
     if collection.settings().qdrant_url.is_some()
-        && store.read(Stamp::read)?.is_some_and(|stamp| stamp.model.is_like(model))
+        && store.read(|catalog| catalog.stamp())?.is_some_and(|stamp| stamp.model.is_like(model))
     {
-        store.write(|points| points.put(Space::Records, &[calibration.point(model)]))?;
+        store.write(|catalog| catalog.put([&Calibrated { model: model.fingerprint.clone(), calibration }]))?;
     }
     Ok(())
 }

@@ -3,8 +3,9 @@
 //! A logistic regression tells right hits from the strongest hit of each question that is on the subject and has no
 //! answer. The cut is then put where no corpus has too many of those questions labelled.
 
-use pincite_shared::search::support_features;
-use pincite_shared::{Hit, Result, SearchRequest};
+use pincite_shared::Result;
+use pincite_shared::search::calibration::support_features;
+use pincite_shared::search::{Hit, SearchRequest};
 
 use super::{MIN_QUESTIONS, ROUNDS};
 use crate::corpus::Corpus;

@@ -33,7 +33,7 @@ fn the_benchmark_fills_its_store_with_the_model_that_it_is_given() {
     let mut settings = pincite_shared::Settings::default();
     settings.data = folders.map(|folder| folder.join("search-40").to_string_lossy().into_owned()).next();
     let collection = pincite_shared::Collection::open(settings).unwrap();
-    let stored = collection.store().read(pincite_shared::catalog::Stamp::require).unwrap().model;
+    let stored = collection.store().read(|catalog| catalog.require_stamp()).unwrap().model;
     assert_eq!((stored.dimension, result["model"].as_str()), (384, Some(stored.name.as_str())));
 }
 
@@ -47,6 +47,13 @@ fn the_benchmark_of_tables_gives_each_size_its_figures() {
             "{result}"
         );
     }
+}
+
+#[test]
+fn the_benchmark_of_narrowed_searches_times_each_kind() {
+    let result = Sandbox::new().json("bench narrowed --chunks 30 --rows 40 --queries 2 --real-vectors 8 --model fast");
+    let figures = result["figures"].as_array().unwrap();
+    assert!(figures.len() == 4 && figures.iter().all(|figure| figure["value"].as_f64() > Some(0.0)), "{result}");
 }
 
 #[test]

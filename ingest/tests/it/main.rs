@@ -4,9 +4,11 @@ mod child;
 
 use std::path::Path;
 
-use pincite_ingest::{Options, ingest, split_to_fit};
+use pincite_ingest::{Options, ingest};
 use pincite_shared::embed::ModelSpec;
-use pincite_shared::{Collection, SearchRequest, Settings};
+use pincite_shared::embed::split_to_fit;
+use pincite_shared::search::SearchRequest;
+use pincite_shared::{Collection, Settings};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

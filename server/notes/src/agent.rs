@@ -1,33 +1,30 @@
-//! What the operator does to all of one agent's notes at once.
+//! Changes to many notes at once, which log no event, since no author wrote them.
 
 use std::collections::HashSet;
 
-use pincite_shared::access::Access;
-use pincite_shared::catalog::{Deletion, Stamp};
+use pincite_shared::access::{Access, Viewer};
+use pincite_shared::catalog::{Deleted, Note};
 use pincite_shared::process::now_ms;
-use pincite_shared::store::{Filter, Kind, Listing, Points, Space};
+use pincite_shared::shelf::Shelf;
+use pincite_shared::store::NoteWrite;
 use pincite_shared::{Collection, Result};
 
-use crate::access::author_label;
-use crate::history::page_label;
-use crate::index::{self, Passage};
-use crate::note::Note;
-use crate::record::{ANY, record, record_id};
+use crate::sources::is_of;
 use crate::transfer::embed_waiting;
 
-fn all(points: &dyn Points) -> Result<Vec<Note>> {
-    points.records(&Filter::label(ANY))
+fn all(collection: &Collection) -> Result<Vec<Note>> {
+    collection.store().read(|catalog| catalog.all_notes())
 }
 
 /// How many notes the agent wrote, hidden and archived ones too.
 pub fn count(collection: &Collection, agent: &str) -> Result<usize> {
-    Ok(collection.store().read(all)?.iter().filter(|note| note.author_agent_name == agent).count())
+    Ok(all(collection)?.iter().filter(|note| note.author_agent_name == agent).count())
 }
 
 /// Lets any caller that names the agent reach the notes that it hid while bound, and counts them.
 pub fn release(collection: &Collection, agent: &str) -> Result<usize> {
     let is_held = |access: &Access| access.agent == agent && !access.unbound && !access.is_public();
-    let held = collection.store().read(all)?.iter().filter(|note| is_held(&note.access())).count();
+    let held = all(collection)?.iter().filter(|note| is_held(&note.access())).count();
     amend_all(collection, |note| {
         note.unbound |= is_held(&note.access());
         for access in note.sources.iter_mut().filter_map(|citation| citation.access.as_mut()) {
@@ -37,50 +34,60 @@ pub fn release(collection: &Collection, agent: &str) -> Result<usize> {
     Ok(held)
 }
 
-/// Deletes the agent's notes with their events and passages, and counts them. No dump brings them back.
+/// Deletes the agent's notes with their events and chunks, and counts them. No dump brings them back.
 ///
 /// A citation holds a line of its document, so others' notes lose those of the agent's hidden documents.
 pub fn erase(collection: &Collection, agent: &str) -> Result<usize> {
-    let erased = collection.store().write(|points| {
-        let mut notes = all(points)?;
-        notes.retain(|note| note.author_agent_name == agent);
-        // Another machine's clock may be ahead of this one.
-        let until_ms = notes.iter().map(|note| note.created_at.0 / 1000).fold(now_ms(), i64::max);
-        Deletion::Agent(agent).store(points, until_ms)?;
-        let ids: HashSet<i64> = notes.iter().map(|note| note.id).collect();
-        // By author and not by version, so that what a killed write left goes too. That label ignores letter case.
-        let (space, mut passages) = (Stamp::require(points)?.space(Kind::Notes), Vec::new());
-        for point in points.list(space, &Filter::label(author_label(agent)), &Listing::default())? {
-            passages.extend(ids.contains(&point.parse::<Passage>()?.note).then_some(point.id));
-        }
-        points.delete_ids(space, &passages)?;
-        ids.iter().try_for_each(|id| points.delete(Space::Records, &Filter::label(page_label(*id))))?;
-        // Last, so that a run that is killed can be repeated.
-        points.delete_ids(Space::Records, &ids.into_iter().map(record_id).collect::<Vec<_>>())?;
-        Ok(notes.len())
+    let mut notes = all(collection)?;
+    notes.retain(|note| note.author_agent_name == agent);
+    // Another machine's clock may be ahead of this one.
+    let until_ms = notes.iter().map(|note| note.created_at.0 / 1000).fold(now_ms(), i64::max);
+    collection.store().write(|catalog| {
+        catalog.note_deletion(Deleted::Agent(agent), until_ms)?;
+        catalog.erase_notes(catalog.require_stamp()?.present(), &notes.iter().map(|note| note.id).collect::<Vec<_>>())
     })?;
     amend_all(collection, |note| {
         note.sources.retain(|citation| citation.access.as_ref().is_none_or(|access| access.agent != agent));
     })?;
-    Ok(erased)
+    Ok(notes.len())
 }
 
-/// Changes every note, and logs no event, since no agent wrote. A changed note gets its passages again.
+/// Takes out of citations the line that each keeps of a deleted document, unless `viewer` sees it in another.
+pub fn drop_lines_of(collection: &Collection, viewer: &Viewer, source: &str) -> Result<()> {
+    let gone = collection.store().read(|catalog| {
+        let (notes, stamp, mut gone) = (catalog.all_notes()?, catalog.require_stamp()?, HashSet::new());
+        let citations = notes.iter().flat_map(|note| &note.sources).filter(|citation| is_of(citation, source));
+        for line in citations.flat_map(|citation| [&citation.sample, &citation.landmark]) {
+            let others = Shelf { catalog, viewer }.chunks_with(&stamp, line)?;
+            gone.extend(others.is_empty().then(|| line.clone()));
+        }
+        Ok(gone)
+    })?;
+    if gone.is_empty() {
+        return Ok(());
+    }
+    amend_all(collection, |note| {
+        let citations = note.sources.iter_mut().filter(|citation| is_of(citation, source));
+        let lines = citations.flat_map(|citation| [&mut citation.sample, &mut citation.landmark]);
+        lines.filter(|line| gone.contains(*line)).for_each(String::clear);
+    })
+}
+
+/// Changes every note. A changed note gets its chunks again.
 fn amend_all(collection: &Collection, change: impl Fn(&mut Note)) -> Result<()> {
     let changed = |old: &Note| {
         let mut note = old.clone();
         change(&mut note);
         (note != *old).then_some(note)
     };
-    let due: Vec<Note> = collection.store().read(all)?.iter().filter_map(changed).collect();
+    let due: Vec<Note> = all(collection)?.iter().filter_map(changed).collect();
     for Note { id, .. } in &due {
-        collection.store().write(|points| {
-            while let Some((old, revision)) = points.record::<Note>(record_id(*id))?
-                && let Some(note) = changed(&old)
+        collection.store().write(|catalog| {
+            while let Some(old) = catalog.notes_at(&[*id])?.pop()
+                && let Some(note) = changed(&old.0)
             {
-                if points.swap_one(record(&note, None), Some(revision))? {
-                    points.delete(Stamp::require(points)?.space(Kind::Notes), &index::of_version(&old))?;
-                }
+                let write = NoteWrite { note: &note, replaces: Some(&old), events: &[], chunks: None };
+                catalog.save_notes(catalog.require_stamp()?.present(), &[write])?;
             }
             Ok(())
         })?;

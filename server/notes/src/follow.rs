@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use pincite_shared::Result;
-use pincite_shared::catalog::{Chunk, Head, Shelf, Stamp};
+use pincite_shared::catalog::{Head, Stamp, StoredChunk};
 use pincite_shared::document::Body;
+use pincite_shared::shelf::Shelf;
 
 use crate::fingerprint::Lines;
 
@@ -36,7 +37,7 @@ pub trait CitedText {
     fn sample(&self) -> String;
 
     /// Of the chunks that have the sample, keeps those whose documents are worth reading, the likeliest first.
-    fn sift(&self, chunks: &mut Vec<Chunk>);
+    fn sift(&self, chunks: &mut Vec<StoredChunk<Head>>);
 
     /// Its place in a document, which `is_own` if the text was cited there.
     fn place_in(&self, document: &Document, is_own: bool) -> Option<Whereabouts>;
@@ -109,7 +110,7 @@ impl<'a> Follower<'a> {
         let Some(stamp) = self.stamp else { return Ok(found) };
         let mut chunks = self.shelf.chunks_with(stamp, &text.sample())?;
         text.sift(&mut chunks);
-        for Chunk { source, .. } in chunks {
+        for source in chunks.iter().map(|chunk| chunk.parent.source.clone()) {
             if found.len() < limit && tried.insert(source.clone()) {
                 let place = self.read(&source)?.and_then(|document| text.place_in(document, false));
                 found.extend(place.map(|place| (source, place)));

@@ -3,21 +3,20 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use pincite_shared::catalog::{Head, Shelf, Stamp};
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Citation, Head, Kind, Note, NoteFilter, Probe, Revision, Stamp, StoredChunk, reference};
 use pincite_shared::document::Body;
-use pincite_shared::store::{Filter, Listing, Point, Points, Space};
+use pincite_shared::shelf::Shelf;
+use pincite_shared::store::Catalog;
 use pincite_shared::{Collection, Error, Result};
 
-use crate::access::{self, Viewer};
 use crate::follow::Whereabouts;
-use crate::note::Note;
-use crate::record::record_id;
 use crate::reply;
-use crate::sources::{Citation, Library, reference};
+use crate::sources::Library;
 
 /// What has become of the source that a note lists as `cited`, and the document that has or had the text, if any.
 pub fn follow_citation(shelf: Shelf, id: i64, cited: &str) -> Result<Option<((Head, Body), Whereabouts)>> {
-    let reader = Reader { points: shelf.points, viewer: shelf.viewer, stamp: Stamp::read(shelf.points)? };
+    let reader = Reader { catalog: shelf.catalog, viewer: shelf.viewer, stamp: shelf.catalog.stamp()? };
     let note = reader.one("knowledge_id", id)?;
     let citation = reader.citations(&note).find(|citation| citation.to_string() == cited);
     let citation = citation.ok_or_else(|| Error::invalid("`source` must be one of that note's `sources`, exactly"))?;
@@ -25,7 +24,7 @@ pub fn follow_citation(shelf: Shelf, id: i64, cited: &str) -> Result<Option<((He
 }
 
 pub(crate) struct Reader<'a> {
-    pub points: &'a dyn Points,
+    pub catalog: Catalog<'a>,
     pub viewer: &'a Viewer,
     /// `None` if the collection does not exist.
     pub stamp: Option<Stamp>,
@@ -33,20 +32,13 @@ pub(crate) struct Reader<'a> {
 
 impl Reader<'_> {
     pub fn run<T>(collection: &Collection, viewer: &Viewer, work: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
-        collection.store().read(|points| work(&Reader { points, viewer, stamp: Stamp::read(points)? }))
+        collection.store().read(|catalog| work(&Reader { catalog, viewer, stamp: catalog.stamp()? }))
     }
 
-    fn records(&self, ids: impl IntoIterator<Item = i64>, filter: Filter) -> Result<Vec<Point>> {
-        let ids: Vec<_> = ids.into_iter().collect::<BTreeSet<_>>().into_iter().map(record_id).collect();
-        let filter = access::restrict(self.viewer, filter);
-        let mut records = if ids.is_empty() { Vec::new() } else { self.points.get(Space::Records, &ids)? };
-        records.retain(|record| filter.matches(&record.labels, record.order));
-        Ok(records)
-    }
-
-    /// Those of the notes that match, in any order.
-    pub fn some(&self, ids: impl IntoIterator<Item = i64>, filter: Filter) -> Result<Vec<Note>> {
-        self.records(ids, filter)?.iter().map(Point::parse).collect()
+    /// Those of these notes that the viewer sees, in any order.
+    pub fn some(&self, ids: impl IntoIterator<Item = i64>) -> Result<Vec<Note>> {
+        let ids = Vec::from_iter(BTreeSet::from_iter(ids));
+        Ok(self.catalog.visible_notes(self.viewer, &ids)?.into_iter().map(|(note, _)| note).collect())
     }
 
     /// The note that the argument `field` names. A hidden one is refused in the same words as a missing one.
@@ -54,40 +46,33 @@ impl Reader<'_> {
         self.with_revision(field, id).map(|(note, _)| note)
     }
 
-    pub fn with_revision(&self, field: &str, id: i64) -> Result<(Note, i64)> {
-        let record = self.records([id], Filter::default())?.pop().ok_or_else(|| {
+    pub fn with_revision(&self, field: &str, id: i64) -> Result<(Note, Revision)> {
+        self.catalog.visible_notes(self.viewer, &[id])?.pop().ok_or_else(|| {
             Error::not_found(format!("`{field}` names no note that you can see; take an `id` from get_knowledge"))
-        })?;
-        Ok((record.parse()?, record.revision))
+        })
     }
 
     /// The notes at these positions, newest first.
-    pub fn page(&self, filter: Filter, page: Range<usize>) -> Result<Vec<Note>> {
-        if page.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.list(filter, &Listing { page: Some(page), vectors: false })
+    pub fn page(&self, filter: &NoteFilter, page: Range<usize>) -> Result<Vec<Note>> {
+        if page.is_empty() { Ok(Vec::new()) } else { self.catalog.notes(self.viewer, filter, Some(page)) }
     }
 
-    /// Newest first.
-    pub fn list(&self, filter: Filter, listing: &Listing) -> Result<Vec<Note>> {
-        let records = self.points.list(Space::Records, &access::restrict(self.viewer, filter), listing)?;
-        let mut notes: Vec<Note> = records.iter().map(Point::parse).collect::<Result<_>>()?;
-        notes.sort_by_key(|note| std::cmp::Reverse((note.created_at, note.id)));
-        Ok(notes)
+    pub fn count(&self, filter: &NoteFilter) -> Result<usize> {
+        self.catalog.count_notes(self.viewer, filter)
     }
 
-    pub fn count(&self, filter: Filter) -> Result<usize> {
-        self.points.count(Space::Records, &access::restrict(self.viewer, filter))
+    pub fn find(&self, probe: Probe) -> Result<Vec<StoredChunk<Note>>> {
+        let Some(stamp) = &self.stamp else { return Ok(Vec::new()) };
+        Ok(self.catalog.find(stamp, Kind::Notes, self.viewer, &[probe])?.remove(0))
     }
 
     /// The notes as tools return them: with their sources checked, and with no trace of a hidden parent.
     pub fn show<'n>(&self, notes: impl IntoIterator<Item = &'n Note>) -> Result<Vec<reply::Note>> {
         let notes: Vec<&Note> = notes.into_iter().collect();
-        let mut visible: HashSet<_> = notes.iter().map(|note| record_id(note.id)).collect();
+        let mut visible: HashSet<_> = notes.iter().map(|note| note.id).collect();
         let parents = notes.iter().filter_map(|note| note.parent_knowledge_id);
-        let parents = self.records(parents.filter(|id| !visible.contains(&record_id(*id))), Filter::default())?;
-        visible.extend(parents.iter().map(|record| record.id));
+        let parents = self.some(parents.filter(|id| !visible.contains(id)))?;
+        visible.extend(parents.iter().map(|parent| parent.id));
         let mut library = self.library();
         library.look_up(notes.iter().flat_map(|note| &note.sources))?;
         let show = |note: &Note| {
@@ -113,7 +98,7 @@ impl Reader<'_> {
                 body: note.body.clone(),
                 tags: note.tags.clone(),
                 visibility: note.visibility.clone(),
-                parent_knowledge_id: note.parent_knowledge_id.filter(|id| visible.contains(&record_id(*id))),
+                parent_knowledge_id: note.parent_knowledge_id.filter(|id| visible.contains(id)),
                 confidence_score: note.confidence_score,
                 artifacts: note.artifacts.clone(),
                 sources: self.citations(note).map(ToString::to_string).collect(),
@@ -132,7 +117,7 @@ impl Reader<'_> {
     }
 
     pub fn library(&self) -> Library<'_> {
-        Library::new(Shelf { points: self.points, viewer: self.viewer }, self.stamp.as_ref())
+        Library::new(Shelf { catalog: self.catalog, viewer: self.viewer }, self.stamp.as_ref())
     }
 
     pub fn show_one(&self, note: &Note) -> Result<reply::Note> {

@@ -2,11 +2,10 @@
 
 use std::ops::Not;
 
+use pincite_shared::catalog::note;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
-
-use crate::note;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Note {

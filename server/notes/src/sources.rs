@@ -4,95 +4,52 @@
 //! to another.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt;
 use std::ops::Range;
 
-use pincite_shared::access::Access;
-use pincite_shared::catalog::{
-    Chunk, Former, Head, MIN_FOLLOWED_BYTES, Shelf, Stamp, composed, sample_of, shown_source, twin_source,
-};
+use pincite_shared::catalog::{Citation, Former, Head, Stamp, StoredChunk, composed, twin_source};
 use pincite_shared::document::Body;
+use pincite_shared::shelf::{MIN_FOLLOWED_BYTES, Shelf, sample_of};
 use pincite_shared::{Error, Result};
-use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::{BASE, Lines, ordered, unordered};
 use crate::follow::{CitedText, Document, Follower, Whereabouts};
 
 const MAX_SOURCES: usize = 20;
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Citation {
-    pub source: String,
-    /// The first and last line as they were cited, or `None` for the whole document.
-    pub lines: Option<(usize, usize)>,
-    /// The document's digest then. While that stands, its text need not be read.
-    document: String,
-    /// How many of the cited lines are not blank, and their fingerprint.
-    length: usize,
-    fingerprint: String,
-    /// One of the lines, by which a search finds the text in another document. Empty if it is not followed there.
-    sample: String,
-    /// In place of a sample: a line of the whole document, by which that is found under another name.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    landmark: String,
-    /// The hashes of the lines before and after, which tell the cited ones from the same text elsewhere.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    neighbours: Option<[u32; 2]>,
-    /// The other documents that had the same text then. Finding it there is no move.
-    copies: Vec<String>,
-    /// Present if the document was not public. Others are not told of the citation, nor of what becomes of it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub access: Option<Access>,
+/// Whether a citation was made of the document that is stored under `source`.
+pub(crate) fn is_of(citation: &Citation, source: &str) -> bool {
+    source == citation.source || twin_source(source).is_some_and(|twin| twin == citation.source)
 }
 
-impl fmt::Display for Citation {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&reference(&self.source, self.lines))
-    }
-}
-
-/// `source` or `source:start-end`.
-pub(crate) fn reference(stored: &str, lines: Option<(usize, usize)>) -> String {
-    let lines = lines.map(|(first, last)| format!(":{first}-{last}")).unwrap_or_default();
-    format!("{}{lines}", shown_source(stored))
-}
-
-impl Citation {
-    /// Whether it was made of the document that is stored under `source`.
-    fn is_of(&self, source: &str) -> bool {
-        source == self.source || twin_source(source).is_some_and(|twin| twin == self.source)
-    }
-
-    /// Where it is among the lines of the document `source`, if it is there.
-    fn place_among(&self, source: &str, lines: &Lines) -> Option<Whereabouts> {
-        let wanted = u64::from_str_radix(&self.fingerprint, 16).ok()?;
-        let at = |lines| Whereabouts::At {
-            source: source.into(),
-            lines,
-            bytes: None,
-            has_moved: !self.is_of(source) || lines != self.lines,
-        };
-        let Some(cited) = self.lines else {
-            return (lines.hashes.len() == self.length && unordered(&lines.hashes) == wanted).then(|| at(None));
-        };
-        let (first, rest) = lines.hashes.split_at_checked(self.length).filter(|_| self.length > 0)?;
-        let shift = BASE.wrapping_pow(self.length as u32);
-        let later = lines.hashes.iter().zip(rest).scan(ordered(first), |window, (leaving, entering)| {
-            *window = window.wrapping_mul(BASE).wrapping_add(*entering).wrapping_sub(leaving.wrapping_mul(shift));
-            Some(*window)
-        });
-        let windows = [ordered(first)].into_iter().chain(later).enumerate();
-        let strangers = |found: &Range<usize>| {
-            let pairs = self.neighbours.into_iter().flatten().zip(lines.neighbours(found));
-            pairs.filter(|(then, now)| then != now).count()
-        };
-        let found = windows
-            .filter_map(|(start, window)| (window == wanted).then_some(start..start + self.length))
-            .min_by_key(|found| (strangers(found), lines.numbers[found.start].abs_diff(cited.0)))?;
-        // Blank lines at the ends of a citation are no move.
-        let is_as_cited = lines.within(cited) == found && cited.1 <= lines.total;
-        Some(at(Some(if is_as_cited { cited } else { (lines.numbers[found.start], lines.numbers[found.end - 1]) })))
-    }
+/// Where a citation is among the lines of the document `source`, if it is there.
+fn place_among(citation: &Citation, source: &str, lines: &Lines) -> Option<Whereabouts> {
+    let wanted = u64::from_str_radix(&citation.fingerprint, 16).ok()?;
+    let at = |lines| Whereabouts::At {
+        source: source.into(),
+        lines,
+        bytes: None,
+        has_moved: !is_of(citation, source) || lines != citation.lines,
+    };
+    let Some(cited) = citation.lines else {
+        return (lines.hashes.len() == citation.length && unordered(&lines.hashes) == wanted).then(|| at(None));
+    };
+    let (first, rest) = lines.hashes.split_at_checked(citation.length).filter(|_| citation.length > 0)?;
+    let shift = BASE.wrapping_pow(citation.length as u32);
+    let later = lines.hashes.iter().zip(rest).scan(ordered(first), |window, (leaving, entering)| {
+        *window = window.wrapping_mul(BASE).wrapping_add(*entering).wrapping_sub(leaving.wrapping_mul(shift));
+        Some(*window)
+    });
+    let windows = [ordered(first)].into_iter().chain(later).enumerate();
+    let strangers = |found: &Range<usize>| {
+        let pairs = citation.neighbours.into_iter().flatten().zip(lines.neighbours(found));
+        pairs.filter(|(then, now)| then != now).count()
+    };
+    let found = windows
+        .filter_map(|(start, window)| (window == wanted).then_some(start..start + citation.length))
+        .min_by_key(|found| (strangers(found), lines.numbers[found.start].abs_diff(cited.0)))?;
+    // Blank lines at the ends of a citation are no move.
+    let is_as_cited = lines.within(cited) == found && cited.1 <= lines.total;
+    Some(at(Some(if is_as_cited { cited } else { (lines.numbers[found.start], lines.numbers[found.end - 1]) })))
 }
 
 impl CitedText for Citation {
@@ -108,24 +65,24 @@ impl CitedText for Citation {
         if self.is_short() { &self.landmark } else { &self.sample }.clone()
     }
 
-    fn sift(&self, chunks: &mut Vec<Chunk>) {
-        chunks.retain(|chunk| chunk.source != self.source && !self.copies.contains(&chunk.source));
-        chunks.sort_by(|a, b| a.source.cmp(&b.source));
+    fn sift(&self, chunks: &mut Vec<StoredChunk<Head>>) {
+        chunks.retain(|chunk| chunk.parent.source != self.source && !self.copies.contains(&chunk.parent.source));
+        chunks.sort_by(|a, b| a.parent.source.cmp(&b.parent.source));
     }
 
     /// In another document, a few words also need the lines that were around them.
     fn place_in(&self, document: &Document, is_own: bool) -> Option<Whereabouts> {
         let all = document.lines();
-        let place = self.place_among(&document.head.source, all)?;
+        let place = place_among(self, &document.head.source, all)?;
         let Whereabouts::At { lines, .. } = place else { return None };
         let has_same_neighbours = lines.is_some_and(|at| self.neighbours == Some(all.neighbours(&all.within(at))));
         (is_own || !self.is_short() || has_same_neighbours).then_some(place)
     }
 
     fn is_reread(&self, visible: Shelf, source: &str) -> Result<bool> {
-        let formers = Former::of(visible.points, source)?;
+        let formers: Vec<Former> = visible.catalog.in_groups([Former::at(source)])?;
         Ok(formers.iter().any(|former| {
-            former.digest == self.document || self.place_among(source, &Lines::of(&former.text)).is_some()
+            former.digest == self.document || place_among(self, source, &Lines::of(&former.text)).is_some()
         }))
     }
 }
@@ -234,12 +191,12 @@ impl<'a> Library<'a> {
     /// `source` counts as gone.
     pub fn find_in(&mut self, citation: &Citation, source: &str) -> Result<Option<Whereabouts>> {
         let is_meant = |other: &str| composed(other) == composed(source);
-        let was_there = is_meant(&self.shelf.in_own_checkout(&citation.source)?) || citation.is_of(source);
+        let was_there = is_meant(&self.shelf.in_own_checkout(&citation.source)?) || is_of(citation, source);
         let is_unchanged = self.digests.get(&citation.source) == Some(&citation.document);
         // This spares a search of the collection for each citation of some other document.
         if !was_there
             && (is_unchanged
-                || self.follower.read(source)?.is_none_or(|it| citation.place_among(source, it.lines()).is_none()))
+                || self.follower.read(source)?.is_none_or(|it| place_among(citation, source, it.lines()).is_none()))
         {
             return Ok(None);
         }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
+use pincite_shared::access::Viewer;
 use pincite_shared::backfill::Backfill;
+use pincite_shared::catalog::{Kind, NoteFilter};
 use pincite_shared::lock::FileLock;
-use pincite_shared::store::{Filter, Kind};
 use pincite_shared::{Collection, Result};
 
-use crate::access::{self, Viewer};
-use crate::arrears::{Arrears, Unembedded};
-use crate::derive::{Cause, derive, unmark_gaps};
+use crate::arrears::Arrears;
+use crate::index::chunk_waiting;
 use crate::reader::Reader;
-use crate::record::{LIVE, waiting};
 
 /// A call waits for the upkeep of this many notes. It counts those that its caller may see, since what it waited for
 /// shows in its answer.
@@ -28,7 +27,7 @@ impl Notes {
         Arc::new(Self { collection, read_only })
     }
 
-    /// For a server: starts on the notes that wait for passages, in the background.
+    /// For a server: starts on the notes that wait for chunks, in the background.
     pub fn start(self: &Arc<Self>) {
         let notes = self.clone();
         // A store that fails is reported by the first call.
@@ -37,51 +36,47 @@ impl Notes {
 
     /// Does as much upkeep as a call by `viewer` should wait for, and says whether any note may still lack a vector.
     pub(crate) fn catch_up(&self, viewer: Option<&Viewer>) -> Result<bool> {
-        let arrears = self.collection.store().read(Arrears::read)?;
-        if arrears.any() && !self.read_only {
-            log(self.mend(arrears, viewer));
+        // Hidden notes count here, so it only ever spares a call some look-ups.
+        let [waiting, pending] = self.arrears(&Viewer::everything())?;
+        if waiting + pending > 0 && !self.read_only {
+            log(self.mend(waiting > 0, viewer));
         }
-        Ok(arrears.any())
+        Ok(waiting + pending > 0)
     }
 
-    fn mend(&self, arrears: Arrears, viewer: Option<&Viewer>) -> Result<()> {
-        let (collection, has_background) = (&*self.collection, self.collection.wake_backfill());
-        if arrears.has_gaps {
-            collection.store().write(unmark_gaps)?;
+    fn arrears(&self, viewer: &Viewer) -> Result<[usize; 2]> {
+        Reader::run(&self.collection, viewer, |reader| Arrears::counts(reader, &NoteFilter::default()))
+    }
+
+    fn mend(&self, has_waiting: bool, viewer: Option<&Viewer>) -> Result<()> {
+        let collection = &*self.collection;
+        if collection.wake_backfill() {
+            return if has_waiting { self.chunk_for_server(viewer) } else { Ok(()) };
         }
-        if arrears.has_gaps || arrears.has_waiting {
-            if has_background {
-                viewer.map_or(Ok(()), |viewer| self.derive_if_few(viewer))?;
-                self.derive_in_background()?;
-            } else {
-                derive(collection, &Filter::label(LIVE), Cause::Read)?;
-            }
+        if has_waiting {
+            chunk_waiting(collection, &Viewer::everything())?;
         }
-        let Some(viewer) = viewer.filter(|_| !has_background) else { return Ok(()) };
-        let unembedded = Reader::run(collection, viewer, |reader| Unembedded::all(reader, &Filter::default()))?;
-        if (1..=FEW_NOTES).contains(&unembedded.count()) {
+        let Some(viewer) = viewer else { return Ok(()) };
+        let arrears = Reader::run(collection, viewer, |reader| Arrears::read(reader, &NoteFilter::default()))?;
+        if (1..=FEW_NOTES).contains(&arrears.count()) {
             collection.backfill(&Backfill { kinds: &[Kind::Notes], ..Backfill::default() })?;
         }
         Ok(())
     }
 
-    fn derive_if_few(&self, viewer: &Viewer) -> Result<()> {
-        let count = Reader::run(&self.collection, viewer, |reader| {
-            reader.stamp.as_ref().map_or(Ok(0), |stamp| reader.count(waiting(Filter::default(), stamp)))
-        })?;
-        if (1..=FEW_NOTES).contains(&count) {
-            derive(&self.collection, &access::restrict(viewer, Filter::default()), Cause::Read)?;
+    /// Chunks the caller's notes now if they are few, and the rest in the background.
+    fn chunk_for_server(&self, viewer: Option<&Viewer>) -> Result<()> {
+        if let Some(viewer) = viewer
+            && (1..=FEW_NOTES).contains(&self.arrears(viewer)?[0])
+        {
+            chunk_waiting(&self.collection, viewer)?;
             self.collection.wake_backfill();
         }
-        Ok(())
-    }
-
-    fn derive_in_background(&self) -> Result<()> {
         // One thread of this machine's servers is enough.
         if let Some(lock) = FileLock::try_take(&self.collection.lock_file("notes"))? {
             let collection = self.collection.clone();
             std::thread::spawn(move || {
-                log(derive(&collection, &Filter::label(LIVE), Cause::Read));
+                log(chunk_waiting(&collection, &Viewer::everything()));
                 drop(lock);
                 collection.wake_backfill();
             });

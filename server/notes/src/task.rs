@@ -3,15 +3,13 @@
 use std::collections::HashMap;
 
 use pincite_shared::Result;
-use pincite_shared::store::{Filter, Listing};
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Note, NoteField, NoteFilter};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::access::Viewer;
 use crate::follow::Whereabouts;
-use crate::note::Note;
 use crate::reader::Reader;
-use crate::record::CITES_NOTHING;
 use crate::search::search;
 use crate::state::Notes;
 
@@ -68,13 +66,13 @@ pub struct TaskNotes {
 
 impl Notes {
     pub fn for_task(&self, viewer: &Viewer, task: &Task) -> Result<TaskNotes> {
-        let any = |reader: &Reader| Ok(reader.stamp.is_some() && reader.count(Filter::default())? > 0);
+        let any = |reader: &Reader| Ok(reader.stamp.is_some() && reader.count(&NoteFilter::default())? > 0);
         if !Reader::run(&self.collection, viewer, any)? {
             return Ok(TaskNotes::default());
         }
         let mut hits = Vec::new();
         for question in task.questions {
-            hits.extend(search(self, viewer, question, &Filter::default(), SCORED, None)?.results);
+            hits.extend(search(self, viewer, question, &NoteFilter::default(), SCORED, None)?.results);
         }
         hits.sort_by(|a, b| b.relevance_score.total_cmp(&a.relevance_score));
         let scores: HashMap<_, _> = hits.iter().rev().map(|hit| (hit.knowledge.id, hit.relevance_score)).collect();
@@ -124,7 +122,7 @@ impl Notes {
 fn citing(reader: &Reader, task: &Task) -> Result<Vec<(Note, NoteReason)>> {
     let Some(source) = task.source else { return Ok(Vec::new()) };
     let (notes, mut library) =
-        (reader.list(Filter::default().without(CITES_NOTHING), &Listing::default())?, reader.library());
+        (reader.catalog.notes(reader.viewer, &NoteFilter::any([NoteField::HasSources]), None)?, reader.library());
     library.look_up(notes.iter().flat_map(|note| reader.citations(note)))?;
     let mut citing = Vec::new();
     for note in notes {

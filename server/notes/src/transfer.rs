@@ -1,32 +1,36 @@
 //! The operator's view, which no visibility limits: the event log, and dumps of every note as JSON Lines.
 
+use std::collections::HashSet;
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::collections::{HashMap, HashSet};
 use std::io::BufRead;
 
+use pincite_shared::access::Viewer;
 use pincite_shared::backfill::Backfill;
-use pincite_shared::catalog::{Deletion, Stamp};
-use pincite_shared::store::{Filter, Kind, Point, Points, Space, Swap};
+use pincite_shared::catalog::{Deleted, Event, Kind, Note, NoteFilter, Time, folded};
+use pincite_shared::store::{Catalog, NoteWrite};
 use pincite_shared::{Collection, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::access::{Viewer, restrict, task_label};
-use crate::derive::{Cause, derive};
-use crate::event::Event;
-use crate::note::Note;
-use crate::record::{ANY, LIVE, record, record_id};
-use crate::time::Time;
 use crate::{index, writer};
 
 /// The version of a dump's lines.
 const DUMP_FORMAT: u32 = 1;
 const BATCH_NOTES: usize = 100;
 
-#[derive(Serialize)]
+/// A note with all its events, oldest first.
+#[derive(Serialize, Deserialize)]
 struct Line {
     format: u32,
     #[serde(flatten)]
     note: Note,
+    events: Vec<Event>,
+}
+
+impl Line {
+    /// The events after this version, if it had that version.
+    fn since(&self, version: &str) -> Option<&[Event]> {
+        Some(&self.events[self.events.iter().position(|event| event.id == version)? + 1..])
+    }
 }
 
 /// Which events to list.
@@ -57,54 +61,48 @@ fn is_zero<T: Default + PartialEq>(count: &T) -> bool {
     *count == T::default()
 }
 
-/// Every note that `is_wanted`, archived ones too, oldest first. Each comes with all its events, and holds none itself.
-fn everything(collection: &Collection, is_wanted: impl Fn(&Note) -> bool) -> Result<Vec<(Note, Vec<Event>)>> {
-    let mut notes: Vec<(Note, Vec<Event>)> = collection.store().read(|points| match Stamp::read(points)? {
+/// Every note that `is_wanted`, archived ones too, oldest first.
+fn everything(collection: &Collection, is_wanted: impl Fn(&Note) -> bool) -> Result<Vec<Line>> {
+    collection.store().read(|catalog| match catalog.stamp()? {
         Some(_) => {
-            let with_events =
-                |mut note: Note| std::mem::take(&mut note.events).read(points, note.id).map(|events| (note, events));
-            points.records::<Note>(&Filter::label(ANY))?.into_iter().filter(&is_wanted).map(with_events).collect()
+            let line = |note: Note| {
+                let events = catalog.events(&note)?;
+                Ok(Line { format: DUMP_FORMAT, note: Note { version: String::new(), ..note }, events })
+            };
+            catalog.all_notes()?.into_iter().rev().filter(&is_wanted).map(line).collect()
         }
         None => Err(Error::not_found(format!(
             "the collection `{}` does not exist ({}); check --collection and --data",
             collection.name(),
             collection.store().describe()
         ))),
-    })?;
-    notes.sort_by_key(|(note, _)| (note.created_at, note.id));
-    Ok(notes)
-}
-
-/// How many notes there are, hidden and archived ones too.
-pub fn count(points: &dyn Points) -> Result<usize> {
-    points.count(Space::Records, &Filter::label(ANY))
+    })
 }
 
 /// The id and the text of each note that this viewer sees, with the lines that its citations keep. An operator sees
 /// the archived ones too.
-pub fn texts(points: &dyn Points, viewer: &Viewer) -> Result<Vec<(i64, String)>> {
-    let all = Filter::label(ANY);
-    let mut notes: Vec<Note> = points.records(&if viewer.sees_all() { all } else { restrict(viewer, all) })?;
-    notes.sort_by_key(|note| (note.created_at, note.id));
+pub fn texts(catalog: Catalog, viewer: &Viewer) -> Result<Vec<(i64, String)>> {
+    let notes =
+        if viewer.sees_all() { catalog.all_notes()? } else { catalog.notes(viewer, &NoteFilter::default(), None)? };
     let text = |note: Note| {
         (
             note.id,
             format!("{}\n{}\n{}", note.title, note.body, serde_json::json!([note.tags, note.artifacts, note.sources])),
         )
     };
-    Ok(notes.into_iter().map(text).collect())
+    Ok(notes.into_iter().rev().map(text).collect())
 }
 
 /// The events that match, oldest first.
 pub fn events(collection: &Collection, query: &EventQuery) -> Result<Vec<Event>> {
-    let task = query.task_code.as_deref().map(task_label);
+    let task = query.task_code.as_deref().map(folded);
     let is_wanted = |note: &Note| {
         query.knowledge_id.is_none_or(|id| id == note.id)
-            && task.as_ref().is_none_or(|task| *task == task_label(&note.task_code))
+            && task.as_ref().is_none_or(|task| *task == folded(&note.task_code))
     };
     let mut events: Vec<Event> = everything(collection, is_wanted)?
         .into_iter()
-        .flat_map(|(_, events)| events)
+        .flat_map(|line| line.events)
         .filter(|event| query.since.is_none_or(|since| event.time >= since))
         .collect();
     events.sort_by_key(|event| event.time);
@@ -113,19 +111,17 @@ pub fn events(collection: &Collection, query: &EventQuery) -> Result<Vec<Event>>
 
 /// One line for each note, with its events. Equal stores give equal lines.
 pub fn dump(collection: &Collection) -> Result<impl Iterator<Item = impl Serialize>> {
-    let line =
-        |(note, events): (Note, Vec<Event>)| Line { format: DUMP_FORMAT, note: Note { events: events.into(), ..note } };
-    Ok(everything(collection, |_| true)?.into_iter().map(line))
+    Ok(everything(collection, |_| true)?.into_iter())
 }
 
 /// Adds a dump's notes to the collection, and embeds them. It stores nothing unless every line is sound, never undoes a
-/// later change, and is safe to repeat. `progress` is told how many passages are left to embed.
+/// later change, and is safe to repeat. `progress` is told how many chunks are left to embed.
 pub fn restore(collection: &Collection, dump: impl BufRead, progress: &dyn Fn(usize)) -> Result<Report> {
     let notes = parse(dump)?;
     writer::stamp_or_create(collection)?;
     let mut report = Report::default();
     for batch in notes.chunks(BATCH_NOTES) {
-        collection.store().write(|points| merge(points, batch.iter().collect(), &mut report))?;
+        collection.store().write(|catalog| merge(catalog, batch.iter().collect(), &mut report))?;
     }
     if let Err(error) = embed_waiting(collection, progress) {
         report.message = Some(format!("For now only keywords find the notes, because {error}."));
@@ -133,15 +129,15 @@ pub fn restore(collection: &Collection, dump: impl BufRead, progress: &dyn Fn(us
     Ok(report)
 }
 
-/// Gives passages and vectors to the notes that lack them.
+/// Gives chunks and vectors to the notes that lack them.
 pub(crate) fn embed_waiting(collection: &Collection, progress: &dyn Fn(usize)) -> Result<()> {
-    derive(collection, &Filter::label(LIVE), Cause::Write)?;
+    index::chunk_waiting(collection, &Viewer::everything())?;
     collection.backfill(&Backfill { kinds: &[Kind::Notes], progress, ..Backfill::default() }).map(drop)
 }
 
 /// Each note once, in its latest version, so that dumps can be joined.
-fn parse(dump: impl BufRead) -> Result<Vec<Note>> {
-    let mut notes = BTreeMap::<i64, Note>::new();
+fn parse(dump: impl BufRead) -> Result<Vec<Line>> {
+    let mut notes = BTreeMap::<i64, Line>::new();
     for (index, line) in dump.lines().enumerate() {
         let refuse = |why: &dyn std::fmt::Display| {
             Error::invalid(format!("line {} of the dump cannot be restored: {why}. Nothing was stored", index + 1))
@@ -151,18 +147,18 @@ fn parse(dump: impl BufRead) -> Result<Vec<Note>> {
         if line.is_empty() {
             continue;
         }
-        let note = parse_line(line).map_err(|error| refuse(&error))?;
-        match notes.entry(note.id) {
-            Entry::Vacant(place) => drop(place.insert(note)),
-            Entry::Occupied(known) if known.get().events.holds(note.version()) => {}
-            Entry::Occupied(mut known) if note.events.holds(known.get().version()) => drop(known.insert(note)),
+        let line = parse_line(line).map_err(|error| refuse(&error))?;
+        match notes.entry(line.note.id) {
+            Entry::Vacant(place) => drop(place.insert(line)),
+            Entry::Occupied(known) if known.get().since(&line.note.version).is_some() => {}
+            Entry::Occupied(mut known) if line.since(&known.get().note.version).is_some() => drop(known.insert(line)),
             Entry::Occupied(_) => return Err(refuse(&"an earlier line has the same `id` and another history")),
         }
     }
     Ok(notes.into_values().collect())
 }
 
-fn parse_line(line: &str) -> Result<Note> {
+fn parse_line(line: &str) -> Result<Line> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
@@ -172,53 +168,44 @@ fn parse_line(line: &str) -> Result<Note> {
     if format > DUMP_FORMAT {
         return Err(Error::invalid(format!("it has format {format}, from a later release; upgrade pincite")));
     }
-    let note: Note = serde_json::from_str(line).map_err(unreadable)?;
-    note.check()?;
-    let events = note.events.as_whole().unwrap_or_default();
+    let mut line: Line = serde_json::from_str(line).map_err(unreadable)?;
+    line.note.check()?;
+    let Line { note, events, .. } = &mut line;
     let ids: HashSet<&str> = events.iter().map(|event| event.id.as_str()).collect();
-    if ids.is_empty() || ids.len() < events.len() || events.iter().any(|event| event.knowledge_id != note.id) {
-        return Err(Error::invalid("`events` must hold the note's own events, each with an `id` of its own"));
-    }
-    Ok(note)
+    let is_sound = ids.len() == events.len() && events.iter().all(|event| event.knowledge_id == note.id);
+    let unsound = || Error::invalid("`events` must hold the note's own events, each with an `id` of its own");
+    note.version.clone_from(&events.last().filter(|_| is_sound).ok_or_else(unsound)?.id);
+    Ok(line)
 }
 
-fn merge(points: &dyn Points, mut notes: Vec<&Note>, report: &mut Report) -> Result<()> {
-    let space = Stamp::require(points)?.space(Kind::Notes);
+fn merge(catalog: Catalog, mut lines: Vec<&Line>, report: &mut Report) -> Result<()> {
     // Each round takes up the notes that another writer reached first.
     for _ in 0..20 {
-        let ids: Vec<_> = notes.iter().map(|note| record_id(note.id)).collect();
-        let stored: HashMap<_, Point> = points.get(Space::Records, &ids)?.into_iter().map(|p| (p.id, p)).collect();
-        let (mut pages, mut swaps, mut due) = (Vec::new(), Vec::new(), Vec::new());
-        for note in notes.drain(..) {
-            let stored = stored.get(&record_id(note.id));
-            match stored.map(Point::parse::<Note>).transpose()? {
-                Some(old) if old.events.has_had(points, old.id, note.version())? => report.unchanged += 1,
-                Some(old) if !note.events.holds(old.version()) => report.conflicts.push(note.id),
-                None if Deletion::Agent(&note.author_agent_name).covers(points, note.created_at.0 / 1000)? => {
+        let stored = catalog.notes_at(&lines.iter().map(|line| line.note.id).collect::<Vec<_>>())?;
+        let (mut writes, mut due) = (Vec::new(), Vec::new());
+        for line in lines.drain(..) {
+            let (note, replaces) = (&line.note, stored.iter().find(|(old, _)| old.id == line.note.id));
+            let events = replaces.map_or(Some(line.events.as_slice()), |(old, _)| line.since(&old.version));
+            match (replaces, events) {
+                (Some((old, _)), None) if !catalog.events(old)?.iter().any(|event| event.id == note.version) => {
+                    report.conflicts.push(note.id);
+                }
+                (_, None | Some([])) => report.unchanged += 1,
+                (None, _)
+                    if catalog.was_deleted(Deleted::Agent(&note.author_agent_name), note.created_at.0 / 1000)? =>
+                {
                     report.erased += 1;
                 }
-                old => {
-                    let mut trimmed = note.clone();
-                    pages.extend(trimmed.events.turn_pages(note.id));
-                    swaps.push(Swap { point: record(&trimmed, None), expected: stored.map(|stored| stored.revision) });
-                    due.push((note, old));
+                (_, Some(events)) => {
+                    writes.push(NoteWrite { note, replaces, events, chunks: None });
+                    due.push(line);
                 }
             }
         }
-        if !pages.is_empty() {
-            writer::stamp_for(points, true)?;
-            points.put(Space::Records, &pages)?;
-        }
-        let swapped = if swaps.is_empty() { Vec::new() } else { points.swap(&swaps)? };
-        for ((note, old), is_swapped) in due.into_iter().zip(swapped) {
-            if is_swapped {
-                report.restored += 1;
-                old.map_or(Ok(()), |old| points.delete(space, &index::of_version(&old)))?;
-            } else {
-                notes.push(note);
-            }
-        }
-        if notes.is_empty() {
+        let saved = catalog.save_notes(catalog.require_stamp()?.present(), &writes)?;
+        lines.extend(due.into_iter().zip(saved).filter_map(|(line, is_saved)| (!is_saved).then_some(line)));
+        report.restored += writes.len() - lines.len();
+        if lines.is_empty() {
             return Ok(());
         }
     }

@@ -4,18 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use pincite_read::Format;
 use pincite_shared::Result;
-use pincite_shared::catalog::{Chunk, Head, Shelf, Stamp, version_label};
-use pincite_shared::store::Kind;
+use pincite_shared::catalog::Documents;
+use pincite_shared::shelf::Shelf;
 
 use crate::names::is_in_namespace;
 use crate::paths;
 use crate::project::Namespaces;
 use crate::sources::symbols::{Assembly, Module};
 
-/// A file's chunks of imports may lie outside its namespace, so a few are looked at.
-const CHUNKS_SAMPLED: usize = 2;
-/// Chunks come with their vectors, so not too many are asked for at once.
-const FILES_SAMPLED: usize = 100;
+/// How many files' texts are in memory at once.
+const FILES_HELD: usize = 100;
 
 pub(super) struct CodeFile {
     pub path: String,
@@ -29,34 +27,27 @@ pub(super) struct CodeMap(Vec<CodeFile>);
 
 impl CodeMap {
     /// Of the source files whose sources lie below `prefix`.
-    pub fn read(shelf: Shelf, stamp: &Stamp, prefix: &str, cache: &Namespaces) -> Result<Self> {
-        let root = prefix.split('/').next().unwrap_or_default();
-        let mut heads: Vec<Head> = shelf.points.records(&Head::filter_in_root(root))?;
+    pub fn read(shelf: Shelf, prefix: &str, cache: &Namespaces) -> Result<Self> {
+        let mut heads = shelf.heads(Documents::OfRoot(prefix.split('/').next().unwrap_or_default()))?;
         heads.retain(|head| {
-            let is_code = matches!(Format::of(head.source.as_ref()), Some(Format::Code(_)));
-            is_code && paths::is_within(&head.source, prefix) && shelf.viewer.sees(head.access.as_ref())
+            matches!(Format::of(head.source.as_ref()), Some(Format::Code(_))) && paths::is_within(&head.source, prefix)
         });
         let mut known = cache.lock();
-        let unknown: Vec<_> = heads.iter().filter(|head| !known.contains_key(&head.version)).collect();
-        for batch in
-            unknown.chunk_by(|a, b| a.is_restricted() == b.is_restricted()).flat_map(|run| run.chunks(FILES_SAMPLED))
-        {
-            let kind = if batch[0].is_restricted() { Kind::Code.restricted() } else { Kind::Code };
-            let labels: Vec<_> = batch.iter().map(|head| version_label(&head.version)).collect();
-            for point in shelf.points.sample(stamp.space(kind), &labels, CHUNKS_SAMPLED)? {
-                let Chunk { version, symbol, .. } = point.parse()?;
-                let namespace = known.entry(version).or_default();
-                *namespace = namespace.take().into_iter().chain(symbol.and_then(|symbol| symbol.namespace)).min();
+        let unknown: Vec<_> = heads.iter().filter(|head| !known.contains_key(&head.digest)).collect();
+        for batch in unknown.chunks(FILES_HELD) {
+            for (head, body) in shelf.read_all(batch.iter().map(|head| &head.source))? {
+                let namespaces = body.sections.into_iter().filter_map(|section| section.symbol?.namespace);
+                known.insert(head.digest, namespaces.min());
             }
         }
         let mut current = HashMap::new();
         let mut files = Vec::new();
         for mut head in heads {
-            let Some(namespace) = known.remove(&head.version) else { continue };
+            let Some(namespace) = known.get(&head.digest).cloned() else { continue };
             let assembly = head.fields.metadata.remove("assembly").and_then(|names| names.into_iter().next());
             let path = head.source[prefix.len()..].trim_start_matches('/').to_owned();
             files.push(CodeFile { path, assembly, namespace: namespace.clone() });
-            current.insert(head.version, namespace);
+            current.insert(head.digest, namespace);
         }
         *known = current;
         files.sort_by(|a, b| a.path.cmp(&b.path));

@@ -1,9 +1,10 @@
 //! The project's part of the collection. When it cannot answer, the tools go on from the files and say so.
 
 use pincite_shared::access::{Access, Viewer};
-use pincite_shared::catalog::{Root, Shelf, path_label};
-use pincite_shared::store::{Filter, Kind};
-use pincite_shared::{Collection, Hit, Result, SearchRequest};
+use pincite_shared::catalog::{Condition, Kind, Root};
+use pincite_shared::search::{Hit, SearchRequest};
+use pincite_shared::shelf::Shelf;
+use pincite_shared::{Collection, Result};
 use pincite_tool::IndexState;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -140,7 +141,7 @@ impl<'a> Searcher<'a> {
     fn quietly(view: &'a View<'a>) -> (Self, Option<IndexState>) {
         let (collection, state) = (&*view.project.collection, (view.project.index_state)());
         let mut viewer = Viewer::stranger();
-        let root = collection.store().read(Root::all).map(|roots| {
+        let root = collection.store().read(|catalog| catalog.all::<Root>()).map(|roots| {
             let around = roots.into_iter().filter(|root| view.folder.root().starts_with(&root.path));
             let root = around.max_by_key(|root| root.path.components().count())?;
             viewer = root.access.as_ref().map_or_else(Viewer::stranger, Access::owner);
@@ -205,9 +206,9 @@ impl<'a> Searcher<'a> {
 
     pub fn code_map(&self) -> CodeMap {
         let Ok(Some((prefix, _))) = &self.root else { return CodeMap::default() };
-        let map = self.collection.store().read(|points| {
-            let Some(stamp) = self.collection.stamp(points)? else { return Ok(CodeMap::default()) };
-            CodeMap::read(Shelf { points, viewer: &self.viewer }, &stamp, prefix, &self.view.project.namespaces)
+        let map = self.collection.store().read(|catalog| {
+            self.collection.stamp(catalog)?;
+            CodeMap::read(Shelf { catalog, viewer: &self.viewer }, prefix, &self.view.project.namespaces)
         });
         map.inspect_err(|error| self.view.warn(format!("the index cannot be read: {error}"))).unwrap_or_default()
     }
@@ -224,10 +225,14 @@ impl<'a> Searcher<'a> {
 
     fn indexed(&self) -> Result<Option<Indexed>> {
         let Some((prefix, _)) = self.root.clone()? else { return Ok(None) };
-        self.collection.store().read(|points| {
-            let Some(stamp) = self.collection.stamp(points)? else { return Ok(None) };
+        self.collection.store().read(|catalog| {
+            let Some(stamp) = self.collection.stamp(catalog)? else { return Ok(None) };
             let chunks = |kind| {
-                Shelf { points, viewer: &self.viewer }.count_chunks(&stamp, kind, &Filter::label(path_label(&prefix)))
+                Shelf { catalog, viewer: &self.viewer }.count_chunks(
+                    &stamp,
+                    kind,
+                    &Condition::Below(prefix.clone()).into(),
+                )
             };
             Ok(Some(Indexed {
                 collection: self.collection.name().to_owned(),

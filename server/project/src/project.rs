@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pincite_notes::Notes;
 use pincite_shared::access::{Access, Viewer};
 use pincite_shared::catalog::{Place, Root};
-use pincite_shared::store::Points;
+use pincite_shared::store::Catalog;
 use pincite_shared::{Collection, Error, Result};
 use pincite_tool::{Caller, IndexState};
 
@@ -84,8 +84,8 @@ impl Project {
 }
 
 /// A private folder stays one after its root is forgotten, and a root of an earlier release is not yet a place.
-fn places(points: &dyn Points) -> Result<Places> {
+fn places(catalog: Catalog) -> Result<Places> {
     let roots =
-        Root::all(points)?.into_iter().filter(|root| root.access.is_some()).map(|root| (root.path, root.access));
-    Ok(Place::all(points)?.into_iter().map(|place| (place.path, place.access)).chain(roots).collect())
+        catalog.all::<Root>()?.into_iter().filter(|root| root.access.is_some()).map(|root| (root.path, root.access));
+    Ok(catalog.all::<Place>()?.into_iter().map(|place| (place.path, place.access)).chain(roots).collect())
 }

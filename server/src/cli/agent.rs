@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use pincite_ingest::agent::{self as documents, Holdings, Released};
 use pincite_notes::agent as notes;
 use pincite_shared::backfill::Backfill;
-use pincite_shared::catalog::Stamp;
 use pincite_shared::process::{eprint, print, printable};
 use pincite_shared::{Collection, Error, Result, Settings};
 
@@ -43,7 +42,7 @@ impl Agent {
             )));
         }
         collection.store().reach()?;
-        if collection.store().read(Stamp::read)?.is_none() {
+        if collection.store().read(|catalog| catalog.stamp())?.is_none() {
             return Err(Error::not_found(format!(
                 "the collection `{}` does not exist ({}); check --collection and --data",
                 collection.name(),

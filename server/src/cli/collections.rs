@@ -1,13 +1,13 @@
-//! `pincite collections`, `backup` and `restore`: whole collections, for whoever runs the store.
+//! `pincite collections`, `backup`, `restore` and `migrate`: whole collections, for whoever runs the store.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pincite_shared::catalog::{FileRecord, Head, Root, Stamp};
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Documents, FileRecord, Filter, Kind, Root};
 use pincite_shared::lock::FileLock;
 use pincite_shared::process::{eprint, print};
-use pincite_shared::store::{Filter, Kind, Space};
 use pincite_shared::{Collection, Error, Result, Settings};
 use serde::Serialize;
 
@@ -79,14 +79,16 @@ fn named(settings: &Settings, name: &str) -> Result<Collection> {
 impl Holdings {
     fn of(collection: &Collection) -> Self {
         let name = collection.name().to_owned();
-        let counted = collection.store().read(|points| {
-            let Some(stamp) = Stamp::read(points)? else { return Ok(Self::default()) };
-            let chunks = Kind::OF_DOCUMENTS.map(|kind| points.count(stamp.space(kind), &Filter::default()));
+        let counted = collection.store().read(|catalog| {
+            let Some(stamp) = catalog.stamp()? else { return Ok(Self::default()) };
+            let all = &Viewer::everything();
+            let chunks =
+                [Kind::Documents, Kind::Code].map(|kind| catalog.count_chunks(&stamp, kind, all, &Filter::default()));
             Ok(Self {
-                documents: points.count(Space::Records, &Head::filter())?,
-                put_documents: points.count(Space::Records, &Head::filter_of_put())?,
+                documents: catalog.count_documents(all, Documents::All)?,
+                put_documents: catalog.count_documents(all, Documents::Put)?,
                 chunks: chunks.into_iter().sum::<Result<_>>()?,
-                notes: pincite_notes::count(points)?,
+                notes: catalog.count_all_notes()?,
                 model: Some(stamp.model.name),
                 ..Self::default()
             })
@@ -123,11 +125,11 @@ fn spare(collection: &Collection) -> Result<()> {
 
 /// The first root with documents that are not in a file of this machine.
 fn only_copy(collection: &Collection) -> Result<Option<String>> {
-    for Root { name, path, import, .. } in collection.store().read(Root::all)? {
+    for Root { name, path, import, .. } in collection.store().read(|catalog| catalog.all::<Root>())? {
         if import.is_some() {
             return Ok(Some(format!("the import `{name}`")));
         }
-        let files: Vec<FileRecord> = collection.store().read(|points| points.records(&FileRecord::filter(&name)))?;
+        let files: Vec<FileRecord> = collection.store().read(|catalog| catalog.in_groups([&name]))?;
         let gone = files.iter().filter(|file| file.documents > 0 && !file.path(&path).is_file()).count();
         if gone > 0 {
             return Ok(Some(format!("files of the root `{name}` ({gone}), which are gone from {}", path.display())));
@@ -180,6 +182,20 @@ impl Collections {
         }
         Ok(all.iter().any(|holdings| holdings.error.is_some()).into())
     }
+}
+
+pub(super) fn migrate(settings: Settings) -> Result<u8> {
+    let collection = Collection::open(settings)?;
+    let (name, store) = (collection.name(), collection.store());
+    let before = store.migrate()?;
+    let Some(stamp) = store.read(|catalog| catalog.stamp())? else {
+        return Err(Error::not_found(format!("the collection `{name}` does not exist ({})", store.describe())));
+    };
+    print(match before {
+        Some(before) => format!("Migrated `{name}` from format {before} to format {}.", stamp.format),
+        None => format!("`{name}` has format {} already.", stamp.format),
+    });
+    Ok(0)
 }
 
 impl Backup {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{Head, Shelf, is_below, shown_source};
+use pincite_shared::catalog::{Documents, Head, shown_source};
 use pincite_shared::document::Fields;
 use pincite_shared::process::{print, printable};
+use pincite_shared::shelf::{Shelf, is_below};
 use pincite_shared::value::Period;
 use pincite_shared::{Collection, Error, Result, Settings};
 use serde::Serialize;
@@ -64,8 +65,8 @@ impl Get {
         let collection = Collection::open(settings)?;
         let viewer = &Viewer::operator(collection.settings());
         let read = |source| {
-            collection.store().read(|points| {
-                let seen = Shelf { points, viewer };
+            collection.store().read(|catalog| {
+                let seen = Shelf { catalog, viewer };
                 whole::or_table(seen, source, seen.resolve(source, self.author.as_deref()))
             })
         };
@@ -95,10 +96,10 @@ impl List {
     pub fn run(self, settings: Settings) -> Result<u8> {
         let collection = Collection::open(settings)?;
         let viewer = &Viewer::operator(collection.settings());
-        let heads = collection.store().read(|points| Shelf { points, viewer }.heads())?;
+        let heads = collection.store().read(|catalog| Shelf { catalog, viewer }.heads(Documents::All))?;
         let mut entries: Vec<Entry> = heads.iter().map(|head| Entry::of(head, None)).collect();
         let prefix = self.prefix.as_deref().unwrap_or_default();
-        let prefixes = collection.store().read(|points| Shelf { points, viewer }.prefixes(prefix))?;
+        let prefixes = collection.store().read(|catalog| Shelf { catalog, viewer }.prefixes(prefix))?;
         entries.retain(|entry| is_below(entry.source, &prefixes));
         entries.sort_by_key(|entry| (entry.source, entry.author));
         if self.json {

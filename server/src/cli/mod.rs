@@ -86,6 +86,8 @@ enum Command {
     Backup(collections::Backup),
     /// Replace a collection by a backup
     Restore(collections::Restore),
+    /// Bring a collection on a Qdrant server to the present format. Older releases can then no longer use it
+    Migrate,
     /// Print or write the configuration that makes an MCP client start pincite
     Setup(setup::Setup),
     /// Print completions for a shell
@@ -94,7 +96,7 @@ enum Command {
 
 /// Runs the `pincite` command.
 pub fn main() -> ExitCode {
-    pincite_ingest::run_as_reader_if_asked();
+    pincite_read::run_as_reader_if_asked();
     process::start();
     let Cli { command, settings } = Cli::parse();
     process::exit(run(command, settings))
@@ -109,6 +111,7 @@ fn run(command: Command, settings: Settings) -> Result<u8> {
         Command::Collections(collections) => collections.run(&settings),
         Command::Backup(backup) => backup.run(&settings),
         Command::Restore(restore) => restore.run(&settings),
+        Command::Migrate => collections::migrate(settings),
         Command::Serve(serve) => serve.run(settings),
         Command::Notes(notes) => notes.run(settings),
         Command::Agent(agent) => agent.run(settings),

@@ -5,8 +5,9 @@ use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use pincite_ingest::put::dump::{self as put, Dumped};
-use pincite_notes::{self as notes, EventQuery, Time};
+use pincite_notes::{self as notes, EventQuery};
 use pincite_shared::backfill::Backfill;
+use pincite_shared::catalog::Time;
 use pincite_shared::process::eprint;
 use pincite_shared::{Collection, Error, Result, Settings};
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use pincite_shared::process::{eprint, print, printable};
-use pincite_shared::{Answer, Code, Error, Hit, Result, Settings, Support};
+use pincite_shared::search::{Answer, Hit, Support};
+use pincite_shared::{Code, Error, Result, Settings};
 use pincite_tool::Failure;
 use serde_json::{Value, json};
 

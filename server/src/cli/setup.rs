@@ -50,7 +50,7 @@ pub(super) struct Setup {
 
 impl Setup {
     pub fn run(self, settings: Settings) -> Result<u8> {
-        if settings.embed_url.as_deref().and_then(pincite_ingest::first_secret).is_some() {
+        if settings.embed_url.as_deref().and_then(pincite_read::first_secret).is_some() {
             return Err(Error::invalid(
                 "--embed-url has a password or a key, and no secret is written to a client's file; set PINCITE_EMBED_KEY",
             ));

@@ -71,7 +71,7 @@ impl Readiness {
         }
         // The probe keeps the lock, so a store that hangs takes one thread and no more.
         let probe = tokio::task::spawn_blocking(move || {
-            let stamp = app.collection.store().read(|points| app.collection.stamp(points));
+            let stamp = app.collection.store().read(|catalog| app.collection.stamp(catalog));
             let found = Probe {
                 store_answers: stamp.is_ok_and(|stamp| stamp.is_some() || !app.options.read_only),
                 is_indexing: app.indexer.seen_by(&app.collection, &Viewer::stranger()).is_indexing(),

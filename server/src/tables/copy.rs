@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use pincite_shared::catalog::{Head, Shelf};
+use pincite_shared::catalog::Head;
+use pincite_shared::shelf::Shelf;
 use pincite_shared::value::Kind;
 use pincite_shared::{Error, Result};
 use rusqlite::config::DbConfig;

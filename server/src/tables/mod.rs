@@ -12,7 +12,8 @@ pub(crate) mod whole;
 use std::sync::Arc;
 
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{Head, Shelf};
+use pincite_shared::catalog::{FileRecord, Head};
+use pincite_shared::shelf::Shelf;
 use pincite_shared::{Collection, Result};
 
 use self::copy::Copy;
@@ -42,36 +43,40 @@ impl Tables {
 
     fn query_in(
         &self,
-        kept: &mut Option<(Option<String>, Copy)>,
+        kept: &mut Option<(stored::Revision, Copy)>,
         viewer: &Viewer,
         sql: Option<&str>,
     ) -> Result<Records> {
         // The store is let go before the query runs.
-        let (copy, reads, (files, freshness), unfinished) = self.collection.store().read(|points| {
-            self.collection.stamp(points)?;
-            let seen = Shelf { points, viewer };
+        let (copy, reads, files, roots, needs_all) = self.collection.store().read(|catalog| {
+            self.collection.stamp(catalog)?;
+            let seen = Shelf { catalog, viewer };
             let (copy, reads) = prepare(kept, seen, sql)?;
             let named = || reads.keys().map(|at| &copy.tables[*at].key);
             let mut files: Vec<&str> = named().filter_map(Key::file).collect();
             files.dedup();
             let needs_all = sql.is_none() || named().any(|key| *key == Key::Documents);
-            let unfinished = if needs_all { stored::unfinished_roots(seen)? } else { Vec::new() };
             let files = stored::files(seen, &files)?;
-            Ok((copy, reads, files, unfinished))
+            Ok((copy, reads, files, seen.roots()?, needs_all))
         })?;
         let mut reply = match sql {
             Some(sql) => Records::of(select::run(copy, sql, &reads)?, &copy.tables, &reads, sql),
             None => Records::listing(&copy.tables),
         };
-        reply.add_files(files, &freshness.stale(self.collection.machine()));
-        reply.warnings.extend(unfinished.iter().map(|root| format!("`{}` is not wholly ingested yet.", root.name)));
+        let is_stale = |file: &FileRecord| {
+            roots.iter().any(|root| root.name == file.root && file.is_stale(&root.path, self.collection.machine()))
+        };
+        let stale: Vec<String> = files.iter().filter(|file| is_stale(file)).map(|file| file.source.clone()).collect();
+        reply.add_files(files, &stale);
+        let unfinished = roots.iter().filter(|root| needs_all && !root.complete);
+        reply.warnings.extend(unfinished.map(|root| format!("`{}` is not wholly ingested yet.", root.name)));
         Ok(reply)
     }
 }
 
 /// A copy of the present documents that has the rows which `sql` reads.
 fn prepare<'a>(
-    kept: &'a mut Option<(Option<String>, Copy)>,
+    kept: &'a mut Option<(stored::Revision, Copy)>,
     shelf: Shelf,
     sql: Option<&str>,
 ) -> Result<(&'a mut Copy, Reads)> {
@@ -86,7 +91,7 @@ fn prepare<'a>(
     // A large copy makes way for other tables.
     let is_full =
         |copy: &mut Copy| copy.bytes() > warm::MAX_BYTES && lacking(copy).is_ok_and(|(_, needs)| !needs.is_empty());
-    kept.take_if(|(own, copy)| own.is_none() || *own != revision || is_full(copy));
+    kept.take_if(|(own, copy)| *own != revision || is_full(copy));
     let mut at_hand: Vec<Vec<Head>> = Vec::new();
     let copy = if let Some((_, fresh)) = kept {
         fresh

@@ -12,7 +12,7 @@ pub(super) const MAX_BYTES: usize = 256 << 20;
 const MAX_AUDIENCES: usize = 16;
 
 /// A copy, and the revision of the documents that it is of. One audience's queries take turns at it.
-pub(super) type Slot = Arc<Mutex<Option<(Option<String>, Copy)>>>;
+pub(super) type Slot = Arc<Mutex<Option<(super::stored::Revision, Copy)>>>;
 
 /// Each audience with its slot and that slot's bytes, the latest last.
 #[derive(Default)]

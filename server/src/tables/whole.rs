@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use pincite_shared::catalog::{Head, Shelf};
+use pincite_shared::catalog::Head;
 use pincite_shared::document::{Body, CAPTION, Fields, HIDDEN, Locator, Record, Section};
 use pincite_shared::hash::hex_digest;
+use pincite_shared::shelf::Shelf;
 use pincite_shared::{Code, Error, Result};
 
 use super::layout::SOURCE;

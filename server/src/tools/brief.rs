@@ -1,6 +1,6 @@
 //! Cuts a hit of source code down to what it takes to choose among hits.
 
-use pincite_shared::Hit;
+use pincite_shared::search::Hit;
 
 const MAX_LINES: usize = 6;
 const MAX_SUMMARY_CHARS: usize = 160;

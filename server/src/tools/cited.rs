@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use pincite_notes::{CitedText, Document, Follower, Whereabouts};
 use pincite_shared::Result;
-use pincite_shared::catalog::{Chunk, Head, MIN_FOLLOWED_BYTES, Shelf, Stamp, occurrences, sample_of};
+use pincite_shared::catalog::{Head, Stamp, StoredChunk};
 use pincite_shared::document::Body;
+use pincite_shared::shelf::{MIN_FOLLOWED_BYTES, Shelf, occurrences, sample_of};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -109,9 +110,9 @@ impl CitedText for Quote {
         sample_of(self.text.lines())
     }
 
-    fn sift(&self, chunks: &mut Vec<Chunk>) {
-        chunks.retain(|chunk| !self.is_short() || chunk.content.trim() == self.text);
-        chunks.sort_by_key(|chunk| (Some(chunk.start_line) != self.line, chunk.source.clone()));
+    fn sift(&self, chunks: &mut Vec<StoredChunk<Head>>) {
+        chunks.retain(|it| !self.is_short() || it.chunk.content.trim() == self.text);
+        chunks.sort_by_key(|it| (Some(it.chunk.start_line) != self.line, it.parent.source.clone()));
     }
 
     /// The occurrence under the hit's own heading that is nearest to its line. A few words under another are not it.

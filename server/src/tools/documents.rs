@@ -5,8 +5,9 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{Freshness, Shelf, shown_source};
+use pincite_shared::catalog::shown_source;
 use pincite_shared::document::{Body, Locator};
+use pincite_shared::shelf::Shelf;
 use pincite_shared::{Collection, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -127,8 +128,8 @@ pub(super) struct Read {
 
 pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Result<Excerpt> {
     let (source, note, quote) = (&args.source, args.knowledge_id, quote(args)?);
-    let found = collection.store().read(|points| {
-        let (stamp, shelf) = (collection.stamp(points)?, Shelf { points, viewer });
+    let found = collection.store().read(|catalog| {
+        let (stamp, shelf) = (collection.stamp(catalog)?, Shelf { catalog, viewer });
         let own = || shelf.resolve_at(source, args.author.as_deref(), args.start_line);
         let followed = |Followed { head, body, bytes, cited }| (head, body, Some((bytes, cited)));
         let found = match (note, &quote) {
@@ -142,7 +143,7 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
             Some(count) => whole::around(shelf, &head, &body, count)?,
             None => (head, body, wanted),
         };
-        Ok(Some((shelf.path_of(&head)?, Freshness::read(points, [head.file.as_str()])?, head, body, wanted, cited)))
+        Ok(Some((shelf.path_of(&head)?, shelf.freshness([&head].into_iter())?, head, body, wanted, cited)))
     })?;
     let (path, freshness, head, body, wanted, cited) = found.ok_or_else(|| {
         let shown: String = source.chars().take(300).collect();
@@ -152,6 +153,7 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
             format!("no document has the source `{shown}`; use the `source` of a search hit, exactly")
         })
     })?;
+    let is_stale = freshness.is_stale(&head, collection.machine());
     let (text, first_line) = (&body.text, Some(head.blank_lines() + 1).filter(|line| *line > 1));
     let wanted = wanted.map_or_else(|| span(args, &body, head.blank_lines()), Ok)?;
     let mut end = text.floor_char_boundary(wanted.end.min(wanted.start + MAX_CONTENT_BYTES));
@@ -198,7 +200,7 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
         slide,
         cell,
         next,
-        stale: !freshness.stale(collection.machine()).is_empty(),
+        stale: is_stale,
     })
 }
 

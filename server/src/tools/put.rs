@@ -54,7 +54,9 @@ pub(super) fn put(collection: &Collection, viewer: &Viewer, args: &Put) -> Resul
 }
 
 pub(super) fn delete(collection: &Collection, viewer: &Viewer, Delete { source }: &Delete) -> Result<Deleted> {
-    put::delete(collection, viewer, source).map(|()| Deleted { source: source.clone(), deleted: true })
+    let stored = put::delete(collection, viewer, source)?;
+    pincite_notes::agent::drop_lines_of(collection, viewer, &stored)?;
+    Ok(Deleted { source: source.clone(), deleted: true })
 }
 
 fn metadata_entry((key, value): (&String, &Value)) -> Result<(String, Vec<String>)> {

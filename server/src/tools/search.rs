@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use pincite_shared::access::Viewer;
-use pincite_shared::{Answer, Collection, Error, Result, SearchRequest};
+use pincite_shared::search::{Answer, SearchRequest};
+use pincite_shared::{Collection, Error, Result};
 use pincite_tool::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -66,6 +67,7 @@ pub(super) struct SearchCode {
 #[derive(Deserialize, JsonSchema)]
 struct Common {
     /// How many passages to return, from 1 to 10.
+    #[schemars(extend("brief" = "At most 10"))]
     #[schemars(range(min = 1, max = MAX_MATCHES), extend("mistakenFor" = ["limit", "top_k", "k", "n"]))]
     #[schemars(extend("default" = SearchRequest::new("").match_count))]
     match_count: usize,

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{Head, Root, Shelf, composed, is_below, shown_source};
+use pincite_shared::catalog::{Documents, Head, Root, folded, shown_source};
+use pincite_shared::shelf::{Shelf, is_below};
 use pincite_shared::{Collection, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -103,17 +104,16 @@ pub(super) fn list(
     let List { source_prefix: prefix, category, tag, .. } = args;
     let (only_put, offset, limit) = (args.put, args.offset.unwrap_or(0), args.limit);
     let lists_documents = prefix.is_some() || category.is_some() || tag.is_some() || only_put || args.offset.is_some();
-    let (roots, prefixes, mut heads): (_, _, Vec<Head>) = collection.store().read(|points| {
-        collection.stamp(points)?;
-        let shelf = Shelf { points, viewer };
-        Ok((shelf.roots()?, shelf.prefixes(prefix.as_deref().unwrap_or_default())?, shelf.heads()?))
+    let (roots, prefixes, mut heads): (_, _, Vec<Head>) = collection.store().read(|catalog| {
+        collection.stamp(catalog)?;
+        let shelf = Shelf { catalog, viewer };
+        Ok((shelf.roots()?, shelf.prefixes(prefix.as_deref().unwrap_or_default())?, shelf.heads(Documents::All)?))
     })?;
-    let plain = |text: &str| composed(text.trim()).to_lowercase();
     // A tag includes those below it, as `home` does `home/kitchen`.
-    let is_within = |own: &str, wanted: &str| (plain(own) + "/").starts_with(&(plain(wanted) + "/"));
+    let is_within = |own: &str, wanted: &str| (folded(own) + "/").starts_with(&(folded(wanted) + "/"));
     heads.retain(|Head { source, fields, put, .. }| {
         is_below(shown_source(source), &prefixes)
-            && category.as_ref().is_none_or(|wanted| fields.category.iter().any(|own| plain(own) == plain(wanted)))
+            && category.as_ref().is_none_or(|wanted| fields.category.iter().any(|own| folded(own) == folded(wanted)))
             && tag.as_ref().is_none_or(|wanted| fields.tags.iter().any(|own| is_within(own, wanted)))
             && (put.is_some() || !only_put)
     });

@@ -64,7 +64,7 @@ fn a_restore_waits_for_an_ingest() {
     let sandbox = two_collections();
     pincite(&sandbox, "backup k.sqlite", 0);
     // Another job's turn at the root holds the ingest between two of its writes, with no lock on the record.
-    let turn = sandbox.collection().lock_file(&pincite_shared::catalog::root_label("b"));
+    let turn = sandbox.collection().lock_file("root b");
     let turn = pincite_shared::lock::FileLock::take(&turn).unwrap();
     let start = |line: &str, log: &str| {
         let mut command = sandbox.command("pincite", &line.split(' ').collect::<Vec<_>>());

@@ -74,7 +74,7 @@ fn a_quote_occurs_exactly_where_its_words_stand_together() {
         let (all, quoted) = (words(30), words(3));
         let text: String =
             all.iter().flat_map(|word| [*word, [" ", "\n", " \u{a0}\t"][random.random_range(0..3)]]).collect();
-        let places = pincite_shared::catalog::occurrences(&text, &quoted.join(" "));
+        let places = pincite_shared::shelf::occurrences(&text, &quoted.join(" "));
         assert_eq!(places.len(), all.windows(3).filter(|pair| **pair == quoted).count(), "{quoted:?} in {text:?}");
         assert!(places.iter().all(|bytes| text[bytes.clone()].split_whitespace().eq(quoted.iter().copied())));
         found += places.len();

@@ -4,9 +4,12 @@
 
 use std::fs;
 
+use pincite_shared::catalog::{Draft, FileRecord, Head, Kind, StoredChunk};
+use pincite_shared::store::Writer;
 use serde_json::{Value, json};
 
 use crate::harness::{Sandbox, eventually, sources};
+use crate::stored::{self, has_word};
 
 const MARK: &str = "[secret removed]";
 /// What every token and key here has, and what no output and no stored byte may.
@@ -21,13 +24,11 @@ fn private_key() -> String {
     [line("BEGIN"), CORE.repeat(5), CORE.repeat(5), line("END")].join("\n")
 }
 
-/// Whether a copy of all that the collection holds has this word, in any letter case.
+/// Whether the data folder, or a backup, has this word, in any letter case.
 fn holds(sandbox: &Sandbox, word: &str) -> bool {
     let _ = fs::remove_file(sandbox.path("copy.sqlite"));
     sandbox.run("pincite", &["backup", "copy.sqlite"]).expect_status(0);
-    String::from_utf8_lossy(&fs::read(sandbox.path("copy.sqlite")).unwrap())
-        .to_lowercase()
-        .contains(&word.to_lowercase())
+    has_word(&sandbox.path("copy.sqlite"), word) || has_word(&sandbox.path("data"), word)
 }
 
 fn get(sandbox: &Sandbox, source: &str) -> String {
@@ -129,23 +130,26 @@ fn stored_text_is_cleaned_where_its_file_can_be_read_and_is_listed_elsewhere() {
     let (sandbox, token) = (Sandbox::new(), token());
     let stand_in = "s".repeat(token.len());
     let text = |secret: &str| format!("# Access\n\nLog in with {secret}.\n{}\n", "Then wait. ".repeat(9));
-    let record = |sandbox: &Sandbox| rusqlite::Connection::open(sandbox.path("data/knowledge/record.sqlite")).unwrap();
     for root in ["here", "away"] {
         sandbox.write(&format!("{root}/a.md"), text(&stand_in));
     }
     sandbox.ingest(&["here", "away", "--no-wait"]);
     sandbox.write("here/a.md", text(&token));
-    let digests = [&stand_in, &token].map(|secret| pincite_shared::hash::sha256(text(secret).as_bytes()));
-    for (old, new) in [
-        (stand_in.as_str(), token.as_str()),
-        (&digests[0], &digests[1]),
-        (r#""recipe":""#, r#""recipe":"0"#),
-        (r#""is_cleaned":true"#, r#""is_cleaned":false"#),
-    ] {
-        assert!(
-            record(&sandbox).execute("UPDATE points SET payload = replace(payload, ?, ?)", [old, new]).unwrap() > 0
-        );
-    }
+    let swapped = |text: &mut String| *text = text.replace(&stand_in, &token);
+    let aged = sandbox.collection().store().write(|catalog| {
+        let mut drafts = Vec::new();
+        for StoredChunk::<Head> { mut chunk, parent, .. } in stored::chunks(catalog, Kind::Documents)? {
+            let (head, mut body) = catalog.document(&parent.source)?.unwrap();
+            [&mut chunk.content, &mut body.text].into_iter().for_each(swapped);
+            drafts.push(Draft { head: Head { digest: "old".into(), ..head }, body, chunks: vec![chunk] });
+        }
+        catalog.write_documents(&Writer::default(), catalog.require_stamp()?.present(), &drafts)?;
+        let sha256 = pincite_shared::hash::sha256(text(&token).as_bytes());
+        let aged = |file| FileRecord { sha256: sha256.clone(), recipe: "old".into(), is_cleaned: false, ..file };
+        catalog.put(&catalog.all()?.into_iter().map(aged).collect::<Vec<_>>())
+    });
+    aged.unwrap();
+    assert!(holds(&sandbox, CORE));
     let note = json!({"task_code": "T", "title": "Access", "body": "See the guide.", "knowledge_type": "decision",
                       "sources": ["here/a.md:3-3"]});
     sandbox.call("create_knowledge", &note);

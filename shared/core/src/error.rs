@@ -50,6 +50,8 @@ pub enum ErrorKind {
     Denied,
     /// The server lacks the payload index that a request needs.
     NoIndex,
+    /// A chunk was deleted while its vector was being made.
+    NoSuchChunk,
     /// What is stored cannot be read.
     Damaged,
     /// A later release wrote what is stored.

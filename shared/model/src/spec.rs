@@ -84,6 +84,11 @@ impl ModelSpec {
         PROFILES.into_iter().find(|profile| profile.fingerprint() == self.fingerprint)
     }
 
+    /// 2 for a pair, and else 1.
+    pub fn models(&self) -> usize {
+        1 + usize::from(self.halves().is_some())
+    }
+
     /// The two models of a pair, the quicker first.
     pub fn halves(&self) -> Option<[Self; 2]> {
         let Makeup::Pair(halves) = self.profile()?.makeup else { return None };

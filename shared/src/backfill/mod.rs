@@ -1,32 +1,27 @@
 //! The one backfill. Text is stored and found by its keywords at once, and this gives it vectors afterwards.
 //!
-//! What is left to do is in the store, as the chunks' [`PENDING`] mark. So any process can take the work up, and a kill
+//! What is left to do is in the store, as the chunks that wait. So any process can take the work up, and a kill
 //! loses only the vectors that were not stored yet. One process of a machine works at a time.
 //!
 //! A pair of models takes many chunks in two passes, the quicker model first, so that they are found by meaning as soon
 //! as they would be with that model alone.
 
 mod page;
-mod pending;
-mod signals;
 
 use std::time::{Duration, Instant};
 
 use page::Page;
-use pending::Stage;
-pub use pending::{known_vectors, mark_pending};
-pub use signals::Searching;
-pub(crate) use signals::Signals;
 
-use crate::catalog::Stamp;
+use crate::catalog::{Chunk, Generation, Kind, Lane, Vector, Wait};
 use crate::embed::{Embedder, ModelSpec, Patience};
 use crate::lock::FileLock;
 use crate::process::cores;
-use crate::store::{Filter, Kind, PARTIAL, PENDING, Point, Points, Space};
+use crate::signals::Searching;
+use crate::store::Catalog;
 use crate::{Collection, ErrorKind, Result};
 
-/// Points that each worker gets of one page. What is stored meanwhile waits for the page to end.
-const PAGE_POINTS: usize = 64;
+/// Chunks that each worker gets of one page. What is stored meanwhile waits for the page to end.
+const PAGE_CHUNKS: usize = 64;
 
 /// A pair takes up to this many chunks in one pass, so that a small change never sets searches back to one model.
 const MAX_IN_ONE_PASS: usize = 256;
@@ -58,22 +53,33 @@ impl Default for Backfill<'_> {
     }
 }
 
+/// What a page of the backfill makes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// Pending chunks get all their vectors.
+    Whole,
+    /// Pending chunks get the vector of a pair's first model, which leaves them partial.
+    First,
+    /// Partial chunks get the second's.
+    Second,
+}
+
 /// The generation that is filled.
 struct Target {
-    generation: u32,
+    generation: Generation,
     model: ModelSpec,
-    /// For each kind, how many chunks are pending and how many partial.
-    waiting: Vec<(Kind, [usize; 2])>,
+    /// For each lane, how many chunks are pending and how many partial.
+    waiting: Vec<(Lane, [usize; 2])>,
     /// The sum of those.
     pending: usize,
 }
 
 impl Target {
-    /// What is next for a kind that has this many pending and partial chunks.
-    fn stage(&self, how: &Backfill, kind: Kind, [pending, partial]: [usize; 2]) -> Option<Stage> {
+    /// What is next for a lane that has this many pending and partial chunks.
+    fn stage(&self, how: &Backfill, lane: Lane, [pending, partial]: [usize; 2]) -> Option<Stage> {
         // Nothing searches a rebuild's generation, and what is hidden from a caller must not change which model ranks.
         let takes_two =
-            self.model.halves().is_some() && !how.is_for_rebuild && matches!(kind, Kind::Documents | Kind::Code);
+            self.model.halves().is_some() && !how.is_for_rebuild && lane.is_public && lane.kind != Kind::Notes;
         if pending == 0 {
             (partial > 0 && self.waiting.iter().all(|(_, [pending, _])| *pending == 0)).then_some(Stage::Second)
         } else if takes_two && (pending > MAX_IN_ONE_PASS || partial > 0) {
@@ -85,12 +91,11 @@ impl Target {
 
     /// How many times a chunk has yet to be stored.
     fn work(&self, how: &Backfill) -> usize {
-        let in_two = self.waiting.iter().filter(|(kind, counts)| self.stage(how, *kind, *counts) == Some(Stage::First));
+        let in_two = self.waiting.iter().filter(|(lane, counts)| self.stage(how, *lane, *counts) == Some(Stage::First));
         self.pending + in_two.map(|(_, [pending, _])| pending).sum::<usize>()
     }
 }
 
-#[doc(hidden)]
 impl Collection {
     /// How many chunks of the generation that answers wait for their vectors.
     pub fn pending(&self) -> Result<usize> {
@@ -136,12 +141,11 @@ impl Collection {
         Ok(embedded)
     }
 
-    /// Gives the pending ones of these points their vectors, here and now. Nothing is stored.
-    pub fn embed_now(&self, model: &ModelSpec, points: &mut [Point]) -> Result<()> {
-        let embedder = self.embedder(model)?;
-        points.iter_mut().filter(|point| point.is_pending()).try_for_each(|point| {
-            let text = pending::input(point)?;
-            pending::fill(point, &text, embedder.embed_passage(&text)?)
+    /// Gives the pending ones of these chunks their vectors, here and now. Nothing is stored.
+    pub fn embed_now(&self, model: &ModelSpec, chunks: &mut [Chunk]) -> Result<()> {
+        chunks.iter_mut().filter(|chunk| chunk.wait(model.models()).is_some()).try_for_each(|chunk| {
+            chunk.vectors = Vector::split(&self.embedder(model)?.embed_passage(&chunk.input())?, model.models());
+            Ok(())
         })
     }
 
@@ -161,19 +165,16 @@ impl Collection {
     }
 
     fn target(&self, how: &Backfill) -> Result<Option<Target>> {
-        self.store().read(|points| {
-            let Some(stamp) = self.stamp(points)? else { return Ok(None) };
-            let next = stamp.rebuild.and_then(|lease| Some((lease.generation, lease.model?)));
-            let Some((generation, model)) =
-                (if how.is_for_rebuild { next } else { Some((stamp.generation, stamp.model)) })
+        self.store().read(|catalog| {
+            let Some(stamp) = self.stamp(catalog)? else { return Ok(None) };
+            let next = stamp.rebuild.map(|lease| (lease.generation, lease.model));
+            let Some((number, model)) = (if how.is_for_rebuild { next } else { Some((stamp.generation, stamp.model)) })
             else {
                 return Ok(None);
             };
-            let mut waiting = Vec::new();
-            for kind in how.kinds {
-                let count = |label| points.count(Space::Chunks { generation, kind: *kind }, &Filter::label(label));
-                waiting.push((*kind, [count(PENDING)?, if model.halves().is_some() { count(PARTIAL)? } else { 0 }]));
-            }
+            let (generation, lanes) =
+                (Generation::of(number, &model), how.kinds.iter().flat_map(|kind| kind.lanes()).collect::<Vec<_>>());
+            let waiting: Vec<_> = lanes.iter().copied().zip(catalog.backlog(generation, &lanes)?).collect();
             Ok(Some(Target {
                 generation,
                 model,
@@ -183,27 +184,24 @@ impl Collection {
         })
     }
 
-    /// Fills a page of each kind. It says how many texts it finished, and how much work that should leave.
+    /// Fills a page of each lane. It says how many texts it finished, and how much work that should leave.
     fn fill_next(&self, how: &Backfill, target: &Target) -> Result<(usize, usize)> {
         let (workers, mut texts, mut left) = (how.workers.unwrap_or_else(cores).clamp(1, cores()), 0, target.work(how));
-        for (kind, counts) in &target.waiting {
-            let Some(stage) = target.stage(how, *kind, *counts) else { continue };
+        for (lane, counts) in &target.waiting {
+            let Some(stage) = target.stage(how, *lane, *counts) else { continue };
             let model = match (stage, target.model.halves()) {
                 (Stage::First, Some([half, _])) | (Stage::Second, Some([_, half])) => half,
                 _ => target.model.clone(),
             };
             let embedder = self.loader().get(&model, Patience::Unlimited)?;
             if stage == Stage::Whole && model.contents.is_none() && embedder.spec().contents.is_some() {
-                self.store().write(|points| pin(points, &embedder))?;
+                self.store().write(|catalog| pin(catalog, &embedder))?;
             }
-            let space = Space::Chunks { generation: target.generation, kind: *kind };
-            let size = PAGE_POINTS.max(embedder.batch_size()) * workers;
-            let page = self.store().read(|points| Page::read(points, space, stage, size))?;
-            if page.is_empty() {
-                continue;
-            }
+            let wait = if stage == Stage::Second { Wait::Partial } else { Wait::Pending };
+            let size = PAGE_CHUNKS.max(embedder.batch_size()) * workers;
+            let page = self.store().read(|catalog| Page::read(catalog, target.generation, *lane, wait, size))?;
             let count = page.embed(&embedder, workers, self.signals(), &mut |filled| {
-                self.store().write(|points| points.update(space, &filled))?;
+                self.store().write(|catalog| catalog.attach(target.generation, *lane, wait, &filled))?;
                 left = left.saturating_sub(filled.len());
                 (how.progress)(left);
                 Ok(())
@@ -215,13 +213,14 @@ impl Collection {
 }
 
 /// Writes into the stamp which files its model has, so that other files under the same name are refused from now on.
-fn pin(points: &dyn Points, embedder: &Embedder) -> Result<()> {
-    Stamp::amend(points, |stamp| {
-        let next = stamp.rebuild.iter_mut().filter_map(|lease| lease.model.as_mut());
-        for model in next.chain([&mut stamp.model]).filter(|model| model.is_like(embedder.spec())) {
-            model.contents.clone_from(&embedder.spec().contents);
-        }
-        Ok(())
-    })
-    .map(drop)
+fn pin(catalog: Catalog, embedder: &Embedder) -> Result<()> {
+    catalog
+        .amend_stamp(|stamp| {
+            let next = stamp.rebuild.iter_mut().map(|lease| &mut lease.model);
+            for model in next.chain([&mut stamp.model]).filter(|model| model.is_like(embedder.spec())) {
+                model.contents.clone_from(&embedder.spec().contents);
+            }
+            Ok(())
+        })
+        .map(drop)
 }

@@ -1,64 +1,62 @@
-//! Embeds a page of pending points. Each text is embedded once, however many points have it.
+//! Embeds a page of waiting chunks. Each text is embedded once, however many chunks have it.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
-use super::pending::{Stage, input, known_vectors};
-use super::signals::Signals;
-use crate::catalog::text_label;
+use crate::catalog::{ChunkId, Generation, Lane, Vector, Wait};
 use crate::embed::{Embedder, Role};
 use crate::process::give_way;
-use crate::store::{Point, Points, Space};
+use crate::signals::Signals;
+use crate::store::Catalog;
 use crate::{Error, Result};
 
 /// Vectors are stored this often, which is also the most work that a kill wastes.
 const STORE_EVERY: Duration = Duration::from_secs(1);
 
-/// Pending points, by the text that they wait for.
+/// A chunk with all the vectors that it has so far.
+type Embedded = (ChunkId, Vec<Vector>);
+
+/// Waiting chunks, by the text that they wait for.
 pub(super) struct Page {
-    stage: Stage,
     texts: Vec<String>,
-    waiting: Vec<Vec<Point>>,
+    waiting: Vec<Vec<Embedded>>,
     /// Those that have their vectors, and are not stored yet.
-    ready: Vec<Point>,
+    ready: Vec<Embedded>,
 }
 
 impl Page {
-    /// The next `size` points of a space that wait for `stage`. Texts that the space has a vector for are ready at once.
-    pub fn read(points: &dyn Points, space: Space, stage: Stage, size: usize) -> Result<Self> {
-        let mut by_label = HashMap::<String, (String, Vec<Point>)>::new();
-        for point in points.sample(space, &[stage.label().into()], size)? {
-            let text = input(&point)?;
-            by_label.entry(text_label(&text)).or_insert((text, Vec::new())).1.push(point);
-        }
-        let known = known_vectors(points, space, &by_label.keys().cloned().collect::<Vec<_>>())?;
-        let mut page = Self { stage, texts: Vec::new(), waiting: Vec::new(), ready: Vec::new() };
-        for (label, (text, waiting)) in by_label {
-            if let Some(vector) = known.get(&label) {
-                page.ready.extend(filled(Stage::Whole, waiting, &text, vector)?);
-            } else {
-                page.texts.push(text);
-                page.waiting.push(waiting);
+    /// The next `size` chunks of a lane that wait so. Texts that the generation has vectors for are ready at once.
+    pub fn read(catalog: Catalog, generation: Generation, lane: Lane, wait: Wait, size: usize) -> Result<Self> {
+        let mut chunks = catalog.waiting(generation, lane, wait, size)?;
+        catalog.reuse_vectors(generation, chunks.iter_mut().map(|(_, chunk)| chunk))?;
+        let (mut page, mut places) =
+            (Self { texts: Vec::new(), waiting: Vec::new(), ready: Vec::new() }, HashMap::new());
+        for (id, chunk) in chunks {
+            if chunk.wait(generation.models).is_none() {
+                page.ready.push((id, chunk.vectors));
+                continue;
             }
+            let place = *places.entry(chunk.input_digest).or_insert_with(|| {
+                page.texts.push(chunk.input());
+                page.waiting.push(Vec::new());
+                page.texts.len() - 1
+            });
+            page.waiting[place].push((id, chunk.vectors));
         }
         Ok(page)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.texts.is_empty() && self.ready.is_empty()
-    }
-
-    /// Hands the filled points to `store` as they come, and says how many texts went through the model.
+    /// Hands the chunks to `store` as they get their vectors, and says how many texts went through the model.
     pub fn embed(
         self,
         embedder: &Embedder,
         workers: usize,
         signals: &Signals,
-        store: &mut dyn FnMut(Vec<Point>) -> Result<()>,
+        store: &mut dyn FnMut(Vec<Embedded>) -> Result<()>,
     ) -> Result<usize> {
-        let Self { stage, texts, mut waiting, mut ready } = self;
+        let Self { texts, mut waiting, mut ready } = self;
         let (texts, size, next) =
             (texts.iter().map(String::as_str).collect::<Vec<_>>(), embedder.batch_size(), AtomicUsize::new(0));
         let mut done = 0;
@@ -84,7 +82,9 @@ impl Page {
                 let outcome = match inbox.recv_timeout(STORE_EVERY) {
                     Ok((start, Ok(vectors))) => {
                         for (index, vector) in (start..).zip(vectors) {
-                            ready.extend(filled(stage, std::mem::take(&mut waiting[index]), texts[index], &vector)?);
+                            let new = Vector::split(&vector, embedder.spec().models());
+                            let add = |(id, earlier): Embedded| (id, [earlier, new.clone()].concat());
+                            ready.extend(std::mem::take(&mut waiting[index]).into_iter().map(add));
                             done += 1;
                         }
                         None
@@ -104,9 +104,4 @@ impl Page {
         })?;
         Ok(done)
     }
-}
-
-fn filled(stage: Stage, mut points: Vec<Point>, text: &str, vector: &[f32]) -> Result<Vec<Point>> {
-    points.iter_mut().try_for_each(|point| stage.apply(point, text, vector))?;
-    Ok(points)
 }

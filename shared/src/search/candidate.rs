@@ -1,13 +1,17 @@
-//! What ranking and scoring hand each other.
+//! What retrieval, ranking and selection hand each other.
 
 use super::request::Explanation;
-use crate::store::Point;
+use crate::catalog::StoredChunk;
 
-/// A chunk with its evidence.
+/// A chunk with its evidence. Its parent is a document's head or a note.
 #[derive(Debug, Clone)]
-pub struct Candidate {
-    pub point: Point,
-    pub evidence: Explanation,
+pub struct Candidate<Parent> {
+    pub stored: StoredChunk<Parent>,
+    /// Its vector as the question's is compared with it. Empty if it has none yet, or needs none.
+    pub(super) dense: Vec<f32>,
+    /// Whether it waits for that vector.
+    pub(super) is_pending: bool,
     /// The cosine of each model of a pair, or the one cosine twice.
-    pub cosines: Option<[f32; 2]>,
+    pub(super) cosines: Option<[f32; 2]>,
+    pub evidence: Explanation,
 }

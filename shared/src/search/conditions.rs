@@ -1,122 +1,142 @@
-//! Turns a request's conditions into labels. A comparison becomes the list of the stored values that pass it, so it
-//! needs nothing of a back end but its filter on labels.
+//! Turns a request's category, tags, prefix and filters into conditions on chunks.
 
-use std::cmp::Ordering;
+use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::measure::Measure;
 use super::request::SearchRequest;
-use crate::catalog::{Shelf, Stamp, field_label, prefix_labels, spellings};
-use crate::store::{Filter, Kind};
+use crate::catalog::{Condition, Documents, Filter, Reading, composed};
+use crate::shelf::Shelf;
+use crate::value::Value;
 use crate::{Error, Result};
 
-const OPERATORS: [(&str, &[Ordering]); 6] = [
-    (">=", &[Ordering::Greater, Ordering::Equal]),
-    ("<=", &[Ordering::Less, Ordering::Equal]),
-    ("!=", &[Ordering::Less, Ordering::Greater]),
-    (">", &[Ordering::Greater]),
-    ("<", &[Ordering::Less]),
-    ("=", &[Ordering::Equal]),
+/// Each with the first and the last standing to the bound that passes.
+const OPERATORS: [(&str, [Ordering; 2]); 6] = [
+    (">=", [Equal, Greater]),
+    ("<=", [Less, Equal]),
+    ("!=", [Equal, Equal]),
+    (">", [Greater, Greater]),
+    ("<", [Less, Less]),
+    ("=", [Equal, Equal]),
 ];
 
 /// Keys that every collection has, though no document's metadata does.
 const BUILT_IN_KEYS: [&str; 6] = ["category", "tags", "kind", "language", "namespace", "assembly"];
 
-struct Condition {
+/// One of a request's `filters`.
+struct Comparison {
     key: String,
     operator: &'static str,
-    passing: &'static [Ordering],
-    value: String,
+    passing: [Ordering; 2],
+    text: String,
+    /// What `text` is as a number or a date.
+    bounds: Vec<Value>,
 }
 
 /// A request's conditions, checked.
-pub(super) struct Conditions {
-    own: Vec<Condition>,
-    prefix: String,
-    /// All but the comparisons and the prefix.
-    plain: Filter,
+pub(super) struct Conditions<'a> {
+    request: &'a SearchRequest,
+    comparisons: Vec<Comparison>,
 }
 
-impl Condition {
-    fn parse(text: &str) -> Result<Self> {
+impl Comparison {
+    fn parse(given: &str) -> Result<Self> {
         let found =
-            OPERATORS.iter().filter_map(|(operator, passing)| Some((text.find(operator)?, *operator, *passing)));
+            OPERATORS.iter().filter_map(|(operator, passing)| Some((given.find(operator)?, *operator, *passing)));
         // A key may have a lone `<` or `>` in it, as long as `=` follows.
         let found = found.min_by_key(|(at, operator, _)| (!operator.contains('='), *at));
-        let Some((at, operator, passing)) = found.filter(|(at, ..)| !text[..*at].trim().is_empty()) else {
+        let Some((at, operator, passing)) = found.filter(|(at, ..)| !given[..*at].trim().is_empty()) else {
             return Err(Error::invalid(format!(
                 "each of `filters` must be `key=value` or a comparison, such as `sport=running` or `date>=2026-12-01`, \
-                 not `{text}`"
+                 not `{given}`"
             )));
         };
-        let (key, value) = (text[..at].trim().to_lowercase(), text[at + operator.len()..].trim().to_owned());
-        if operator.contains(['<', '>']) && Measure::of(&value).is_none() {
+        let (key, text) = (composed(given[..at].trim()).to_lowercase(), given[at + operator.len()..].trim().to_owned());
+        let bounds = Value::all_of(&text);
+        if operator.contains(['<', '>']) && bounds.is_empty() {
             return Err(Error::invalid(format!(
-                "`{text}` in `filters` compares with neither a number nor a date; write them as 12.5 and 2026-12-01"
+                "`{given}` in `filters` compares with neither a number nor a date; write them as 12.5 and 2026-12-01"
             )));
         }
-        Ok(Self { key: if key == "tag" { "tags".into() } else { key }, operator, passing, value })
+        Ok(Self { key: if key == "tag" { "tags".into() } else { key }, operator, passing, text, bounds })
+    }
+
+    fn is_range(&self) -> bool {
+        self.passing != [Equal, Equal]
+    }
+
+    /// The conditions of which a chunk that passes meets one. For `!=`, they are those of `=`.
+    fn conditions(&self) -> Vec<Condition> {
+        let [from, to] = self.passing;
+        let compares =
+            self.bounds.iter().map(|bound| Condition::Compares { key: self.key.clone(), from, to, bound: *bound });
+        compares.chain(if self.is_range() { Vec::new() } else { equals(&self.key, &self.text) }).collect()
+    }
+
+    /// That the key has a value which is read in one of these ways.
+    fn has(&self, is_wanted: impl Fn(Reading) -> bool) -> Vec<Condition> {
+        Reading::all()
+            .filter(|it| is_wanted(*it))
+            .map(|reading| Condition::Has { key: self.key.clone(), reading })
+            .collect()
     }
 }
 
-impl Conditions {
-    pub fn of(request: &SearchRequest) -> Result<Self> {
-        let own: Vec<Condition> = request.filters.iter().map(|text| Condition::parse(text)).collect::<Result<_>>()?;
-        let mut by_key = BTreeMap::<&str, Vec<String>>::new();
-        for Condition { key, value, .. } in own.iter().filter(|condition| condition.operator == "=") {
-            by_key.entry(key).or_default().extend(labels(key, value));
-        }
-        let mut all_of: Vec<Vec<String>> = by_key.into_values().collect();
-        all_of.extend(request.category.iter().map(|category| labels("category", category)));
-        if !request.tags.is_empty() {
-            all_of.push(request.tags.iter().flat_map(|tag| labels("tags", tag)).collect());
-        }
+impl<'a> Conditions<'a> {
+    pub fn of(request: &'a SearchRequest) -> Result<Self> {
         Ok(Self {
-            own,
-            prefix: request.source_prefix.clone().unwrap_or_default(),
-            plain: Filter { all_of, ..Filter::default() },
+            request,
+            comparisons: request.filters.iter().map(|text| Comparison::parse(text)).collect::<Result<_>>()?,
         })
     }
 
-    /// The filter, and a warning for each key that has values which its comparison cannot read.
-    pub fn filter(&self, visible: Shelf, stamp: &Stamp, kind: Kind) -> Result<(Filter, Vec<String>)> {
-        let (mut filter, mut warnings) = (self.plain.clone(), BTreeSet::new());
-        let prefixes = visible.prefixes(&self.prefix)?;
-        filter.all_of.extend((!prefixes.is_empty()).then(|| prefix_labels(&prefixes)));
-        for Condition { key, operator, passing, value } in self.own.iter().filter(|condition| condition.operator != "=")
-        {
-            let (bound, prefix) = (Measure::of(value), field_label(key, ""));
-            let standing = |label: &String| Measure::of(label.strip_prefix(&prefix)?)?.compare(bound.as_ref()?);
-            let stored = values(visible, stamp, kind, key)?;
-            if *operator == "!=" {
-                filter.none_of.extend(stored.iter().filter(|label| standing(label) == Some(Ordering::Equal)).cloned());
-                filter.none_of.extend(labels(key, value));
-                filter.all_of.push(stored);
-                continue;
-            }
-            let (readable, unreadable): (Vec<_>, Vec<_>) = stored.into_iter().partition(|it| standing(it).is_some());
-            filter
-                .all_of
-                .push(readable.into_iter().filter(|it| standing(it).is_some_and(|it| passing.contains(&it))).collect());
-            if !unreadable.is_empty() && visible.count_chunks(stamp, kind, &Filter::any(unreadable))? > 0 {
-                warnings.insert(format!(
-                    "Some documents were left out, since their `{key}` cannot be compared with `{value}`. Numbers are \
-                     written as 1200.5, and dates as 2026-12-01."
-                ));
+    pub fn filter(&self, visible: Shelf) -> Result<Filter> {
+        let (SearchRequest { category, tags, source_prefix, .. }, mut filter) = (self.request, Filter::default());
+        // A repeated key means any of its values.
+        let mut by_key = BTreeMap::<&str, Vec<Condition>>::new();
+        for comparison in &self.comparisons {
+            match comparison.operator {
+                "=" => by_key.entry(&comparison.key).or_default().extend(comparison.conditions()),
+                "!=" => {
+                    filter.none_of.extend(comparison.conditions());
+                    filter.all_of.push(comparison.has(|_| true));
+                }
+                _ => filter.all_of.push(comparison.conditions()),
             }
         }
-        Ok((filter, warnings.into_iter().collect()))
+        let prefixes = visible.prefixes(source_prefix.as_deref().unwrap_or_default())?;
+        let optional = [
+            category.iter().flat_map(|category| equals("category", category)).collect(),
+            tags.iter().flat_map(|tag| equals("tags", tag)).collect(),
+            prefixes.into_iter().map(Condition::Below).collect::<Vec<_>>(),
+        ];
+        filter.all_of.splice(..0, by_key.into_values().chain(optional.into_iter().filter(|group| !group.is_empty())));
+        Ok(filter)
+    }
+
+    /// For each range: what matches the documents whose value it cannot read, and the warning if there are any.
+    pub fn unreadable(&self) -> Vec<(Filter, String)> {
+        let unreadable = |comparison @ Comparison { key, text, bounds, .. }: &Comparison| {
+            let warning = format!(
+                "Some documents were left out, since their `{key}` cannot be compared with `{text}`. Numbers are written \
+                 as 1200.5, and dates as 2026-12-01."
+            );
+            (Filter::default().narrowed(comparison.has(|reading| !reading.meets(Reading::of(bounds)))), warning)
+        };
+        self.comparisons.iter().filter(|comparison| comparison.is_range()).map(unreadable).collect()
     }
 
     /// A warning for each key that no document has. It reads every head, so it is for a search that found nothing.
     pub fn unknown_keys(&self, visible: Shelf) -> Result<Vec<String>> {
-        let mut asked: BTreeSet<&str> = self.own.iter().map(|condition| condition.key.as_str()).collect();
+        let mut asked: BTreeSet<&str> = self.comparisons.iter().map(|comparison| comparison.key.as_str()).collect();
         asked.retain(|key| !BUILT_IN_KEYS.contains(key));
         if asked.is_empty() {
             return Ok(Vec::new());
         }
-        let keys = visible.heads()?.into_iter().flat_map(|head| head.fields.metadata.into_keys());
-        let known: BTreeSet<String> = keys.flat_map(|key| spellings(&key.to_lowercase()).collect::<Vec<_>>()).collect();
+        let mut known = BTreeSet::new();
+        for fields in visible.heads(Documents::All)?.into_iter().map(|head| head.fields) {
+            known.extend(fields.date().map(|_| "date".into()));
+            known.extend(fields.metadata.keys().map(|key| composed(key).to_lowercase()));
+        }
         let warning = |key: &str| {
             let all = known.iter().map(String::as_str).chain(BUILT_IN_KEYS.into_iter().take(2));
             let is_about_time = ["since", "after", "before", "until", "from"].contains(&key) && known.contains("date");
@@ -130,26 +150,8 @@ impl Conditions {
     }
 }
 
-/// The labels of all of a key's values. There may be those of hidden documents too, so they must never be shown.
-fn values(visible: Shelf, stamp: &Stamp, kind: Kind, key: &str) -> Result<Vec<String>> {
-    let prefix = field_label(key, "");
-    let [public, restricted] =
-        [kind, kind.restricted()].map(|kind| visible.points.labels_from(stamp.space(kind), &prefix));
-    if let Some((public, restricted)) = public?.zip(restricted?) {
-        return Ok([public, restricted].concat());
-    }
-    let mut all = BTreeSet::new();
-    for fields in visible.heads()?.into_iter().map(|head| head.fields) {
-        let built_in = [("category".into(), Vec::from_iter(fields.category)), ("tags".into(), fields.tags)];
-        for (key, values) in fields.metadata.into_iter().chain(built_in) {
-            all.extend(values.iter().map(|value| field_label(&key, value)).filter(|label| label.starts_with(&prefix)));
-        }
-    }
-    Ok(all.into_iter().collect())
-}
-
-/// The labels that a value matches. A tag may have its `#`.
-fn labels(key: &str, value: &str) -> Vec<String> {
-    let bare = value.trim().strip_prefix('#').filter(|_| key == "tags");
-    [value].into_iter().chain(bare).flat_map(spellings).map(|value| field_label(key, &value)).collect()
+/// A tag may have its `#`.
+fn equals(key: &str, text: &str) -> Vec<Condition> {
+    let bare = text.trim().strip_prefix('#').filter(|_| key == "tags");
+    [text].into_iter().chain(bare).map(|text| Condition::equals(key, text)).collect()
 }

@@ -3,12 +3,12 @@
 //! The weights were fitted on the train and dev splits that docs/evaluation.md names.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::candidate::Candidate;
-use crate::catalog::version_label;
+use crate::catalog::dot;
 use crate::embed::Ranking;
 use crate::lexical::Sparse;
-use crate::store::dot;
 
 /// The weight of a standardised cosine, for a model whose own scale is not known.
 const DENSE_WEIGHT: f32 = 0.65;
@@ -29,11 +29,11 @@ const RUNG: f32 = 0.001;
 /// The hybrid score of each candidate. `weights` has the IDF of each term of the query.
 ///
 /// A pending candidate has only its keywords to show, so it gets the score of the rank that they give it.
-pub(super) fn scores(candidates: &[Candidate], weights: &Sparse, ranking: [Ranking; 2]) -> Vec<f32> {
-    if !candidates.iter().any(|candidate| candidate.point.is_pending()) {
-        return fused(candidates, weights, ranking);
+pub(super) fn scores<P>(candidates: &[Candidate<P>], weights: &Sparse, ranking: [Ranking; 2]) -> Vec<f32> {
+    let whole: Vec<&Candidate<P>> = candidates.iter().filter(|candidate| !candidate.is_pending).collect();
+    if whole.len() == candidates.len() {
+        return fused(&whole, weights, ranking);
     }
-    let whole: Vec<Candidate> = candidates.iter().filter(|candidate| !candidate.point.is_pending()).cloned().collect();
     let (own, bm25) = (fused(&whole, weights, ranking), z_scores_of(candidates.iter().map(|c| c.evidence.bm25)));
     let ladder: Vec<f32> = best(own.iter().copied().map(Some), own.len()).into_iter().map(|(_, score)| score).collect();
     let by_rank = |index: usize| {
@@ -45,13 +45,13 @@ pub(super) fn scores(candidates: &[Candidate], weights: &Sparse, ranking: [Ranki
         ladder.get(rank).map_or_else(|| lowest - RUNG * (rank + 1 - ladder.len()) as f32, |score| score + RUNG)
     };
     let mut own = own.iter().copied();
-    let score = |(index, candidate): (usize, &Candidate)| {
-        if candidate.point.is_pending() { by_rank(index) } else { own.next().unwrap_or(0.0) }
+    let score = |(index, candidate): (usize, &Candidate<P>)| {
+        if candidate.is_pending { by_rank(index) } else { own.next().unwrap_or(0.0) }
     };
     candidates.iter().enumerate().map(score).collect()
 }
 
-fn fused(candidates: &[Candidate], weights: &Sparse, ranking: [Ranking; 2]) -> Vec<f32> {
+fn fused<P>(candidates: &[&Candidate<P>], weights: &Sparse, ranking: [Ranking; 2]) -> Vec<f32> {
     let cosines: Vec<_> = candidates.iter().map(|candidate| candidate.evidence.cosine).collect();
     let (dense, bm25) = (z_scores(&cosines), z_scores_of(candidates.iter().map(|c| c.evidence.bm25)));
     let plain = best(dense.iter().zip(&bm25).map(|(dense, bm25)| Some(dense + bm25)), LEADERS);
@@ -82,7 +82,7 @@ fn fused(candidates: &[Candidate], weights: &Sparse, ranking: [Ranking; 2]) -> V
 
 /// From 0 for a question in words of its own to 1 for one in the documents' terms, which some candidate then matches
 /// closely and nearly word for word.
-fn technicality(candidates: &[Candidate]) -> f32 {
+fn technicality<P>(candidates: &[&Candidate<P>]) -> f32 {
     let closest = candidates.iter().filter_map(|candidate| Some(candidate.cosines?[1])).fold(0.0, f32::max);
     let fullest = candidates.iter().map(|candidate| candidate.evidence.coverage).fold(0.0, f32::max);
     // The cosine counts within granite's range only, so that a model with a wider one is led by the words.
@@ -114,17 +114,20 @@ pub(super) fn best(scores: impl IntoIterator<Item = Option<f32>>, count: usize) 
 }
 
 /// For each candidate, the position of the first one from the same document.
-fn documents(candidates: &[Candidate]) -> Vec<usize> {
-    let (prefix, mut firsts) = (version_label(""), HashMap::new());
-    let versions = candidates.iter().map(|c| c.point.labels.iter().find(|label| label.starts_with(&prefix)));
-    versions.enumerate().map(|(index, version)| version.map_or(index, |v| *firsts.entry(v).or_insert(index))).collect()
+fn documents<P>(candidates: &[&Candidate<P>]) -> Vec<usize> {
+    let mut firsts = HashMap::new();
+    candidates
+        .iter()
+        .enumerate()
+        .map(|(index, it)| *firsts.entry(Arc::as_ptr(&it.stored.parent)).or_insert(index))
+        .collect()
 }
 
 /// How much of the query's rare vocabulary each candidate has, alone and with help. An answer may straddle a cut, so
 /// its document's best other candidate can make up what it lacks, but can at most double it.
-fn rare_terms(candidates: &[Candidate], documents: &[usize], weights: &Sparse) -> (Vec<f32>, Vec<f32>) {
+fn rare_terms<P>(candidates: &[&Candidate<P>], documents: &[usize], weights: &Sparse) -> (Vec<f32>, Vec<f32>) {
     let rarities: Vec<_> = weights.0.iter().map(|(term, idf)| (*term, idf.powf(RARITY_POWER))).collect();
-    let has = |index: usize, term| candidates[index].point.sparse.weight(term) > 0.0;
+    let has = |index: usize, term| candidates[index].stored.chunk.terms.weight(term) > 0.0;
     let sum = |counts: &dyn Fn(u32) -> bool| -> f32 {
         rarities.iter().filter(|(term, _)| counts(*term)).map(|(_, rarity)| rarity).sum()
     };
@@ -139,20 +142,20 @@ fn rare_terms(candidates: &[Candidate], documents: &[usize], weights: &Sparse) -
 }
 
 /// How close each candidate is to the leaders, whose vectors say what the query is about better than its own does.
-fn vector_feedback(candidates: &[Candidate], leaders: &[(usize, f32)]) -> Vec<Option<f32>> {
-    let mut centre = vec![0.0; candidates.iter().map(|c| c.point.dense.len()).max().unwrap_or(0)];
+fn vector_feedback<P>(candidates: &[&Candidate<P>], leaders: &[(usize, f32)]) -> Vec<Option<f32>> {
+    let mut centre = vec![0.0; candidates.iter().map(|c| c.dense.len()).max().unwrap_or(0)];
     for (index, share) in leaders {
-        centre.iter_mut().zip(&candidates[*index].point.dense).for_each(|(sum, value)| *sum += share * value);
+        centre.iter_mut().zip(&candidates[*index].dense).for_each(|(sum, value)| *sum += share * value);
     }
-    candidates.iter().map(|c| c.evidence.cosine.map(|_| dot(&centre, &c.point.dense))).collect()
+    candidates.iter().map(|c| c.evidence.cosine.map(|_| dot(&centre, &c.dense))).collect()
 }
 
 /// The same by words: the cosine of term vectors, each term weighted by its rarity among the candidates.
-fn word_feedback(candidates: &[Candidate], documents: &[usize], leaders: &[(usize, f32)]) -> Vec<f32> {
+fn word_feedback<P>(candidates: &[&Candidate<P>], documents: &[usize], leaders: &[(usize, f32)]) -> Vec<f32> {
     let count = candidates.len();
     let mut postings: Vec<(u32, u32, f32)> = Vec::new();
     for (index, candidate) in (0..).zip(candidates) {
-        postings.extend(candidate.point.sparse.0.iter().map(|(term, weight)| (*term, index, *weight)));
+        postings.extend(candidate.stored.chunk.terms.0.iter().map(|(term, weight)| (*term, index, *weight)));
     }
     postings.sort_unstable_by_key(|(term, ..)| *term);
     let mut places = vec![None; count];
@@ -210,19 +213,25 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::Explanation;
-    use crate::store::{PENDING, Point, PointId};
+    use crate::catalog::{Chunk, ChunkId, StoredChunk};
+    use crate::search::Explanation;
 
     fn ranking(model: &str) -> [Ranking; 2] {
         crate::embed::ModelSpec::resolve(model).unwrap().tuning().ranking
     }
 
-    fn candidate(document: &str, terms: &[u32], cosine: Option<f32>) -> Candidate {
-        let mut point = Point::new(PointId(0), &()).label(version_label(document));
-        point.sparse = Sparse(terms.iter().map(|term| (*term, 1.0)).collect());
-        point.dense = cosine.map_or(Vec::new(), |cosine| vec![cosine, (1.0 - cosine * cosine).sqrt()]);
-        let evidence = Explanation { cosine, bm25: terms.len() as f32, ..Explanation::default() };
-        Candidate { point, evidence, cosines: cosine.map(|cosine| [cosine; 2]) }
+    thread_local!(static PARENTS: std::cell::RefCell<HashMap<String, Arc<()>>> = std::cell::RefCell::default());
+
+    fn candidate(document: &str, terms: &[u32], cosine: Option<f32>) -> Candidate<()> {
+        let parent = PARENTS.with_borrow_mut(|all| all.entry(document.into()).or_default().clone());
+        let chunk = Chunk { terms: Sparse(terms.iter().map(|term| (*term, 1.0)).collect()), ..Chunk::default() };
+        Candidate {
+            stored: StoredChunk { id: ChunkId(0), order: 0, chunk, parent },
+            dense: cosine.map_or(Vec::new(), |cosine| vec![cosine, (1.0 - cosine * cosine).sqrt()]),
+            is_pending: false,
+            cosines: cosine.map(|cosine| [cosine; 2]),
+            evidence: Explanation { cosine, bm25: terms.len() as f32, ..Explanation::default() },
+        }
     }
 
     #[test]
@@ -230,7 +239,10 @@ mod tests {
         let found = [("a", &[1, 2][..]), ("a", &[3]), ("a", &[]), ("b", &[1, 2])];
         let candidates = found.map(|(document, terms)| candidate(document, terms, None));
         let weights = Sparse(vec![(1, 1.0), (2, 1.0), (3, 1.0)]);
-        assert_eq!(rare_terms(&candidates, &documents(&candidates), &weights).1, [3.0, 2.0, 0.0, 2.0]);
+        assert_eq!(
+            rare_terms(&candidates.each_ref(), &documents(&candidates.each_ref()), &weights).1,
+            [3.0, 2.0, 0.0, 2.0]
+        );
     }
 
     #[test]
@@ -241,10 +253,7 @@ mod tests {
 
     #[test]
     fn a_pending_candidate_stands_where_its_keywords_put_it() {
-        let pending = |terms| Candidate {
-            point: candidate("p", terms, None).point.label(PENDING),
-            ..candidate("p", terms, None)
-        };
+        let pending = |terms| Candidate { is_pending: true, ..candidate("p", terms, None) };
         let candidates = [
             candidate("a", &[1, 2], Some(0.6)),
             candidate("b", &[1, 3], Some(0.4)),
@@ -279,6 +288,6 @@ mod tests {
             let [.., first, second] = scores[..] else { unreachable!() };
             assert!(scores.iter().all(|score| score.is_finite()) && (first - second).abs() < 0.01, "{scores:?}");
         }
-        assert!(scores(&[], &weights, ranking("default")).is_empty());
+        assert!(scores::<()>(&[], &weights, ranking("default")).is_empty());
     }
 }

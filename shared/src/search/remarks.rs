@@ -1,48 +1,87 @@
 //! The sentences of an answer's `message` that come from what a search found.
 
-use super::select::{Selection, Selector};
-use crate::catalog::Shelf;
-use crate::store::{Filter, Kind};
+use std::collections::HashSet;
+
+use super::retrieve::Inquiry;
+use super::select::Selection;
+use super::unmatched;
+use crate::catalog::{Census, Filter, Kind};
+use crate::shelf::Shelf;
 use crate::{Collection, Result};
 
+pub(super) fn of_model(Inquiry { fault, second_fault, .. }: &Inquiry) -> Vec<String> {
+    let alone = second_fault.iter().map(|error| format!("The first of the two models ranked alone, because {error}."));
+    alone.chain(fault.iter().map(|error| format!("Only keywords were matched, because {error}."))).collect()
+}
+
 /// What to say of hits that were found, or were not.
-pub(super) fn of(selection: &Selection, is_degraded: bool) -> Vec<String> {
-    let Selection { pending, partial, unknown_identifiers, .. } = selection;
-    let mut remarks = Vec::new();
-    if !unknown_identifiers.is_empty() {
-        remarks.push(format!("No indexed passage has `{}`.", unknown_identifiers.join("` or `")));
+pub(super) fn of(inquiry: &Inquiry, selection: &Selection) -> Vec<String> {
+    let (Census { pending, partial, .. }, mut remarks) = (&inquiry.census, Vec::new());
+    let unknown = unmatched::unknown_identifiers(&inquiry.questions[0]);
+    if !unknown.is_empty() {
+        remarks.push(format!("No indexed passage has `{}`.", unknown.join("` or `")));
     }
-    if *pending > 0 && !is_degraded {
+    if *pending > 0 && inquiry.fault.is_none() {
         remarks.push(format!(
             "Passages still waiting for their vectors: {pending}. Until then only their own words find them, so a \
              match in meaning may be missing."
         ));
-    } else if *partial > 0 && !is_degraded {
+    } else if *partial > 0 && inquiry.fault.is_none() {
         remarks
             .push(format!("Passages still waiting for the second model: {partial}. Until then the first ranks alone."));
+    }
+    if selection.may_lack_newer {
+        remarks
+            .push("Too many passages pass for all to be ordered, so there may be newer ones. Filter by date.".into());
     }
     remarks
 }
 
-pub(super) fn why_empty(shelf: Shelf, selector: &Selector, selection: &Selection) -> Result<String> {
+/// Says so if the hits are from fewer documents than match the filters.
+pub(super) fn partly(selection: &Selection, matching: usize) -> Option<String> {
+    let picked = &selection.picked;
+    let copies = picked.copies.iter().map(|(_, source)| source);
+    let shown = picked.hits.iter().map(|hit| &hit.head().source).chain(copies).collect::<HashSet<_>>().len();
+    let all = if matching == 1 { "1 document matches".into() } else { format!("{matching} documents match") };
+    (shown < matching).then(|| {
+        format!("{all} the filters, and this answer shows {shown}. To list, count or add up all of them, use `query_records`.")
+    })
+}
+
+/// `has_comparisons` is whether the filter is on dates or metadata, so that what matches it may be the answer.
+pub(super) fn why_empty(
+    collection: &Collection,
+    shelf: Shelf,
+    inquiry: &Inquiry,
+    filter: &Filter,
+    selection: &Selection,
+    threshold: f32,
+    has_comparisons: bool,
+) -> Result<String> {
     let unfinished: Vec<String> = shelf.roots()?.into_iter().filter(|root| !root.complete).map(|r| r.name).collect();
-    let count = |filter| shelf.count_chunks(&selector.setting.stamp, selector.kind, filter);
-    let everything = Filter::default();
-    let advice = if selector.questions.len() > 1 {
-        "Unless the nearest titles suggest other terms, the documents do not cover it."
+    let (stamp, kind) = (inquiry.subject.stamp, inquiry.subject.kind);
+    let (opening, advice) = if has_comparisons {
+        (
+            "No passage is close to the query",
+            "With `match_threshold` 0, the search returns some that match the filters.",
+        )
+    } else if inquiry.questions.len() > 1 {
+        ("Nothing relevant was found", "Unless the nearest titles suggest other terms, the documents do not cover it.")
     } else {
-        "Try once more, with phrasings in `also` that use the field's own terms and the documents' language."
+        (
+            "Nothing relevant was found",
+            "Try once more, with phrasings in `also` that use the field's own terms and the documents' language.",
+        )
     };
     let reason = match selection.best_similarity {
-        Some(best) => format!(
-            "Nothing relevant was found: the closest passage has similarity {best}, and the threshold is {}. {advice}",
-            selector.threshold
-        ),
-        None if count(&everything)? == 0 => nothing_ingested(selector.collection, selector.kind),
-        None if count(selector.filter)? == 0 => {
+        Some(best) => {
+            format!("{opening}: the closest passage has similarity {best}, and the threshold is {threshold}. {advice}")
+        }
+        None if inquiry.census.chunks == 0 => nothing_ingested(collection, kind),
+        None if shelf.count_matching(stamp, kind, filter.clone())? == 0 => {
             "The filters leave out every document. `list_sources` shows the values that exist.".into()
         }
-        None => format!("Nothing relevant was found: no passage has any word of the query. {advice}"),
+        None => format!("{opening}: no passage has any word of the query. {advice}"),
     };
     Ok(if unfinished.is_empty() {
         reason

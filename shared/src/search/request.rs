@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Viewer;
-use crate::catalog::{Chunk, shown_source};
+use crate::catalog::{Chunk, Head, shown_source};
 use crate::document::{Locator, Symbol};
 use crate::{Error, Result};
 
@@ -18,7 +18,6 @@ pub const MAX_ALSO: usize = 4;
 
 /// A search. Start from [`SearchRequest::new`] and set what differs.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct SearchRequest {
     /// The question, of 1 to 2,000 characters.
     pub query: String,
@@ -46,12 +45,9 @@ pub struct SearchRequest {
     /// Whether the hits come in order of their documents' `date`, the latest first, instead of in order of rank.
     pub newest_first: bool,
     /// Who asks, if not the agent of the collection's settings.
-    #[doc(hidden)]
     pub viewer: Option<Viewer>,
-    #[doc(hidden)]
     pub method: Method,
     /// Whether to compare with every full vector instead of using the index.
-    #[doc(hidden)]
     pub exact: bool,
 }
 
@@ -118,12 +114,14 @@ pub fn checked_query(query: &str) -> Result<&str> {
 
 /// The hits of a search, best first.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Answer {
     /// The hits.
     pub results: Vec<Hit>,
     /// How many there are.
     pub result_count: usize,
+    /// With filters: how many documents match them, whatever the query.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub matching_documents: Option<usize>,
     /// The query's rare words that no hit has. The hits may say nothing of these.
     #[serde(default)]
     pub unmatched_terms: Vec<String>,
@@ -155,7 +153,6 @@ fn is_zero(count: &usize) -> bool {
 /// What a hit does for its question.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Support {
     /// The evidence says that it answers.
     Answers,
@@ -166,7 +163,6 @@ pub enum Support {
 
 /// A passage and its citation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Hit {
     /// The document's title and the headings above the passage, joined by ` > `.
     pub title: String,
@@ -196,12 +192,12 @@ pub struct Hit {
     /// `team` or `private`, if the document is not public.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub visibility: Option<String>,
+    /// The document's one date, as ISO text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub date: Option<String>,
     /// The document's other fields.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub metadata: BTreeMap<String, Vec<String>>,
-    /// Its document's date, as ISO text.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub date: Option<String>,
     /// The passage's first line, counted from 1.
     pub start_line: usize,
     /// Its last line.
@@ -243,7 +239,6 @@ pub struct Hit {
 
 /// The evidence for a hit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Explanation {
     /// The cosine of the query's vector and the passage's, when both have one.
     pub cosine: Option<f32>,
@@ -269,25 +264,24 @@ pub struct Explanation {
 }
 
 impl Hit {
-    pub(super) fn new(chunk: Chunk, similarity: f32, explanation: Option<Explanation>) -> Self {
+    pub(super) fn new(head: &Head, chunk: Chunk, similarity: f32, explanation: Option<Explanation>) -> Self {
         let (Locator { sheet, row, slide, cell }, ocr) = (chunk.locator.unwrap_or_default(), chunk.ocr);
-        let Chunk { source, title, content, context, category, tags, start_line, end_line, page, symbol, .. } = chunk;
+        let Chunk { title, content, context, start_line, end_line, page, symbol, .. } = chunk;
         let similarity = (f64::from(similarity) * 1000.0).round() / 1000.0;
-        let stale = false;
         Self {
             title,
             content,
             similarity,
             support: Support::Related,
             found_by: None,
-            category,
-            tags,
-            source: shown_source(&source).into(),
+            category: head.fields.category.clone().unwrap_or_default(),
+            tags: head.fields.tags.clone(),
+            source: shown_source(&head.source).into(),
             path: None,
-            author: None,
-            visibility: None,
-            metadata: BTreeMap::new(),
-            date: None,
+            author: head.author().map(Into::into),
+            visibility: head.access.as_ref().filter(|it| !it.is_public()).map(|it| it.visibility.to_string()),
+            date: head.fields.date().map(|date| date.to_string()),
+            metadata: head.fields.metadata.clone(),
             start_line,
             end_line,
             page,
@@ -299,7 +293,7 @@ impl Hit {
             copies: Vec::new(),
             context,
             symbol,
-            stale,
+            stale: false,
             explanation,
         }
     }

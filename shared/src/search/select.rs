@@ -1,22 +1,21 @@
-//! Finds the hits of one search: the threshold first, then the limits, then a check against the records.
+//! Chooses the hits of a search of documents or code: the threshold first, and then the limits.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::candidate::Candidate;
+use super::code;
+use super::dates::Dates;
 use super::pick::{self, Passing, Picked};
-use super::rank::{Asked, DEPTH, Question, Retrieved};
-use super::support::Judge;
-use super::{Hit, SearchRequest, Setting, code, measure, unmatched};
-use crate::access::Viewer;
-use crate::catalog::{Chunk, Freshness, Head, Root, Shelf, file_name_label, name_label, shown_source};
-use crate::store::{Filter, Kind, Listing, Point, PointId, Points, Space};
-use crate::{Collection, Result};
+use super::request::SearchRequest;
+use super::retrieve::{DEPTH, Inquiry, Question};
+use crate::Result;
+use crate::catalog::{Calibration, ChunkId, Condition, Filter, Head, Kind, Prefer, Probe};
+use crate::store::Catalog;
 
-/// How far the candidates are widened when a few long documents fill them.
+/// How far the candidates are widened when a few long documents fill them, and when the newest that pass are wanted.
 const MAX_DEPTH: usize = 800;
-
-/// How many chunks each index contributes when the newest of those that pass are wanted, and not the best.
-const DEPTH_BY_DATE: usize = 400;
+const MAX_DEPTH_BY_DATE: usize = 12_800;
 
 /// The most symbols of one name that are ranked.
 const MAX_NAMESAKES: usize = 200;
@@ -27,232 +26,178 @@ const MAX_NAME_WORDS: usize = 8;
 
 const NEAREST_TITLES: usize = 3;
 
-/// One search of one space.
+/// One search of one kind of chunk.
 pub(super) struct Selector<'a> {
-    pub collection: &'a Collection,
-    pub setting: &'a Setting,
     pub request: &'a SearchRequest,
-    /// The query, and then its other phrasings.
-    pub questions: &'a [Question],
+    pub inquiry: &'a Inquiry<'a>,
     pub filter: &'a Filter,
-    pub viewer: &'a Viewer,
-    pub kind: Kind,
-    pub judge: Judge<'a>,
+    /// Those that the query names.
+    pub dates: &'a Dates,
+}
+
+/// What turns evidence into a `similarity`, and the least that passes.
+#[derive(Clone, Copy)]
+pub(super) struct Bar {
+    pub calibration: Calibration,
     pub threshold: f32,
 }
 
-#[derive(Default)]
 pub(super) struct Selection {
-    pub hits: Vec<Hit>,
+    pub picked: Picked,
     /// The highest similarity of any candidate.
     pub best_similarity: Option<f32>,
     /// The titles of the best candidates, if none passes.
     pub nearest_titles: Vec<String>,
-    pub unmatched_terms: Vec<String>,
-    pub unknown_identifiers: Vec<String>,
-    pub pending: usize,
-    pub partial: usize,
+    /// Whether so many chunks pass that newer ones than these may have been missed.
+    pub may_lack_newer: bool,
+}
+
+/// One phrasing's candidates.
+struct Pool {
+    /// The best of each index, and those of the dates that the query names.
+    nearest: Vec<Candidate<Head>>,
+    /// Of the symbols or the files whose name the phrasing is.
+    named: Vec<Candidate<Head>>,
+    /// Of the latest documents, if those are wanted.
+    newest: Vec<Candidate<Head>>,
 }
 
 impl Selector<'_> {
-    /// `None` if the setting no longer holds.
-    pub fn select(&self) -> Result<Option<Selection>> {
-        let (mut depth, mut has_retried) =
-            (if self.request.newest_first { DEPTH_BY_DATE } else { DEPTH }.max(self.request.match_count), false);
-        // The versions that their documents no longer have, or do not have yet.
-        let mut outdated = HashSet::new();
+    /// `bar` is asked once the candidates are there, when the collection's calibration costs no request.
+    pub fn select(&self, catalog: Catalog, mut bar: impl FnMut() -> Result<Bar>) -> Result<Selection> {
+        let (by_date, count) = (self.request.newest_first, self.request.match_count);
+        let mut depth = DEPTH.max(count);
         loop {
-            let (retrieved, is_atomic) = self.collection.store().read(|points| {
-                let each = self.questions.iter().map(|question| self.retrieve(points, question, depth));
-                Ok((each.collect::<Result<Vec<_>>>()?, points.is_atomic()))
-            })?;
-            let (pending, partial) = (retrieved[0].counts.pending, retrieved[0].counts.partial);
-            if (partial > 0) != self.setting.is_partial(self.kind) {
-                return Ok(None);
-            }
-            let mut selection = Selection { pending, partial, ..Selection::default() };
-            let (mut asked, mut lists, mut failing, mut has_more) = (Vec::new(), Vec::new(), Vec::new(), false);
-            for (phrasing, (question, retrieved)) in self.questions.iter().zip(retrieved).enumerate() {
-                let named = retrieved.named.iter().map(|point| point.id).collect();
-                asked.push(question.asked(&retrieved));
-                let candidates = question.judge(retrieved);
-                has_more |= candidates.len() >= depth && depth < MAX_DEPTH;
-                let weighed = candidates.into_iter().map(|Candidate { point, evidence, .. }| {
-                    let similarity = self.judge.calibration.similarity(&evidence);
-                    selection.best_similarity =
-                        Some(selection.best_similarity.map_or(similarity, |it| it.max(similarity)));
-                    Passing { point, phrasing, similarity, evidence }
-                });
-                let (passing, rest) = weighed.partition(|candidate| candidate.similarity >= self.threshold);
-                lists.push(self.ordered(passing, &question.text, &named)?);
+            let (pools, bar) = (self.pools(catalog, depth)?, bar()?);
+            // Every document from this time on has been looked at.
+            let examined_since = pools[0]
+                .newest
+                .iter()
+                .map(|it| it.stored.parent.time())
+                .min()
+                .filter(|_| pools[0].newest.len() >= depth);
+            let (mut lists, mut failing, mut has_more) = (Vec::new(), Vec::new(), false);
+            for (phrasing, pool) in pools.into_iter().enumerate() {
+                let is_deep = pool.nearest.len() >= depth;
+                let (passing, rest) = self.sieve(phrasing, pool, bar);
+                // Where the indexes' lists go well past what passes, they have all of that.
+                has_more |= is_deep && (!by_date || passing.len() >= depth / 2);
+                lists.push(passing);
                 failing.push(rest);
             }
+            let best_similarity = lists.iter().chain(&failing).flatten().map(|it| it.similarity).reduce(f32::max);
             let mut passing = pick::merged(lists);
-            if self.request.newest_first {
-                passing = self.newest_first(passing)?;
+            if by_date {
+                passing.sort_by_cached_key(|it| Reverse(it.head().time()));
+            } else {
+                passing.sort_by_cached_key(|it| self.dates.include(it.head()) != Some(true));
             }
-            loop {
-                let picked = pick::pick(self.request, &passing, &outdated)?;
-                let is_short = picked.hits.len() < self.request.match_count;
-                if is_short && has_more && (picked.is_crowded || !outdated.is_empty()) {
-                    depth *= 4;
-                    break;
-                }
-                let records = self.records(&picked)?;
-                if !self.setting.holds(&records) {
-                    return Ok(None);
-                }
-                let replaced = replaced(&picked, &records)?;
-                if !replaced.is_empty() && !std::mem::replace(&mut has_retried, true) {
-                    // The new version may have arrived after the indexes were asked.
-                    break;
-                }
-                // With transactions, each hit was its document's present text when it was retrieved.
-                if replaced.is_empty() || is_atomic {
-                    let terms: Vec<_> = picked.hits.iter().map(|(_, hit)| &hit.point.sparse).collect();
-                    return Ok(Some(Selection {
-                        nearest_titles: if terms.is_empty() { titles(&pick::merged(failing))? } else { Vec::new() },
-                        unmatched_terms: unmatched::terms(&asked[0], &terms),
-                        unknown_identifiers: unmatched::unknown_identifiers(&asked[0]),
-                        hits: self.hits(picked, &asked, &records, &replaced)?,
-                        ..selection
-                    }));
-                }
-                outdated.extend(replaced);
+            let picked = pick::pick(self.request, passing);
+            let is_short = picked.hits.len() < count;
+            let is_examined = |since| !is_short && picked.hits.last().is_some_and(|hit| hit.head().time() >= since);
+            let may_lack_newer = has_more && examined_since.is_some_and(|since| !is_examined(since));
+            if may_lack_newer && depth < MAX_DEPTH_BY_DATE
+                || has_more && is_short && picked.is_crowded && depth < MAX_DEPTH
+            {
+                depth *= 4;
+                continue;
             }
+            let nearest_titles = if picked.hits.is_empty() { titles(&pick::merged(failing)) } else { Vec::new() };
+            return Ok(Selection { picked, best_similarity, nearest_titles, may_lack_newer });
         }
     }
 
-    fn retrieve(&self, points: &dyn Points, question: &Question, depth: usize) -> Result<Retrieved> {
-        let spaces = Shelf { points, viewer: self.viewer }.spaces(&self.setting.stamp, self.kind, self.filter);
-        let mut retrieved =
-            question.retrieve(points, &spaces, &self.viewer.among_restricted(Filter::default()), depth)?;
+    /// The candidates of every phrasing, in one request.
+    fn pools(&self, catalog: Catalog, depth: usize) -> Result<Vec<Pool>> {
+        let (inquiry, dates) = (self.inquiry, self.dates.conditions());
+        let probes = |question| {
+            let named = self.name(question).map(|(name, limit)| Probe {
+                prefer: Prefer::Any,
+                filter: self.filter.clone().narrowed([name]),
+                limit,
+            });
+            [
+                Some(inquiry.probe(question, self.filter.clone(), depth)),
+                (!dates.is_empty())
+                    .then(|| inquiry.probe(question, self.filter.clone().narrowed(dates.clone()), depth)),
+                named,
+                self.request.newest_first.then(|| Probe {
+                    prefer: Prefer::Newest,
+                    filter: self.filter.clone(),
+                    limit: depth,
+                }),
+            ]
+        };
+        let all: Vec<_> = inquiry.questions.iter().map(|question| (question, probes(question))).collect();
+        let asked =
+            all.iter().flat_map(|(question, probes)| probes.iter().flatten().map(|probe| (*question, probe.clone())));
+        let mut lists = inquiry.candidates(catalog, asked.collect())?.into_iter();
+        let pool = |(_, probes): (_, [Option<Probe>; 4])| {
+            let [nearest, in_period, named, newest] =
+                probes.map(|probe| probe.and_then(|_| lists.next()).unwrap_or_default());
+            Pool { nearest: nearest.into_iter().chain(in_period).collect(), named, newest }
+        };
+        Ok(all.into_iter().map(pool).collect())
+    }
+
+    /// The symbols whose name the question is, or the openings of such files. `Type.Member` and `module::name` count.
+    fn name(&self, question: &Question) -> Option<(Condition, usize)> {
+        let (name, words) = (question.text.trim_end_matches("()"), question.text.split_whitespace().count());
         // A name's words are among its file's, so a query with a word that is nowhere names none.
-        if self.kind == Kind::Code || retrieved.counts.with_term.iter().min().is_some_and(|least| *least > 0) {
-            for (space, filter) in &spaces[..=usize::from(retrieved.has_restricted)] {
-                retrieved.named.extend(self.named(points, *space, filter, &question.text)?);
+        let is_known =
+            question.terms.all.iter().map(|term| question.with_term(*term)).min().is_some_and(|least| least > 0);
+        match self.inquiry.subject.kind {
+            Kind::Code if words == 1 => {
+                Some((Condition::Defines(name.rsplit(['.', ':']).next()?.into()), MAX_NAMESAKES))
             }
+            Kind::Documents if words <= MAX_NAME_WORDS && is_known => {
+                Some((Condition::OpensFile(name.into()), MAX_NAMED_FILES))
+            }
+            _ => None,
         }
-        Ok(retrieved)
     }
 
-    /// The symbols whose name the query is, or the openings of such files. `Type.Member` and `module::name` count.
-    fn named(&self, points: &dyn Points, space: Space, filter: &Filter, query: &str) -> Result<Vec<Point>> {
-        let (query, words) = (query.trim_end_matches("()"), query.split_whitespace().count());
-        let (label, most) = match self.kind {
-            Kind::Code if words == 1 => (name_label(query.rsplit(['.', ':']).next().unwrap_or(query)), MAX_NAMESAKES),
-            Kind::Documents if words <= MAX_NAME_WORDS => (file_name_label(query), MAX_NAMED_FILES),
-            _ => return Ok(Vec::new()),
-        };
-        let mut filter = filter.clone();
-        filter.all_of.insert(0, vec![label]);
-        points.list(space, &filter, &Listing { page: Some(0..most), vectors: true })
-    }
-
-    /// Those without a date come last. Equal ones stay in their order.
-    fn newest_first(&self, passing: Vec<Passing>) -> Result<Vec<Passing>> {
-        let sources = passing.iter().map(|it| Ok(it.point.parse::<Chunk>()?.source)).collect::<Result<Vec<_>>>()?;
-        let heads = self.collection.store().read(|points| {
-            Shelf { points, viewer: self.viewer }
-                .heads_of(sources.iter().map(String::as_str).collect::<HashSet<_>>().into_iter())
-        })?;
-        let date = |head: &Head| {
-            let put = head.put.and_then(|put| chrono::DateTime::from_timestamp_millis(put.at_ms));
-            measure::date_of(&head.fields.metadata).or(put.map(|time| time.naive_utc()))
-        };
-        let dates: HashMap<&String, _> = heads.iter().map(|head| (&head.source, date(head))).collect();
-        let mut ordered: Vec<_> =
-            sources.iter().map(|source| dates.get(source).copied().flatten()).zip(passing).collect();
-        ordered.sort_by_key(|(date, _)| std::cmp::Reverse(*date));
-        Ok(ordered.into_iter().map(|(_, candidate)| candidate).collect())
-    }
-
-    /// Candidates in their order of score, with what else orders symbols.
-    fn ordered(&self, passing: Vec<Passing>, query: &str, named: &HashSet<PointId>) -> Result<Vec<Passing>> {
-        if self.kind != Kind::Code {
-            return Ok(passing);
-        }
-        let mut ranked = Vec::new();
-        for mut candidate in passing {
-            let chunk: Chunk = candidate.point.parse()?;
-            candidate.evidence.score -= code::handicap(&chunk, query);
-            ranked.push((code::namesake_rank(&chunk, query, named.contains(&candidate.point.id)), candidate));
-        }
-        ranked.sort_by(|(rank, a), (other, b)| {
-            let (a, b) = (&a.evidence, &b.evidence);
-            rank.cmp(other).then(b.exact.cmp(&a.exact)).then(b.score.total_cmp(&a.score))
-        });
-        Ok(ranked.into_iter().map(|(_, candidate)| candidate).collect())
-    }
-
-    /// The setting's records, and the heads, files and roots of what was picked.
-    fn records(&self, picked: &Picked) -> Result<HashMap<PointId, Point>> {
-        let chunks = || picked.hits.iter().map(|(chunk, _)| chunk);
-        let mut ids = Freshness::ids(chunks().map(Chunk::file));
-        let copies = picked.copies.iter().map(|(_, copy)| copy);
-        ids.extend(chunks().chain(copies).map(|chunk| Head::id(&chunk.source)).chain(self.setting.ids()));
-        let records = self.collection.store().read(|points| points.get(Space::Records, &ids))?;
-        Ok(records.into_iter().map(|point| (point.id, point)).collect())
-    }
-
-    fn hits(
+    /// A phrasing's candidates that pass and those that do not, each best first.
+    fn sieve(
         &self,
-        picked: Picked,
-        asked: &[Asked],
-        records: &HashMap<PointId, Point>,
-        replaced: &HashSet<String>,
-    ) -> Result<Vec<Hit>> {
-        let files = picked.hits.iter().map(|(chunk, _)| chunk.file());
-        let stale = Freshness::among(records, files)?.stale(self.collection.machine());
-        let hit = |(at, (chunk, found)): (usize, (Chunk, &Passing))| {
-            let copies = picked.copies.iter().filter(|(of, copy)| *of == at && !replaced.contains(&copy.version));
-            let (own, mut evidence) = (&asked[found.phrasing], found.evidence);
-            let support = self.judge.label(own, &chunk, &found.point.sparse, &mut evidence)?;
-            let head = records.get(&Head::id(&chunk.source)).map(Point::parse::<Head>).transpose()?;
-            let head = head.filter(|head| self.viewer.sees(head.access.as_ref()));
-            let root = records.get(&Root::id(chunk.file().split('/').next().unwrap_or_default()));
-            Ok(Hit {
-                path: root.map(Point::parse::<Root>).transpose()?.and_then(|root| root.path_of(chunk.file())),
-                author: head.as_ref().and_then(Head::author).map(Into::into),
-                visibility: head
-                    .as_ref()
-                    .filter(|head| head.is_restricted())
-                    .and_then(|it| Some(it.access.as_ref()?.visibility.to_string())),
-                date: head.as_ref().and_then(|head| head.fields.date()).map(|date| date.to_string()),
-                metadata: head.map(|head| head.fields.metadata).unwrap_or_default(),
-                stale: replaced.contains(&chunk.version) || stale.iter().any(|file| file == chunk.file()),
-                support,
-                copies: copies.map(|(_, copy)| shown_source(&copy.source).into()).collect(),
-                found_by: (found.phrasing > 0).then(|| own.text.clone()),
-                ..Hit::new(chunk, found.similarity, self.request.explain.then_some(evidence))
-            })
+        phrasing: usize,
+        Pool { nearest, mut named, newest }: Pool,
+        bar: Bar,
+    ) -> (Vec<Passing>, Vec<Passing>) {
+        let (inquiry, question) = (self.inquiry, &self.inquiry.questions[phrasing]);
+        for candidate in &mut named {
+            candidate.evidence.exact = true;
+        }
+        let names: HashSet<ChunkId> = named.iter().map(|candidate| candidate.stored.id).collect();
+        let mut seen = names.clone();
+        let others = nearest.into_iter().chain(newest).filter(|candidate| seen.insert(candidate.stored.id));
+        let dated = |mut candidate: Candidate<Head>| {
+            if self.dates.include(&candidate.stored.parent) == Some(true) {
+                self.dates.mention(&mut candidate.stored.chunk.terms);
+                candidate = inquiry.weigh(question, candidate.stored);
+                // The question asks for that date, and for nothing that the chunk lacks.
+                candidate.evidence.exact |= candidate.evidence.coverage > 0.999;
+            }
+            candidate
         };
-        picked.hits.into_iter().enumerate().map(hit).collect()
+        let mut candidates: Vec<_> = others.map(dated).chain(named).collect();
+        inquiry.rank(question, &mut candidates);
+        let judged = candidates.into_iter().map(|Candidate { stored, evidence, .. }| Passing {
+            similarity: super::calibration::similarity(&bar.calibration, &evidence),
+            stored,
+            phrasing,
+            evidence,
+        });
+        let (mut passing, rest): (Vec<_>, _) = judged.partition(|candidate| candidate.similarity >= bar.threshold);
+        if inquiry.subject.kind == Kind::Code {
+            code::order(&mut passing, &question.text, &names);
+        }
+        (passing, rest)
     }
 }
 
-fn titles(candidates: &[Passing]) -> Result<Vec<String>> {
-    let mut titles = Vec::new();
-    for candidate in candidates {
-        let Chunk { title, .. } = candidate.point.parse()?;
-        if !titles.contains(&title) {
-            titles.push(title);
-        }
-        if titles.len() == NEAREST_TITLES {
-            break;
-        }
-    }
-    Ok(titles)
-}
-
-/// The versions of what was picked that are not their documents' present ones.
-fn replaced(picked: &Picked, records: &HashMap<PointId, Point>) -> Result<HashSet<String>> {
-    let mut replaced = HashSet::new();
-    for chunk in picked.hits.iter().map(|(hit, _)| hit).chain(picked.copies.iter().map(|(_, copy)| copy)) {
-        let head = records.get(&Head::id(&chunk.source)).map(Point::parse::<Head>).transpose()?;
-        if head.is_none_or(|head| head.version != chunk.version) {
-            replaced.insert(chunk.version.clone());
-        }
-    }
-    Ok(replaced)
+fn titles(candidates: &[Passing]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let titles = candidates.iter().map(|candidate| &candidate.stored.chunk.title);
+    titles.filter(|title| seen.insert(*title)).take(NEAREST_TITLES).cloned().collect()
 }

@@ -1,39 +1,33 @@
 //! Says whether a hit answers its question, or is only on the subject. Like `similarity`, it rests on no other hit.
 
-use super::calibration::Calibration;
-use super::rank::Asked;
+use super::calibration;
 use super::request::{Explanation, Support};
+use super::retrieve::Question;
 use crate::Result;
-use crate::catalog::Chunk;
+use crate::catalog::{Calibration, Chunk};
 use crate::embed::{Tuning, Verifier};
 use crate::lexical::Sparse;
 
-/// The reader is slow, and nothing that it says would make an answer of a passage that is further off than this.
+/// The verifier is slow, and nothing that it says would make an answer of a passage that is further off than this.
 const MIN_CLOSENESS_TO_READ: f32 = 0.45;
 
 /// A hit must be this close to a question about the asker's own case, or to one of which it has under half. There a
 /// single condition that it lacks, such as an illness, can turn its advice round.
 const MIN_CLOSENESS_WHEN_WARY: f32 = 0.55;
 
-/// What the weights of `support` multiply: 1, and then the evidence.
-pub fn support_features(evidence: &Explanation) -> [f32; 5] {
-    let Explanation { cosine, in_title, beyond_title, reader, .. } = *evidence;
-    [1.0, cosine.unwrap_or(0.0), in_title, beyond_title, reader.unwrap_or(0.0)]
-}
-
 pub(super) struct Judge<'a> {
     pub calibration: Calibration,
     pub tuning: Tuning,
     /// Present if the search is verified.
-    pub reader: Option<&'a Verifier>,
+    pub verifier: Option<&'a Verifier>,
 }
 
 impl Judge<'_> {
-    /// The hit's label. Its `evidence` gets what only this looks at. `terms` are the chunk's.
-    pub fn label(&self, asked: &Asked, chunk: &Chunk, terms: &Sparse, evidence: &mut Explanation) -> Result<Support> {
+    /// The hit's label. Its `evidence` gets what only this looks at.
+    pub fn label(&self, asked: &Question, chunk: &Chunk, evidence: &mut Explanation) -> Result<Support> {
         [evidence.in_title, evidence.beyond_title] = shares(&asked.weights, chunk);
         let mut identifiers = asked.words.iter().filter(|word| word.is_identifier);
-        if identifiers.any(|word| word.terms.iter().any(|term| terms.weight(*term) == 0.0)) {
+        if identifiers.any(|word| word.terms.iter().any(|term| chunk.terms.weight(*term) == 0.0)) {
             return Ok(Support::Related);
         }
         if evidence.exact && evidence.coverage > 0.999 {
@@ -44,17 +38,18 @@ impl Judge<'_> {
             return Ok(Support::Related);
         }
         let is_within = |least: f32| evidence.cosine.is_none_or(|cosine| self.tuning.closeness(cosine) >= least);
-        let is_wary = self.reader.is_none() && (is_personal(&asked.text) || evidence.coverage < 0.5);
-        if is_wary && !is_within(MIN_CLOSENESS_WHEN_WARY) || self.reader.is_some() && !is_within(MIN_CLOSENESS_TO_READ)
+        let is_wary = self.verifier.is_none() && (is_personal(&asked.text) || evidence.coverage < 0.5);
+        if is_wary && !is_within(MIN_CLOSENESS_WHEN_WARY)
+            || self.verifier.is_some() && !is_within(MIN_CLOSENESS_TO_READ)
         {
             return Ok(Support::Related);
         }
-        if let Some(reader) = self.reader {
+        if let Some(verifier) = self.verifier {
             let context = chunk.context.as_deref().unwrap_or_default();
             evidence.reader =
-                Some(reader.odds(&asked.text, &format!("{}\n{context}\n{}", chunk.title, chunk.content))?);
+                Some(verifier.odds(&asked.text, &format!("{}\n{context}\n{}", chunk.title, chunk.content))?);
         }
-        Ok(self.calibration.support(evidence))
+        Ok(calibration::support(&self.calibration, evidence))
     }
 }
 

@@ -3,21 +3,19 @@
 use std::fmt::Write;
 
 use pincite_shared::Result;
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Note, NoteField, NoteFilter, Time};
 use pincite_shared::process::printable;
-use pincite_shared::store::Filter;
 use pincite_tool::{MaxBytes, fitting};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::common::TaskCode;
-use crate::access::{Viewer, task_label};
 use crate::inert;
-use crate::note::Note;
 use crate::reader::Reader;
 use crate::reply::{self, NoteExport};
 use crate::state::Notes;
-use crate::time::Time;
 
 /// The most notes, and about the most text, in one answer.
 const MAX_NOTES: usize = 1000;
@@ -51,11 +49,11 @@ pub(super) struct Export {
 
 pub(super) fn export(notes: &Notes, viewer: &Viewer, args: &Export) -> Result<NoteExport> {
     let (task, offset, format) = (args.task_code.0.to_owned(), args.offset, &args.format);
-    let filter = Filter::label(task_label(&task));
+    let filter = NoteFilter::any([NoteField::Task(task.clone())]);
     let (total, notes, shown) = Reader::run(&notes.collection, viewer, |reader| {
-        let total = reader.count(filter.clone())?;
+        let total = reader.count(&filter)?;
         let end = total.saturating_sub(offset);
-        let mut notes = reader.page(filter, end.saturating_sub(MAX_NOTES)..end)?;
+        let mut notes = reader.page(&filter, end.saturating_sub(MAX_NOTES)..end)?;
         notes.reverse();
         let mut bytes = 0;
         notes.retain(|note| {

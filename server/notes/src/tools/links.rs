@@ -4,17 +4,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use pincite_shared::Result;
-use pincite_shared::store::Filter;
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Note, NoteField, NoteFilter};
 use pincite_tool::{MaxBytes, fitting};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::common::{NoteId, TaskCode};
-use crate::access::{Viewer, task_label};
-use crate::arrears::Unembedded;
-use crate::note::Note;
+use crate::arrears::Arrears;
 use crate::reader::Reader;
-use crate::record::parent_label;
 use crate::reply::{
     self, Brief, Edge, EdgeType, Graph, GraphNode, NoteBranch, NoteTree, RelatedNote, RelatedNotes, Relation, rounded,
 };
@@ -67,8 +65,8 @@ fn grow(reader: &Reader, root: i64, max_depth: usize, max_bytes: usize) -> Resul
     let (mut level, mut cut) = (vec![root], HashSet::new());
     for depth in 1..=max_depth + 1 {
         let places = if depth > max_depth { 0 } else { MAX_TREE_NODES - nodes.len() };
-        let below = Filter::any(level.iter().copied().map(parent_label));
-        let mut children = reader.page(below, 0..places + MAX_TREE_NODES)?;
+        let below = NoteFilter::any(level.iter().copied().map(NoteField::Parent));
+        let mut children = reader.page(&below, 0..places + MAX_TREE_NODES)?;
         if children.len() == places + MAX_TREE_NODES {
             // There are too many to tell which parents have more.
             cut.extend(&level);
@@ -107,9 +105,9 @@ pub(super) fn related(notes: &Notes, viewer: &Viewer, args: &Related) -> Result<
     let has_arrears = notes.catch_up(Some(viewer))?;
     Reader::run(&notes.collection, viewer, |reader| {
         let note = reader.one("knowledge_id", id)?;
-        let children_of = |id: i64| reader.page(Filter::label(parent_label(id)), 0..limit + 1);
+        let children_of = |id: i64| reader.page(&NoteFilter::any([NoteField::Parent(id)]), 0..limit + 1);
         // Siblings under a hidden parent would give that parent away.
-        let parent = reader.some(note.parent_knowledge_id, Filter::default())?;
+        let parent = reader.some(note.parent_knowledge_id)?;
         let siblings = parent.first().map_or(Ok(Vec::new()), |parent| children_of(parent.id))?;
         let kin = [(Relation::Parent, parent), (Relation::Child, children_of(id)?), (Relation::Sibling, siblings)];
         let kin = kin.into_iter().flat_map(|(reason, notes)| notes.into_iter().map(move |note| (note, reason, None)));
@@ -127,7 +125,7 @@ pub(super) fn related(notes: &Notes, viewer: &Viewer, args: &Related) -> Result<
             shared_tags: note.shared_tags(other),
             similarity: cosine.map(rounded),
         };
-        let degraded = !has_meaning || (has_arrears && Unembedded::all(reader, &Filter::default())?.count() > 0);
+        let degraded = !has_meaning || (has_arrears && Arrears::read(reader, &NoteFilter::default())?.count() > 0);
         Ok(RelatedNotes {
             related: found.iter().zip(shown).map(entry).collect(),
             total_count: found.len(),
@@ -138,10 +136,10 @@ pub(super) fn related(notes: &Notes, viewer: &Viewer, args: &Related) -> Result<
 }
 
 pub(super) fn graph(notes: &Notes, viewer: &Viewer, args: &TaskGraph) -> Result<Graph> {
-    let (filter, offset) = (Filter::label(task_label(&args.task_code.0)), args.offset.unwrap_or(0));
+    let (filter, offset) = (NoteFilter::any([NoteField::Task(args.task_code.0.to_owned())]), args.offset.unwrap_or(0));
     let (total, shown, notes) = Reader::run(&notes.collection, viewer, |reader| {
-        let total = reader.count(filter.clone())?;
-        let mut notes = reader.page(filter, offset..total.min(offset.saturating_add(MAX_GRAPH_NODES)))?;
+        let total = reader.count(&filter)?;
+        let mut notes = reader.page(&filter, offset..total.min(offset.saturating_add(MAX_GRAPH_NODES)))?;
         notes.reverse();
         Ok((total, reader.show(&notes)?, notes))
     })?;

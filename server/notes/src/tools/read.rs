@@ -3,20 +3,19 @@
 use std::collections::HashMap;
 
 use pincite_shared::Result;
+use pincite_shared::access::{VISIBILITIES, Viewer};
+use pincite_shared::catalog::note::TYPES;
+use pincite_shared::catalog::{NoteField, NoteFilter, Time, folded};
 use pincite_shared::search::checked_query;
-use pincite_shared::store::Filter;
 use pincite_tool::{MaxBytes, Name, PAGE_BYTES, fitting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::common::NoteId;
-use crate::access::{Viewer, author_label, tag_label, task_label, type_label, visibility_label};
-use crate::note::{TYPES, VISIBILITIES};
 use crate::reader::Reader;
 use crate::reply::{self, NoteAnswer, NoteList, TaskCount};
 use crate::search;
 use crate::state::Notes;
-use crate::time::Time;
 
 const DEFAULT_LISTED: usize = 20;
 
@@ -84,16 +83,16 @@ struct Only {
 
 impl Only {
     /// The conditions that are usually rarest come first.
-    fn filter(&self, tasks: &[String], authors: &[String]) -> Filter {
-        let labels = |values: &[String], label: fn(&str) -> String| values.iter().map(|it| label(it)).collect();
-        let groups: [Vec<String>; _] = [
-            labels(tasks, task_label),
-            labels(&self.tags, tag_label),
-            labels(authors, author_label),
-            labels(&self.knowledge_types, type_label),
-            labels(&self.visibility, visibility_label),
+    fn filter(&self, tasks: &[String], authors: &[String]) -> NoteFilter {
+        let fields = |values: &[String], field: fn(String) -> NoteField| values.iter().cloned().map(field).collect();
+        let groups: [Vec<NoteField>; _] = [
+            fields(tasks, NoteField::Task),
+            fields(&self.tags, NoteField::Tag),
+            fields(authors, NoteField::Author),
+            fields(&self.knowledge_types, NoteField::Type),
+            fields(&self.visibility, NoteField::Visibility),
         ];
-        Filter { all_of: groups.into_iter().filter(|group| !group.is_empty()).collect(), ..Filter::default() }
+        NoteFilter { all_of: groups.into_iter().filter(|group| !group.is_empty()).collect(), since: None }
     }
 }
 
@@ -109,7 +108,7 @@ pub(super) fn search(notes: &Notes, viewer: &Viewer, args: &Search) -> Result<No
 
 pub(super) fn list(notes: &Notes, viewer: &Viewer, args: &List) -> Result<NoteList> {
     let mut filter = args.only.filter(&args.task_code, &args.author_agent_name);
-    filter.min_order = args.since.as_ref().map(|text| Time::parse("since", text)).transpose()?.map(|time| time.0);
+    filter.since = args.since.as_ref().map(|text| Time::parse("since", text)).transpose()?;
     let (offset, limit) = (args.offset, args.limit.unwrap_or(DEFAULT_LISTED));
     Reader::run(&notes.collection, viewer, |reader| {
         if let Some(NoteId(id)) = args.knowledge_id {
@@ -119,9 +118,9 @@ pub(super) fn list(notes: &Notes, viewer: &Viewer, args: &List) -> Result<NoteLi
             }
             return Ok(NoteList { knowledge_objects: vec![note], total_count: 1, next_offset: None, tasks: None });
         }
-        let total = reader.count(filter.clone())?;
+        let total = reader.count(&filter)?;
         let tasks = args.tasks.then(|| tasks(reader, &filter, total)).transpose()?;
-        let mut notes = reader.show(&reader.page(filter, offset..total.min(offset.saturating_add(limit)))?)?;
+        let mut notes = reader.show(&reader.page(&filter, offset..total.min(offset.saturating_add(limit)))?)?;
         fit(args.max_bytes, &mut notes, |note| note);
         if args.limit.is_none() && args.max_bytes.is_none() {
             notes.truncate(fitting(&notes, PAGE_BYTES));
@@ -131,11 +130,11 @@ pub(super) fn list(notes: &Notes, viewer: &Viewer, args: &List) -> Result<NoteLi
     })
 }
 
-fn tasks(reader: &Reader, filter: &Filter, total: usize) -> Result<Vec<TaskCount>> {
+fn tasks(reader: &Reader, filter: &NoteFilter, total: usize) -> Result<Vec<TaskCount>> {
     let (mut tasks, mut places) = (Vec::new(), HashMap::new());
     for start in (0..total).step_by(NOTES_HELD) {
-        for note in reader.page(filter.clone(), start..total.min(start + NOTES_HELD))? {
-            let place = *places.entry(task_label(&note.task_code)).or_insert_with(|| {
+        for note in reader.page(filter, start..total.min(start + NOTES_HELD))? {
+            let place = *places.entry(folded(&note.task_code)).or_insert_with(|| {
                 tasks.push(TaskCount { task_code: note.task_code, notes: 0 });
                 tasks.len() - 1
             });

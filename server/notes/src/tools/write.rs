@@ -2,6 +2,9 @@
 
 use std::collections::HashSet;
 
+use pincite_shared::access::{VISIBILITIES, Viewer};
+use pincite_shared::catalog::note::TYPES;
+use pincite_shared::catalog::{Citation, Note, Time, folded};
 use pincite_shared::{Error, Result};
 use pincite_tool::Name;
 use schemars::JsonSchema;
@@ -9,14 +12,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::common::{NoteId, TaskCode};
-use crate::access::{Viewer, task_label};
-use crate::history::History;
-use crate::note::{Note, TYPES, VISIBILITIES};
 use crate::reader::Reader;
 use crate::reply::{self, ArchivedNote, CreatedNote, NearDuplicate, rounded};
-use crate::sources::Citation;
 use crate::state::Notes;
-use crate::time::Time;
 use crate::{similar, writer};
 
 const TITLE: &str = "One line that says what the note holds, up to 200 characters.";
@@ -103,7 +101,7 @@ pub(super) fn create(notes: &Notes, viewer: &Viewer, args: &Create) -> Result<Cr
     let (collection, mut draft) = (&notes.collection, draft(args, viewer)?);
     if let Some(id) = draft.parent_knowledge_id {
         let parent = Reader::run(collection, viewer, |reader| reader.one("parent_knowledge_id", id))?;
-        if task_label(&parent.task_code) != task_label(&draft.task_code) {
+        if folded(&parent.task_code) != folded(&draft.task_code) {
             return Err(Error::invalid(format!(
                 "`parent_knowledge_id` names a note of the task `{}`; a note and its parent must have the same task",
                 parent.task_code
@@ -113,12 +111,11 @@ pub(super) fn create(notes: &Notes, viewer: &Viewer, args: &Create) -> Result<Cr
     draft.sources = cite(notes, viewer, args.sources.as_deref())?.unwrap_or_default();
     // Read beforehand, so that no failure can make a stored note look unsaved.
     let shown = Reader::run(collection, viewer, |reader| reader.show_one(&draft))?;
-    let (note, passages) = writer::create(collection, &draft)?;
-    let duplicates =
-        Reader::run(collection, viewer, |reader| similar::duplicates(reader, &note, passages.as_ref().ok()));
+    let (note, chunks) = writer::create(collection, &draft)?;
+    let duplicates = Reader::run(collection, viewer, |reader| similar::duplicates(reader, &note, chunks.as_ref().ok()));
     let duplicate =
         |(other, similarity): &(Note, f32)| NearDuplicate { note: other.into(), similarity: rounded(*similarity) };
-    let fault = passages.as_ref().map_or_else(Some, |passages| passages.fault.as_ref());
+    let fault = chunks.as_ref().map_or_else(Some, |chunks| chunks.fault.as_ref());
     let message = match (fault, &duplicates) {
         (Some(error), _) => Some(format!("The note is saved. For now only keywords find it, because {error}.")),
         (_, Err(error)) => Some(format!("The note is saved. Near-duplicates were not looked for, because {error}.")),
@@ -160,7 +157,7 @@ fn draft(args: &Create, viewer: &Viewer) -> Result<Note> {
         artifacts: args.artifacts.clone(),
         sources: Vec::new(),
         archived: false,
-        events: History::default(),
+        version: String::new(),
     };
     note.check().map(|()| note)
 }

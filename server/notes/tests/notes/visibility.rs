@@ -64,13 +64,27 @@ fn check_history(place: &Place, seed: u64) {
     assert!((0..3).all(|viewer| notes.iter().filter(|note| !note.is_seen_by(viewer)).count() >= 3));
 }
 
+/// Without the arguments that this tool would refuse, if it writes.
+fn for_tool(tool: &str, mut arguments: Value) -> Value {
+    let known: &[&str] = match tool {
+        "create_knowledge" => &["task_code", "title", "body", "tags", "parent_knowledge_id"],
+        "update_knowledge" => &["knowledge_id", "title", "body", "visibility"],
+        "update_knowledge_tags" => &["knowledge_id", "tags"],
+        "archive_knowledge" => &["knowledge_id"],
+        _ => return arguments,
+    };
+    arguments.as_object_mut().unwrap().retain(|key, _| known.contains(&key.as_str()));
+    arguments
+}
+
 /// A random write, which must succeed or fail as the rules say.
 fn write(agent: &Agent, actor: usize, notes: &mut Vec<Known>, random: &mut StdRng) {
     let (visibility, secret) = (*VISIBILITIES.choose(random).unwrap(), format!("zq{}x", notes.len()));
     let target = (!notes.is_empty() && random.random_bool(0.75)).then(|| random.random_range(0..notes.len()));
     if let Some(note) = target.filter(|_| random.random_bool(0.45)).map(|index| &mut notes[index]) {
         let tool = *["update_knowledge", "update_knowledge_tags", "archive_knowledge"].choose(random).unwrap();
-        let arguments = json!({"knowledge_id": note.id, "visibility": visibility, "tags": ["all", "more"]});
+        let arguments =
+            for_tool(tool, json!({"knowledge_id": note.id, "visibility": visibility, "tags": ["all", "more"]}));
         if !note.is_seen_by(actor) || note.author != actor {
             agent.refused(tool, &arguments, if note.is_seen_by(actor) { "FORBIDDEN" } else { "NOT_FOUND" });
             return;
@@ -177,7 +191,9 @@ fn a_private_note_changes_nothing_that_another_agent_reads(place: &Place) {
         for tool in bo.tools.iter().map(|tool| tool.name) {
             let takes_id =
                 tool.contains("_knowledge") && !["search", "export", "graph"].iter().any(|w| tool.contains(w));
-            answers.extend(takes_id.then(|| bo.refused(tool, &draft(arguments.clone()), "NOT_FOUND").into()));
+            answers.extend(
+                takes_id.then(|| bo.refused(tool, &for_tool(tool, draft(arguments.clone())), "NOT_FOUND").into()),
+            );
         }
         answers
     };
@@ -223,9 +239,14 @@ fn hidden_words_do_not_sway_a_search(place: &Place) {
 fn a_bound_caller_is_nobody_else_and_only_a_bound_one_is_system(place: &Place) {
     let (ada, anybody) = (place.agent("ada", "red"), place.unbound());
     for tool in ada.tools.iter().map(|tool| tool.name) {
-        ada.refused(tool, &json!({"requesting_agent": "bo"}), "FORBIDDEN");
-        ada.refused(tool, &json!({"requesting_agent_name": "system"}), "FORBIDDEN");
-        anybody.refused(tool, &json!({"requesting_agent": " System "}), "FORBIDDEN");
+        let naming = |key: &str, agent: &str| {
+            let mut arguments = for_tool(tool, draft(json!({"knowledge_id": 1, "query": "q", "tags": []})));
+            arguments[key] = agent.into();
+            arguments
+        };
+        ada.refused(tool, &naming("requesting_agent", "bo"), "FORBIDDEN");
+        ada.refused(tool, &naming("requesting_agent_name", "system"), "FORBIDDEN");
+        anybody.refused(tool, &naming("requesting_agent", " System "), "FORBIDDEN");
     }
     ada.refused("create_knowledge", &draft(json!({"author_agent_name": "bo"})), "FORBIDDEN");
     let public = create(&ada, json!({"author_agent_name": "ada", "requesting_agent": "ada"}));

@@ -1,6 +1,5 @@
 //! The notes, the cursor and the selection in a task's context.
 
-use pincite_shared::store::{Filter, Listing, Space};
 use serde_json::{Value, json};
 
 use super::support::{Project, column, has_warning};
@@ -51,15 +50,6 @@ fn notes_that_cite_the_file_or_match_the_question_come_with_it() {
     assert_eq!(column(&answer["notes"], "title"), ["Rotating signing keys"]);
     assert_eq!(column(&answer["notes"], "reason"), ["search"]);
 
-    // An earlier release wrote no label to say whether a note has sources.
-    let unlabel = project.collection.store().write(|points| {
-        let mut records = points.list(Space::Records, &Filter::label("#note"), &Listing::default())?;
-        for record in &mut records {
-            record.labels.retain(|label| !label.contains("note-cit"));
-        }
-        points.put(Space::Records, &records)
-    });
-    unlabel.unwrap();
     project.write(FILE, SESSIONS.replace("cookie-session", "other"));
     project.index();
     let answer = ask(json!({"query": "tidy the imports", "file_path": FILE}));
@@ -130,6 +120,6 @@ fn the_cursor_and_the_selection_say_what_this_means() {
     assert_eq!(at(Value::Null, "")["results"], json!([]));
     // The editor's text may be ahead of the saved file.
     assert!(at(900.into(), &"é ".repeat(100_000)).get("cursor").is_none());
-    project.refuses("search_with_context", json!({"query": "q", "line": 0}), "INVALID_INPUT", "from 1");
+    project.refuses("search_with_context", json!({"query": "q", "line": 0}), "INVALID_INPUT", "1 or more");
     assert!(has_warning(&project.ask("search_with_context", json!({"query": "q", "line": 3})), "file_path"));
 }

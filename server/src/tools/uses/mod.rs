@@ -6,10 +6,12 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{Root, Shelf, is_below};
+use pincite_shared::catalog::Root;
 use pincite_shared::document::Section;
+use pincite_shared::document::Symbol;
 use pincite_shared::search::checked_query;
-use pincite_shared::{Collection, Error, Result, Symbol};
+use pincite_shared::shelf::{Shelf, is_below};
+use pincite_shared::{Collection, Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -196,10 +198,10 @@ pub(super) fn list(
         parts.ok_or_else(|| Error::invalid("`cursor` must be the `next_cursor` of the page before"))
     };
     let (offset, expected): (Option<usize>, _) = request.cursor.as_deref().map(parse).transpose()?.unzip();
-    let (roots, visible, prefixes) = collection.store().read(|points| {
-        collection.stamp(points)?;
-        let shelf = Shelf { points, viewer };
-        Ok((Root::all(points)?, shelf.roots()?, shelf.prefixes(request.source_prefix)?))
+    let (roots, visible, prefixes) = collection.store().read(|catalog| {
+        collection.stamp(catalog)?;
+        let shelf = Shelf { catalog, viewer };
+        Ok((catalog.all::<Root>()?, shelf.roots()?, shelf.prefixes(request.source_prefix)?))
     })?;
     let is_wanted = |root: &&Root| {
         let is_in_code = visible.iter().any(|outer| outer.code && root.path.starts_with(&outer.path));

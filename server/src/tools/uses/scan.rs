@@ -6,11 +6,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use pincite_ingest::{Format, Problem, is_text, likely_secret, tells_of_secrets, text_of, without_secrets};
+use pincite_ingest::Problem;
+use pincite_read::{Format, is_text, likely_secret, tells_of_secrets, text_of, without_secrets};
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{FileRecord, FileState, Root, Shelf, is_below};
+use pincite_shared::catalog::{FileRecord, FileState, Root};
 use pincite_shared::document::Body;
 use pincite_shared::hash::sha256;
+use pincite_shared::shelf::{Shelf, is_below};
 use pincite_shared::{Collection, Result};
 
 use super::{Listing, Unsearched};
@@ -37,8 +39,7 @@ impl Scan<'_> {
             );
             return Ok(());
         }
-        let mut files: Vec<FileRecord> =
-            self.collection.store().read(|points| points.records(&FileRecord::filter(&root.name)))?;
+        let mut files: Vec<FileRecord> = self.collection.store().read(|catalog| catalog.in_groups([&root.name]))?;
         files.sort_by(|a, b| a.source.cmp(&b.source));
         let survey = pincite_ingest::survey(self.collection, self.viewer, self.roots, root, &mut files)?;
         let (is_here, prefixes) = (root.path.exists(), self.prefixes);
@@ -84,7 +85,8 @@ impl Scan<'_> {
     }
 
     fn body(&self, file: &FileRecord) -> Result<Option<Body>> {
-        let found = self.collection.store().read(|points| Shelf { points, viewer: self.viewer }.read(&file.source))?;
+        let found =
+            self.collection.store().read(|catalog| Shelf { catalog, viewer: self.viewer }.read(&file.source))?;
         Ok(found.map(|(_, body)| body))
     }
 

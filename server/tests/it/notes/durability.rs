@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
 
-use pincite_shared::catalog::Stamp;
+use pincite_shared::catalog::{Chunk, Kind, Note};
 use pincite_shared::embed::{DEFAULT_MODEL, FAST_MODEL, cache_dir};
-use pincite_shared::store::{Filter, Kind, Listing, Point};
 use serde_json::{Value, json};
 
 use super::support::{
-    agent, break_model, create, draft, dump_line, found, found_when_whole, get, ids, json_lines, listed, mend_model,
+    agent, break_model, create, draft, dump_line, found, found_when_whole, get, ids, json_lines, mend_model,
     notes_command, unbound,
 };
 use crate::harness::{Process, Sandbox, Server, eventually, repository};
 use crate::qdrant_support::{Backend, on_both_back_ends};
+use crate::stored;
 
 on_both_back_ends!(
     four_writers_and_a_kill_lose_no_acknowledged_note,
@@ -21,7 +21,6 @@ on_both_back_ends!(
     kills_among_updates_lose_no_acknowledged_event,
     notes_outlive_a_rebuild_a_forget_and_their_index,
     a_note_is_saved_and_found_without_the_model,
-    passages_are_checked_against_their_note_and_filled_in,
 );
 
 const LOGIN: &str = "Users cannot log in once their password has expired.";
@@ -108,13 +107,8 @@ fn kills_among_updates_lose_no_acknowledged_event(backend: &Backend) {
     assert_eq!(get(&mut unbound(&sandbox), id)["tags"], events.last().unwrap()["tags"]);
 }
 
-fn stamp(sandbox: &Sandbox) -> Stamp {
-    sandbox.collection().store().read(Stamp::require).unwrap()
-}
-
-fn passages(sandbox: &Sandbox) -> Vec<Point> {
-    let (space, listing) = (stamp(sandbox).space(Kind::Notes), Listing { page: None, vectors: true });
-    sandbox.collection().store().read(|points| points.list(space, &Filter::default(), &listing)).unwrap()
+fn passages(sandbox: &Sandbox) -> Vec<Chunk> {
+    sandbox.read(|catalog| stored::chunks::<Note>(catalog, Kind::Notes)).into_iter().map(|it| it.chunk).collect()
 }
 
 fn notes_outlive_a_rebuild_a_forget_and_their_index(backend: &Backend) {
@@ -126,7 +120,7 @@ fn notes_outlive_a_rebuild_a_forget_and_their_index(backend: &Backend) {
     sandbox.write("other/1_Pooling/config.json", r#"{"pooling_mode_cls_token": true}"#);
     let mut server = unbound(&sandbox);
     let login = create(&mut server, json!({"title": "Sign-in fails", "body": LOGIN}));
-    let (old_model, old_vector) = (stamp(&sandbox).model, passages(&sandbox).remove(0).dense);
+    let (old_model, old_vector) = (sandbox.stamp().model, passages(&sandbox).remove(0).vectors);
 
     let (mut written, mut during) = (vec![login], 0);
     // On a busy machine a whole rebuild can pass between two notes.
@@ -134,15 +128,15 @@ fn notes_outlive_a_rebuild_a_forget_and_their_index(backend: &Backend) {
         let mut command = sandbox.command("pincite-ingest", &["--rebuild", "--model", "other"]);
         let mut rebuild = Process(command.stdout(Stdio::null()).spawn().unwrap());
         let status = eventually("the rebuild ends", || {
-            let was_rebuilding = stamp(&sandbox).rebuild.is_some();
+            let was_rebuilding = sandbox.stamp().rebuild.is_some();
             written.push(create(&mut server, json!({"title": format!("lap{}", written.len()), "body": "Ran it."})));
-            during += usize::from(was_rebuilding && stamp(&sandbox).rebuild.is_some());
+            during += usize::from(was_rebuilding && sandbox.stamp().rebuild.is_some());
             rebuild.0.try_wait().unwrap()
         });
         assert!(status.success());
         (during > 0).then_some(())
     });
-    assert_ne!(stamp(&sandbox).model, old_model);
+    assert_ne!(sandbox.stamp().model, old_model);
     let dump = notes_command(&sandbox, &["dump"]);
     assert_eq!(ids(&json_lines(&dump).into()), written);
     let check = |server: &mut Server| {
@@ -154,7 +148,7 @@ fn notes_outlive_a_rebuild_a_forget_and_their_index(backend: &Backend) {
     };
     check(&mut server);
     let passages = passages(&sandbox);
-    assert!(passages.len() == written.len() && passages.iter().all(|passage| passage.dense != old_vector));
+    assert!(passages.len() == written.len() && passages.iter().all(|passage| passage.vectors != old_vector));
 
     sandbox.ingest(&["--forget", "docs"]);
     check(&mut server);
@@ -190,7 +184,9 @@ fn a_note_is_saved_and_found_without_the_model(backend: &Backend) {
 
     mend_model(&mut sandbox);
     let mut read_only = sandbox.serve(&["--read-only"]);
-    assert!(found(&mut read_only, "password") == [id] && passages(&sandbox).iter().all(Point::is_pending));
+    assert!(
+        found(&mut read_only, "password") == [id] && passages(&sandbox).iter().all(|chunk| chunk.vectors.is_empty())
+    );
     assert_eq!(ids(&sandbox.call("search_knowledge_objects", &json!({"query": PARAPHRASE}))["data"]["results"]), [id]);
     assert_eq!(found(&mut server, "password"), [id]);
 
@@ -201,24 +197,4 @@ fn a_note_is_saved_and_found_without_the_model(backend: &Backend) {
     mend_model(&mut sandbox);
     assert_eq!(found_when_whole(&mut unbound(&sandbox), "step 17")[0], 17);
     assert_eq!(passages(&sandbox).len(), 41);
-}
-
-fn passages_are_checked_against_their_note_and_filled_in(backend: &Backend) {
-    let sandbox = backend.sandbox();
-    let (mut ada, mut bo) = (agent(&sandbox, "ada", ""), agent(&sandbox, "bo", ""));
-    let id = create(&mut ada, json!({"title": "Sign-in fails", "body": LOGIN}));
-    let (public, space) = (passages(&sandbox), stamp(&sandbox).space(Kind::Notes));
-    ada.call("update_knowledge", &json!({"knowledge_id": id, "visibility": "private"}));
-
-    let collection = sandbox.collection();
-    let lost: Vec<_> = passages(&sandbox).iter().map(|passage| passage.id).collect();
-    collection.store().write(|points| points.delete_ids(space, &lost)).unwrap();
-    assert_eq!(found_when_whole(&mut ada, PARAPHRASE), [id]);
-
-    // What a kill between the note's write and the deletion of its old passages leaves.
-    collection.store().write(|points| points.put(space, &public)).unwrap();
-    assert!(found(&mut bo, "password").is_empty() && listed(&mut bo, &json!({})).is_empty());
-    let same = bo.call("create_knowledge", &draft(json!({"title": "Sign-in fails", "body": LOGIN})));
-    assert_eq!(same["near_duplicates"], json!([]));
-    assert_eq!(bo.call("get_related_knowledge", &json!({"knowledge_id": same["id"]}))["related"], json!([]));
 }

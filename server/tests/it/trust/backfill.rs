@@ -1,7 +1,5 @@
 //! Text is searchable before it is embedded, and one backfill adds the vectors.
 
-use pincite_shared::catalog::Stamp;
-use pincite_shared::store::{Filter, Kind};
 use serde_json::{Value, json};
 
 use super::contents::{rankings, records};
@@ -89,9 +87,5 @@ fn keywords_need_neither_the_weights_nor_the_runtime() {
     assert_eq!(sandbox.ingest(&["docs", "--no-wait"])["pending"], 3);
     let run = sandbox.run("pincite-ingest", &["docs"]).expect_status(2);
     assert!(run.stderr.contains("ORT_DYLIB_PATH"), "{}", run.stderr);
-    let collection = sandbox.collection();
-    let count = collection
-        .store()
-        .read(|points| points.count(Stamp::require(points)?.space(Kind::Documents), &Filter::default()));
-    assert_eq!(count.unwrap(), 3);
+    assert_eq!(sandbox.count_chunks(1), 3);
 }

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::process::Stdio;
 
-use pincite_shared::catalog::{Chunk, FileRecord, Head, Root, Stamp, version_label};
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Chunk, FileRecord, Head, Kind, Root, StoredChunk};
 use pincite_shared::hash::hex_digest;
-use pincite_shared::store::{Filter, Kind, Listing, Point, Space};
+use pincite_shared::lexical::Sparse;
 use serde_json::{Value, json};
 
 use crate::harness::{Process, Sandbox, repository};
+use crate::stored;
 
 const SUBJECTS: [&str; 8] = ["sleep", "protein", "tendons", "tapering", "hills", "heat", "rowing", "stretching"];
 
@@ -79,54 +81,35 @@ impl Sandbox {
     }
 }
 
-/// Everything stored but the random versions and revisions, and the files' times.
+/// Everything stored but the random revisions, and the files' times.
 fn contents(sandbox: &Sandbox) -> BTreeMap<String, String> {
-    let collection = sandbox.collection();
-    let contents = collection.store().read(|points| {
-        let stamp = Stamp::require(points)?;
-        let mut contents = BTreeMap::new();
-        for root in Root::all(points)? {
-            for file in points.records::<FileRecord>(&FileRecord::filter(&root.name))? {
-                contents.insert(
-                    format!("file {}", file.source),
-                    format!("{:?}", (file.sha256, file.documents, file.state)),
-                );
-            }
+    sandbox.read(|catalog| {
+        let (stamp, mut contents) = (catalog.require_stamp()?, BTreeMap::new());
+        for root in catalog.all::<Root>()? {
             contents.insert(format!("root {}", root.name), format!("{root:?}"));
         }
-        let mut chunks = BTreeMap::<String, Vec<String>>::new();
+        for FileRecord { source, sha256, documents, state, .. } in catalog.all()? {
+            contents.insert(format!("file {source}"), format!("{:?}", (sha256, documents, state)));
+        }
         for kind in [Kind::Documents, Kind::Code] {
-            let all = points.list(stamp.space(kind), &Filter::default(), &Listing { page: None, vectors: true })?;
-            let mut with_term = BTreeMap::<u32, usize>::new();
-            for point in all {
-                point.sparse.0.iter().for_each(|(term, _)| *with_term.entry(*term).or_default() += 1);
-                let Chunk { version, .. } = point.parse()?;
-                chunks.entry(version).or_default().push(describe(point));
+            let (all, mut with_term) = (stored::chunks::<Head>(catalog, kind)?, BTreeMap::<u32, usize>::new());
+            for StoredChunk { order, chunk, parent, .. } in &all {
+                chunk.terms.0.iter().for_each(|(term, _)| *with_term.entry(*term).or_default() += 1);
+                let vectors = hex_digest(&[&format!("{:?}", (&chunk.vectors, &chunk.terms))]);
+                let rest =
+                    Chunk { vectors: Vec::new(), terms: Sparse::default(), lead: String::new(), ..chunk.clone() };
+                contents.insert(format!("chunk {} {order}", parent.source), format!("{rest:?} {vectors}"));
             }
+            // These count what was left over too.
             let (terms, counts): (Vec<u32>, Vec<usize>) = with_term.into_iter().take(60).unzip();
-            assert_eq!(points.term_counts(stamp.space(kind), &terms)?.with_term, counts);
+            let census = catalog.census(&stamp, kind, &Viewer::everything(), &terms, &[])?;
+            assert_eq!((census.chunks, census.with_term), (all.len(), counts));
         }
-        for Head { source, .. } in points.records(&Head::filter())? {
-            let (head, body) = Head::read_with_body(points, &source)?.unwrap();
-            let mut own = chunks.remove(&head.version).unwrap_or_default();
-            own.sort();
-            contents.insert(format!("document {source}"), format!("{:?}", (head.digest, head.fields, body, own)));
+        for (head, body) in catalog.documents(stored::heads(catalog)?.iter().map(|head| &head.source))? {
+            contents.insert(format!("document {}", head.source), format!("{:?}", (head.digest, head.fields, body)));
         }
-        contents.insert("chunks of no document".into(), format!("{chunks:?}"));
-        contents.insert(
-            "records".into(),
-            points.count(Space::Records, &Filter::default().without("#forgotten"))?.to_string(),
-        );
         Ok(contents)
-    });
-    contents.unwrap()
-}
-
-fn describe(mut point: Point) -> String {
-    let chunk: Chunk = point.parse().unwrap();
-    point.labels.retain(|label| *label != version_label(&chunk.version));
-    let vectors = hex_digest(&[&format!("{:?}", (point.dense, point.sparse))]);
-    format!("{:?}", (Chunk { version: String::new(), ..chunk }, point.labels, point.order, vectors))
+    })
 }
 
 /// The top ten for each question, with their scores.

@@ -6,14 +6,15 @@ use std::process::{Command, Stdio};
 
 use pincite_shared::catalog::Stamp;
 use pincite_shared::embed::ModelSpec;
-use pincite_shared::search::Calibration;
-use pincite_shared::store::{FORMAT, Filter, Space};
+use pincite_shared::search::calibration;
+use pincite_shared::store::{Catalog, FORMAT};
 use serde_json::json;
 
 use super::contents::{rankings, records};
 use super::processes::keeper;
 use crate::harness::{Run, Sandbox, Server, eventually, sources};
 use crate::qdrant_support::{Backend, on_both_back_ends};
+use crate::stored;
 
 on_both_back_ends!(a_newer_format_is_refused_and_left_alone);
 
@@ -151,24 +152,31 @@ fn a_read_only_data_folder_can_be_read_and_backed_up() {
         if is_log_left {
             fs::remove_file(sandbox.path(&format!("{RECORD}-shm"))).unwrap();
         } else {
-            sandbox.collection().store().read(Stamp::read).unwrap();
+            sandbox.stamp();
         }
-        let chmod = |mode| {
-            assert!(Command::new("chmod").args(["-R", mode]).arg(sandbox.path("data")).status().unwrap().success());
-        };
-        chmod("a-w");
-        // Root may write anywhere until it gives that up.
-        let prefix =
-            r#"[ "$(id -u)" = 0 ] && set -- "$0" "$@" && exec setpriv --bounding-set=-dac_override "$@"; exec"#;
-        let command = |name, args: &[&str]| through_shell(&sandbox.command(name, args), prefix);
-        let run = |name, args: &[&str]| Run::from(command(name, args).output().unwrap());
-        assert_eq!(run("pincite", &["status", "--json"]).expect_status(0).json()["documents"], 3);
-        assert!(run("pincite", &["notes", "dump"]).expect_status(0).stdout.contains("Kept"));
-        run("pincite", &["backup", "copy.sqlite"]).expect_status(0);
-        assert_eq!(rankings(&mut Server::start(command("pincite", &["serve", "--read-only"]))), expected);
-        assert!(run("pincite-ingest", &["--forget", "kb"]).expect_status(2).stderr.contains("permissions"));
-        chmod("u+w");
+        while_read_only(&sandbox, |command| {
+            let run = |name, args: &[&str]| Run::from(command(name, args).output().unwrap());
+            assert_eq!(run("pincite", &["status", "--json"]).expect_status(0).json()["documents"], 3);
+            assert!(run("pincite", &["notes", "dump"]).expect_status(0).stdout.contains("Kept"));
+            run("pincite", &["backup", "copy.sqlite"]).expect_status(0);
+            assert_eq!(rankings(&mut Server::start(command("pincite", &["serve", "--read-only"]))), expected);
+            assert!(run("pincite-ingest", &["--forget", "kb"]).expect_status(2).stderr.contains("permissions"));
+        });
     }
+}
+
+/// Gives `work` a way to make commands that cannot write to the data folder.
+#[cfg(target_os = "linux")]
+pub fn while_read_only<T>(sandbox: &Sandbox, work: impl FnOnce(&dyn Fn(&str, &[&str]) -> Command) -> T) -> T {
+    let chmod = |mode| {
+        assert!(Command::new("chmod").args(["-R", mode]).arg(sandbox.path("data")).status().unwrap().success());
+    };
+    chmod("a-w");
+    // Root may write anywhere until it gives that up.
+    let prefix = r#"[ "$(id -u)" = 0 ] && set -- "$0" "$@" && exec setpriv --bounding-set=-dac_override "$@"; exec"#;
+    let outcome = work(&|name, args| through_shell(&sandbox.command(name, args), prefix));
+    chmod("u+w");
+    outcome
 }
 
 #[test]
@@ -185,7 +193,7 @@ fn a_damaged_calibration_is_reported_and_the_built_in_one_is_used() {
     let sandbox = seeded();
     let query = json!({"query": "how much protein should I eat"});
     let before = sandbox.search(&query);
-    let file = Calibration::file(Path::new("data"), &ModelSpec::default());
+    let file = calibration::file(Path::new("data"), &ModelSpec::default());
     sandbox.write(file.to_str().unwrap(), "{");
     let after = sandbox.search(&query);
     assert!(after["results"] == before["results"] && after["message"].as_str().unwrap().contains("damaged"), "{after}");
@@ -206,11 +214,9 @@ fn a_newer_format_is_refused_and_left_alone(backend: &Backend) {
     sandbox.write_logs("docs", 2);
     sandbox.ingest(&["docs"]);
     let collection = sandbox.collection();
-    let upgrade =
-        collection.store().write(|points| Stamp { format: FORMAT + 1, ..Stamp::require(points)? }.replace(points));
-    assert!(upgrade.unwrap());
-    let everything =
-        || collection.store().read(|points| points.records::<serde_json::Value>(&Filter::default())).unwrap();
+    let raise = |catalog: Catalog| catalog.put([&Stamp { format: FORMAT + 1, ..catalog.require_stamp()? }]);
+    collection.store().write(raise).unwrap();
+    let everything = || collection.store().read(stored::heads).map_err(|error| error.to_string());
     let before = everything();
     sandbox.write_logs("docs", 3);
     assert_refused_as_newer(&sandbox);
@@ -235,8 +241,7 @@ fn a_backup_taken_during_an_ingest_is_a_whole_store() {
     let sandbox = seeded();
     let _server = sandbox.serve(&[]);
     sandbox.write("kb/many.jsonl", records(300, "filler"));
-    let collection = sandbox.collection();
-    let count = || collection.store().read(|points| points.count(Space::Records, &Filter::default())).unwrap();
+    let count = || sandbox.count_documents();
     let before = count();
     let mut ingest = sandbox.start_ingest(&["kb"]);
     eventually("a batch is stored", || (count() > before).then_some(()));

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use pincite_shared::catalog::{Chunk, Head, Stamp};
-use pincite_shared::store::{Filter, Kind, Listing, Point, Space};
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Head, Kind};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
@@ -11,6 +11,7 @@ use serde_json::json;
 use super::contents::{edition, records, sections};
 use crate::harness::{Sandbox, eventually, sources};
 use crate::qdrant_support::{Backend, on_both_back_ends};
+use crate::stored;
 
 on_both_back_ends!(
     after_fifty_kills_one_run_gives_a_clean_build,
@@ -55,30 +56,27 @@ fn after_fifty_kills_one_run_gives_a_clean_build(backend: &Backend) {
 
 /// Each document has the text of one edition and all of that edition's chunks.
 fn assert_every_document_is_whole(sandbox: &Sandbox) {
-    let collection = sandbox.collection();
-    let checked = collection.store().read(|points| {
-        let Some(stamp) = Stamp::read(points)? else { return Ok(()) };
-        let heads: Vec<Head> = points.records(&Head::filter())?;
-        let chunks = points.list(stamp.space(Kind::Documents), &Filter::default(), &Listing::default())?;
-        let mut chunks = chunks.iter().map(Point::parse).collect::<Result<Vec<Chunk>, _>>()?;
+    // On a server, the killed job's last request may still be on its way.
+    let is_embedded = sandbox.variable("QDRANT_URL").is_none();
+    sandbox.read(|catalog| {
+        let Some(stamp) = catalog.stamp()? else { return Ok(()) };
+        let (heads, chunks) = (stored::heads(catalog)?, stored::chunks::<Head>(catalog, Kind::Documents)?);
         for listed in heads {
-            // The killed job's last request may still have been on its way.
-            let Some((head, body)) = Head::read_with_body(points, &listed.source)?.filter(|(now, _)| *now == listed)
-            else {
-                assert!(!points.is_atomic());
+            let Some((head, body)) = catalog.document(&listed.source)?.filter(|(now, _)| *now == listed) else {
+                assert!(!is_embedded);
                 continue;
             };
             let last_number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).rev().find_map(|n| n.parse().ok());
             let (number, round) = (last_number(&head.source).unwrap(), last_number(&body.text).unwrap());
             assert_eq!(body.text, edition(number, round));
-            let own: Vec<Chunk> = chunks.extract_if(.., |chunk| chunk.version == head.version).collect();
+            let own: Vec<_> = chunks.iter().filter(|it| *it.parent == head).collect();
             assert_eq!(own.len(), sections(number, round), "{}", head.source);
-            assert!(own.iter().all(|chunk| body.text.contains(&chunk.content)));
+            assert!(own.iter().all(|it| body.text[it.chunk.bytes.clone()] == it.chunk.content));
         }
-        assert!(!points.is_atomic() || chunks.is_empty(), "{chunks:?}");
+        let census = catalog.census(&stamp, Kind::Documents, &Viewer::everything(), &[], &[])?;
+        assert!(!is_embedded || census.chunks == chunks.len(), "{census:?}");
         Ok(())
     });
-    checked.unwrap();
 }
 
 fn a_run_that_is_killed_half_way_is_finished_by_the_next(backend: &Backend) {
@@ -89,16 +87,16 @@ fn a_run_that_is_killed_half_way_is_finished_by_the_next(backend: &Backend) {
     sandbox.ingest(&["docs"]);
     sandbox.write("docs/b.jsonl", records(RECORDS, "filler"));
     let collection = sandbox.collection();
-    let stored = || collection.store().read(|points| points.count(Space::Records, &Head::filter())).unwrap() - 1;
+    let count = || sandbox.count_documents() - 1;
     let ingest = sandbox.start_ingest(&["docs", "--no-wait"]);
-    eventually("a batch is stored", || (stored() > 0).then_some(()));
+    eventually("a batch is stored", || (count() > 0).then_some(()));
     drop(ingest);
 
     assert_eq!(sources(&sandbox.search(&json!({"query": "do otters hold hands"})))[0], "docs/a.md");
-    let before = stored();
+    let before = count();
     let indexed = sandbox.ingest(&["docs", "--no-wait"])["indexed"].as_u64().unwrap() as usize;
     assert!(indexed <= RECORDS - before, "{indexed} indexed after {before}");
-    assert_eq!((stored(), collection.pending().unwrap()), (RECORDS, RECORDS));
+    assert_eq!((count(), collection.pending().unwrap()), (RECORDS, RECORDS));
 }
 
 /// Runs the ingests at once, on an empty collection and again after each of two edits of every file.

@@ -3,12 +3,15 @@
 mod backfill;
 mod contents;
 mod damage;
+mod deletion;
 mod endpoint;
 mod format;
 mod history;
 mod index;
 mod kills;
+mod migration;
 mod model;
+mod payloads;
 mod processes;
 mod profiles;
 mod rebuild;

@@ -1,7 +1,9 @@
 //! The models that pincite makes graphs of, a pair's two passes, and models in folders.
 
+use pincite_shared::access::Viewer;
+use pincite_shared::catalog::{Kind, dot};
 use pincite_shared::embed::{DEFAULT_MODEL, FAST_MODEL, Loader, ModelSpec, Patience, cache_dir, runtime_library};
-use pincite_shared::store::{Filter, Kind, PARTIAL, dot};
+use pincite_shared::store::Catalog;
 use serde_json::{Value, json};
 
 use super::contents::records;
@@ -53,11 +55,8 @@ fn the_first_of_a_pair_ranks_alone_until_the_second_has_its_vectors(backend: &Ba
     sandbox.set("HF_HUB_OFFLINE", "1");
     let offline = sandbox.env.clone();
     assert!(sandbox.run("pincite-ingest", &["docs"]).expect_status(2).stderr.contains("granite"));
-    let collection = sandbox.collection();
-    let partial = |points: &dyn pincite_shared::store::Points| {
-        points.count(collection.stamp(points)?.unwrap().space(Kind::Documents), &Filter::label(PARTIAL))
-    };
-    assert_eq!(collection.store().read(partial).unwrap(), 301);
+    let census = |catalog: Catalog| catalog.census(&sandbox.stamp(), Kind::Documents, &Viewer::everything(), &[], &[]);
+    assert_eq!(sandbox.read(census).partial, 301);
 
     let query = json!({"query": "how do otters sleep", "match_threshold": 0, "match_count": 1});
     let first = |sandbox: &Sandbox| sandbox.search(&query)["results"][0].take();

@@ -3,9 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use pincite_shared::catalog::Stamp;
 use pincite_shared::embed::DEFAULT_MODEL;
-use pincite_shared::store::{Filter, Kind, Space};
 use serde_json::json;
 
 use super::contents::{edition, rankings, records};
@@ -20,15 +18,6 @@ on_both_back_ends!(
     an_unfinished_rebuild_lets_ingests_in_and_is_resumed,
     a_killed_rebuild_keeps_its_vectors_and_a_running_one_takes_in_edits,
 );
-
-fn stamp(sandbox: &Sandbox) -> Stamp {
-    sandbox.collection().store().read(Stamp::require).unwrap()
-}
-
-fn chunks_of(sandbox: &Sandbox, generation: u32) -> usize {
-    let space = Space::Chunks { generation, kind: Kind::Documents };
-    sandbox.collection().store().read(|points| points.count(space, &Filter::default())).unwrap()
-}
 
 fn other_model(sandbox: &Sandbox) -> [&'static str; 2] {
     write_other_model(sandbox, "other-model");
@@ -58,11 +47,11 @@ fn another_model_is_refused_until_a_rebuild_that_running_servers_follow(backend:
     }
     assert_eq!(rankings(&mut servers[0]), before);
 
-    let chunks = chunks_of(&sandbox, 1);
+    let chunks = sandbox.count_chunks(1);
     while_searching(&mut servers, assert_finds_protein, || {
         assert_eq!(sandbox.ingest(&[&["--rebuild"], &other[..]].concat())["embedded"], chunks);
     });
-    assert_eq!((chunks_of(&sandbox, 1), chunks_of(&sandbox, 2)), (0, chunks));
+    assert_eq!((sandbox.count_chunks(1), sandbox.count_chunks(2)), (0, chunks));
     let after = rankings(&mut strict);
     assert_ne!(after[0]["results"], before[0]["results"]);
     assert_eq!(rankings(&mut servers[1]), after);
@@ -81,7 +70,7 @@ fn an_unfinished_rebuild_lets_ingests_in_and_is_resumed(backend: &Backend) {
     let mut server = sandbox.serve(&["--read-only"]);
     let before = rankings(&mut server);
     let left = sandbox.ingest(&[&["--rebuild", "--no-wait"], &other[..]].concat())["pending"].clone();
-    assert_eq!((stamp(&sandbox).generation, json!(chunks_of(&sandbox, 2))), (1, left));
+    assert_eq!((sandbox.stamp().generation, json!(sandbox.count_chunks(2))), (1, left));
     assert_eq!(rankings(&mut server), before);
 
     // A job that is configured for the old model keeps the old generation current, and leaves the rebuild alone.
@@ -90,13 +79,13 @@ fn an_unfinished_rebuild_lets_ingests_in_and_is_resumed(backend: &Backend) {
     fs::remove_file(sandbox.path("kb/logs/1.md")).unwrap();
     sandbox.ingest(&["kb", "--model", DEFAULT_MODEL]);
     assert_eq!(sources(&server.search("do otters hold hands")), ["kb/otters.md"]);
-    assert_eq!(stamp(&sandbox).generation, 1);
+    assert_eq!(sandbox.stamp().generation, 1);
 
     let _resuming = sandbox.serve(&[]);
     let done = eventually("a server has ended it", || {
-        Some(stamp(&sandbox)).filter(|it| it.rebuild.is_none() && it.retired.is_empty())
+        Some(sandbox.stamp()).filter(|it| it.rebuild.is_none() && it.retired.is_empty())
     });
-    assert_eq!((done.generation, chunks_of(&sandbox, 1)), (2, 0));
+    assert_eq!((done.generation, sandbox.count_chunks(1)), (2, 0));
     let clean = Sandbox::new();
     clean.ingest(&[sandbox.path("kb").to_str().unwrap(), "--model", sandbox.path(other[1]).to_str().unwrap()]);
     sandbox.assert_holds_the_same_as(&clean);
@@ -112,7 +101,7 @@ fn a_killed_rebuild_keeps_its_vectors_and_a_running_one_takes_in_edits(backend: 
     let left = || collection.pending_in_rebuild().unwrap();
     let rebuild = sandbox.start_ingest(&["--rebuild"]);
     eventually("some vectors are stored", || {
-        (chunks_of(&sandbox, 2) > count && (1..count).contains(&left())).then_some(())
+        (sandbox.count_chunks(2) > count && (1..count).contains(&left())).then_some(())
     });
     drop(rebuild);
 
@@ -122,7 +111,7 @@ fn a_killed_rebuild_keeps_its_vectors_and_a_running_one_takes_in_edits(backend: 
     sandbox.ingest(&["kb", "--no-wait"]);
     let report = Run::from(resumed.wait_with_output().unwrap()).expect_status(0).json();
     assert!(
-        report["embedded"].as_u64().unwrap() <= left as u64 + 4 && stamp(&sandbox).generation == 2,
+        report["embedded"].as_u64().unwrap() <= left as u64 + 4 && sandbox.stamp().generation == 2,
         "{left}: {report}"
     );
     sandbox.ingest(&["kb"]);

@@ -3,14 +3,16 @@
 use std::net::TcpListener;
 use std::process::Stdio;
 
-use pincite_shared::catalog::{Chunk, Head, Stamp, Text};
-use pincite_shared::document::Body;
 use pincite_shared::embed::ModelSpec;
+use pincite_shared::hash::digest;
 use pincite_shared::process::now_ms;
-use pincite_shared::search::Calibration;
-use pincite_shared::store::{Filter, Kind, Listing, Point, PointId, Space};
-use qdrant_client::qdrant::{CreateAliasBuilder, CreateCollectionBuilder, Distance, VectorParamsBuilder};
-use qdrant_client::qdrant::{StrictModeConfig, UpdateCollectionBuilder};
+use pincite_shared::search::calibration;
+use qdrant_client::Payload;
+use qdrant_client::qdrant::{
+    Condition, CreateAliasBuilder, CreateCollectionBuilder, Distance, Filter, NamedVectors, PointStruct,
+    ScrollPointsBuilder, StrictModeConfig, UpdateCollectionBuilder, UpsertPointsBuilder, VectorParamsBuilder,
+    vector_output,
+};
 use serde_json::json;
 
 use super::contents::{edition, rankings};
@@ -86,23 +88,27 @@ fn another_machines_unfinished_version_is_hidden_and_swept_only_when_it_is_old()
     let sandbox = backend.sandbox();
     sandbox.write_logs("logs", 1);
     sandbox.ingest(&["logs"]);
-    let collection = sandbox.collection();
+    let (url, name) = (backend.url.as_deref().unwrap(), sandbox.variable("PINCITE_COLLECTION").unwrap());
     // What a job has written just before it switches the head.
     let leave_unfinished = |started_ms: i64| {
-        let left = collection.store().write(|points| {
-            let space = Stamp::require(points)?.space(Kind::Documents);
-            let (old, revision) = points.record::<Head>(Head::id("logs/0.md"))?.unwrap();
-            let contest = json!({"source": old.source, "revision": revision, "versions": [old.version, "new"]});
-            let intent =
-                json!({"id": "i", "machine": "other", "root": "logs", "started_ms": started_ms, "documents": [contest]});
-            let intent = Point::new(PointId::of(&["intent", "i"]), &intent).label("#intent");
-            points.put(Space::Records, &[intent, Text::point("new", &Body::default())])?;
-            let model = points.list(space, &Filter::default(), &Listing { page: None, vectors: true })?.remove(0);
-            let chunk = Chunk { version: "new".into(), content: "unfinished".into(), ..model.parse()? };
-            let point = chunk.point(&Head { version: "new".into(), ..old }, 0);
-            points.put(space, &[Point { dense: model.dense, sparse: model.sparse, ..point }])
+        ask(url, async |client| {
+            let all = ScrollPointsBuilder::new(&name).filter(Filter::must([Condition::matches("current", true)]));
+            let model = client.scroll(all.with_vectors(true)).await.unwrap().result.remove(0);
+            let (mut payload, id) = (model.payload, format!("{:032x}", digest(&["intent/i"])));
+            let contest = json!({"key": "document/logs/0.md", "old": payload["_edition"].as_integer(), "new": 7});
+            payload.extend([("_edition".into(), 7.into()), ("current".into(), false.into())]);
+            payload.insert("content".into(), "unfinished".into());
+            let vector = |name| model.vectors.as_ref().unwrap().get_vector_by_name(name).unwrap();
+            let vector_output::Vector::Dense(dense) = vector("dense") else { unreachable!() };
+            let chunk = PointStruct::new(7, NamedVectors::default().add_vector("dense", dense.data), payload);
+            client.upsert_points(UpsertPointsBuilder::new(&name, [chunk]).wait(true)).await.unwrap();
+
+            let intent = json!({"writer": {"machine": "other", "root": "logs"}, "started_ms": started_ms, "contests": [contest]});
+            let keywords = [(digest(&["intent"]) >> 64) as i64];
+            let row = json!({"_key": "intent/i", "_keywords": keywords, "order": 0, "revision": 1, "json": intent.to_string()});
+            let row = PointStruct::new(id, NamedVectors::default(), Payload::try_from(row).unwrap());
+            client.upsert_points(UpsertPointsBuilder::new(format!("{name}__records"), [row]).wait(true)).await.unwrap();
         });
-        left.unwrap();
     };
     leave_unfinished(now_ms());
     sandbox.ingest(&["logs"]);
@@ -293,7 +299,7 @@ fn strict_mode_and_quotas_are_named_with_their_cures() {
 fn every_machine_uses_the_calibration_that_one_has_saved() {
     let backend = Backend::qdrant();
     let sandbox = backend.sandbox();
-    let file = Calibration::file("data".as_ref(), &ModelSpec::default());
+    let file = calibration::file("data".as_ref(), &ModelSpec::default());
     sandbox.write(file.to_str().unwrap(), r#"{"bias":2,"cosine":0,"coverage":0,"size":0}"#);
     sandbox.write_logs("logs", 1);
     sandbox.ingest(&["logs"]);
@@ -358,7 +364,7 @@ fn a_cluster_with_two_replicas_reads_and_writes_with_a_node_down() {
 
     nodes[0].start();
     let back = through(&nodes[0], "knowledge");
-    let heads = |sandbox: &Sandbox| sandbox.collection().store().read(|points| points.records::<Head>(&Head::filter()));
+    let heads = |sandbox: &Sandbox| sandbox.collection().store().read(crate::stored::heads);
     let expected = rankings(&mut clean.serve(&[]));
     let mut server = back.serve(&[]);
     eventually("the node has caught up", || {

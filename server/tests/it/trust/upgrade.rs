@@ -4,7 +4,7 @@
 
 use serde_json::json;
 
-use super::format::with_fixture;
+use super::migration::with_fixture;
 
 const FILES: [(&str, &str); 3] = [
     ("shop/stock.csv", "item,qty\nnails,4\nscrews,5\nbolts,6,zinc,M6\nnuts,7,zinc,M6\nwashers,8,steel,M8\n"),

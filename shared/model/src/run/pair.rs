@@ -15,9 +15,10 @@ pub fn join(first: &[f32], second: &[f32]) -> Vec<f32> {
     halves.flat_map(|(half, length)| half.iter().map(move |value| value * length)).collect()
 }
 
-/// The first model's unit vector within a pair's.
-pub fn first_of(vector: &[f32]) -> Vec<f32> {
-    vector[..vector.len() / 2].iter().map(|value| value / SHARES[0].sqrt()).collect()
+/// The two unit vectors that a pair's was joined from.
+pub fn split(vector: &[f32]) -> [Vec<f32>; 2] {
+    let halves = <[&[f32]; 2]>::from(vector.split_at(vector.len() / 2));
+    [0, 1].map(|half| halves[half].iter().map(|value| value / SHARES[half].sqrt()).collect())
 }
 
 /// Each model's own cosine, given the dot products of the halves of two vectors of a pair.

@@ -1,108 +1,114 @@
-//! Finds a search's candidates: the shards' best, and the best of the record's rows that no shard covers.
+//! Finds a search's candidates: the shards' best, and the best of the chunks that no shard covers.
 
 use std::collections::BTreeSet;
 
-use pincite_core::lexical::Sparse;
-use rusqlite::Connection;
+use pincite_catalog::dot;
+use rusqlite::{Connection, Params};
 
 use super::fault::Result;
-use super::index::Index;
-use super::parts::Request;
-use super::rows;
-use super::shard::Found;
-use crate::{Probe, dot};
+use super::index::{Covered, Index, Query, Request};
+use super::log::{self, STRETCH, Searchable, Space};
+use super::sql::Sql;
 
-/// Extra candidates from the shards, whose vectors are rounded and whose ties break at random.
+/// Extra candidates from the shards, whose vectors are coarser and whose ties break at random.
 const SLACK: usize = 10;
 
-/// The shards are asked for more while deleted points crowd their answers. Beyond this, the record is scanned.
+/// The shards are asked for more while deleted chunks crowd their answers. Beyond this, the file is scanned.
 const MAX_ASKED: usize = 16_384;
 
-/// The sequence numbers of the candidates.
-pub(super) fn candidates(connection: &Connection, index: &Index, space: i64, probe: &Probe) -> Result<BTreeSet<i64>> {
-    let Some(row) = rows::space(connection, space)?.filter(|row| row.points > 0) else { return Ok(BTreeSet::new()) };
-    let (now, wanted) = (rows::clock(connection)?, probe.limit + SLACK);
-    let mut request = Request { space, epoch: row.epoch, probe: Probe { limit: wanted, ..probe.clone() } };
-    while !probe.exact && request.probe.limit <= MAX_ASKED {
-        let mut found = index.search(&request, row.points);
-        // A shard that is ahead of this transaction may lack points that the transaction still sees.
-        found.retain(|found| found.read_at <= now);
-        let best = |ranking| best_alive(connection, space, &found, ranking, request.probe.limit, probe.limit);
-        if let Some((dense, sparse)) = best(0)?.zip(best(1)?) {
-            let starts = std::iter::once(0).chain(found.iter().map(|found| found.through));
-            let gaps = starts.zip(found.iter().map(|found| found.after).chain([now]));
-            let mut seqs = scan(connection, space, gaps, probe)?;
-            seqs.extend(dense.into_iter().chain(sparse));
-            return Ok(seqs);
-        }
-        request.probe.limit *= 4;
+/// The ids of the candidates. With `exact`, no shard is asked.
+pub(super) fn ids(
+    connection: &Connection,
+    index: &Index,
+    space: Space,
+    query: &Query,
+    exact: bool,
+) -> Result<BTreeSet<i64>> {
+    let mut scan = Scan { connection, space, query, by_dense: Vec::new(), by_terms: Vec::new() };
+    if let Some(few) = query.only.as_ref().filter(|ids| ids.len() <= 2 * query.limit) {
+        few.iter().try_for_each(|id| scan.add("chunk = ?", [id]))?;
+        return Ok(scan.best());
     }
-    scan(connection, space, [(0, now)].into_iter(), probe)
+    let (now, limit) = (log::clock(connection)?, query.limit + SLACK);
+    let mut request = Request { space: space.key, epoch: space.epoch, query: Query { limit, ..query.clone() } };
+    while !exact && request.query.limit <= MAX_ASKED {
+        let mut answers = index.search(&request, space.chunks);
+        // A shard that is ahead of this transaction may lack chunks that the transaction still sees.
+        answers.retain(|answer| answer.read_at <= now);
+        let best = |ranking| best_alive(connection, &answers, ranking, request.query.limit, query.limit);
+        if let Some((by_dense, by_terms)) = best(0)?.zip(best(1)?) {
+            let starts = std::iter::once(0).chain(answers.iter().map(|answer| answer.through));
+            let mut gaps = starts.zip(answers.iter().map(|answer| answer.after).chain([now]));
+            gaps.try_for_each(|(after, through)| scan.add(STRETCH, [space.key, after, through, i64::MAX]))?;
+            return Ok(scan.best().into_iter().chain(by_dense).chain(by_terms).collect());
+        }
+        request.query.limit *= 4;
+    }
+    scan.add(STRETCH, [space.key, 0, now, i64::MAX])?;
+    Ok(scan.best())
 }
 
-/// The best points of one ranking that the record still has. `None` if too few are left of what each shard was `asked`.
+/// The best chunks of one ranking that are still as their shard has them. `None` if too few are left of what each shard
+/// was `asked` for.
 fn best_alive(
     connection: &Connection,
-    space: i64,
-    found: &[Found],
+    answers: &[Covered],
     ranking: usize,
     asked: usize,
     needed: usize,
 ) -> Result<Option<Vec<i64>>> {
-    let lists = || found.iter().map(|found| &found.rankings[ranking]);
     // A shard that gave all that it was asked for may have more below its last.
-    let floor = lists().filter_map(|list| list.get(asked - 1)).map(|(_, score)| *score).reduce(f32::max);
-    let mut merged: Vec<(i64, f32)> = lists().flatten().copied().collect();
-    merged.sort_by(|a, b| b.1.total_cmp(&a.1));
-    // That index is small enough to stay in memory, which the table is not.
-    let sql = "SELECT 1 FROM points INDEXED BY points_by_seq WHERE space = ? AND seq = ?";
-    let mut statement = connection.prepare_cached(sql)?;
+    let lasts = answers.iter().filter_map(|answer| answer.rankings[ranking].get(asked - 1));
+    let floor = lasts.map(|(_, score)| *score).reduce(f32::max);
+    let mut merged: Vec<_> =
+        answers.iter().flat_map(|answer| answer.rankings[ranking].iter().map(move |hit| (hit, answer))).collect();
+    merged.sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
     let mut kept = Vec::new();
-    for (seq, _) in merged.into_iter().take_while(|(_, score)| floor.is_none_or(|floor| *score >= floor)) {
-        if kept.len() < needed + SLACK && statement.exists([space, seq])? {
-            kept.push(seq);
+    for ((id, _), answer) in merged.into_iter().take_while(|((_, score), _)| floor.is_none_or(|floor| *score >= floor))
+    {
+        if kept.len() < needed + SLACK {
+            let sql = "SELECT chunk FROM states WHERE chunk = ? AND seq > ? AND seq <= ?";
+            kept.extend(connection.column::<i64>(sql, [*id, answer.after, answer.through])?);
         }
     }
     Ok((floor.is_none() || kept.len() >= needed + SLACK / 2).then_some(kept))
 }
 
-/// The best rows by each score, exactly, in these stretches. Each runs from after its first number through its second.
-fn scan(
-    connection: &Connection,
-    space: i64,
-    stretches: impl Iterator<Item = (i64, i64)>,
-    probe: &Probe,
-) -> Result<BTreeSet<i64>> {
-    let sql = "SELECT seq, ord, labels, dense, sparse FROM points WHERE space = ? AND seq > ? AND seq <= ?";
-    let mut statement = connection.prepare_cached(sql)?;
-    let (mut by_dense, mut by_sparse) = (Vec::new(), Vec::new());
-    let (mut dense, mut sparse) = (Vec::new(), Sparse::default());
-    let (filters, matches) = (!probe.filter.is_empty(), probe.filter.matcher());
-    for (after, through) in stretches.filter(|(after, through)| after < through) {
-        let mut found = statement.query([space, after, through])?;
-        while let Some(row) = found.next()? {
-            let (seq, order): (i64, i64) = (row.get(0)?, row.get(1)?);
-            if filters && !matches(&rows::labels(row, 2)?, order) {
-                continue;
-            }
-            let blob = |column| row.get_ref(column).and_then(|value| Ok(value.as_blob()?));
-            rows::read_dense(blob(3)?, &mut dense);
-            if !dense.is_empty() && !probe.dense.is_empty() {
-                by_dense.push((dot(&probe.dense, &dense), order, seq));
-            }
-            rows::read_sparse(blob(4)?, &mut sparse);
-            let score = probe.sparse.dot(&sparse);
-            if score > 0.0 {
-                by_sparse.push((score, order, seq));
-            }
-        }
-    }
-    Ok([by_dense, by_sparse].into_iter().flat_map(|scored| best(scored, probe.limit)).collect())
+/// Scores chunks exactly. Each score comes with its chunk's order and id.
+struct Scan<'a> {
+    connection: &'a Connection,
+    space: Space,
+    query: &'a Query,
+    by_dense: Vec<(f32, i64, i64)>,
+    by_terms: Vec<(f32, i64, i64)>,
 }
 
-fn best(mut scored: Vec<(f32, i64, i64)>, limit: usize) -> impl Iterator<Item = i64> {
-    if scored.len() > limit {
-        scored.select_nth_unstable_by(limit, |a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+impl Scan<'_> {
+    /// Takes in the chunks whose states meet this condition.
+    fn add(&mut self, condition: &str, parameters: impl Params) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(&Searchable::query(condition))?;
+        for chunk in statement.query_map(parameters, |row| Searchable::read(row, self.space.models))? {
+            let Searchable { id, order, keywords, terms, dense, .. } = chunk?;
+            if !self.query.admits(id, &keywords) {
+                continue;
+            }
+            if !dense.is_empty() && !self.query.dense.is_empty() {
+                self.by_dense.push((dot(&self.query.dense, &dense), order, id));
+            }
+            let score = self.query.terms.dot(&terms);
+            self.by_terms.extend((score > 0.0).then_some((score, order, id)));
+        }
+        Ok(())
     }
-    scored.into_iter().take(limit).map(|(_, _, seq)| seq)
+
+    fn best(self) -> BTreeSet<i64> {
+        let limit = self.query.limit;
+        let best = |mut scored: Vec<(f32, i64, i64)>| {
+            if scored.len() > limit {
+                scored.select_nth_unstable_by(limit, |a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+            }
+            scored.into_iter().take(limit).map(|(_, _, id)| id)
+        };
+        [self.by_dense, self.by_terms].into_iter().flat_map(best).collect()
+    }
 }

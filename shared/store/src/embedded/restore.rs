@@ -10,8 +10,8 @@ use pincite_core::{Error, ErrorKind, Result};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 
-use super::record::{Record, is_ours};
-use crate::{FORMAT, newer_format};
+use super::database::{Database, is_ours};
+use crate::format::{FORMAT, newer_format};
 
 const DELETED_PREFIX: &str = ".deleted-";
 
@@ -35,19 +35,30 @@ pub(super) fn open_backup(file: &Path) -> Result<Connection> {
 }
 
 /// In one transaction, so that servers which have the record open go from the old to the new.
-pub(super) fn restore(record: &Record, path: &Path, file: &Path) -> Result<()> {
+pub(super) fn restore(database: &Database, path: &Path, file: &Path) -> Result<()> {
     let backup = open_backup(file)?;
-    if record.read(|_| Ok(())).is_err_and(|error| error.kind() == ErrorKind::Damaged) {
-        record.close();
+    if database.read(|_| Ok(())).is_err_and(|error| error.kind() == ErrorKind::Damaged) {
+        database.close();
         let aside = path.with_extension(format!("damaged-{}", &token()[..8]));
         fs::rename(path, &aside).map_err(Error::io("move", path))?;
         let _ = fs::rename(path.with_extension("sqlite-wal"), aside.with_added_extension("wal"));
     }
     create_private_dir(path.parent().unwrap_or(path))?;
-    record.transaction(true, |_, _| Ok(()))?;
+    database.transaction(true, |_, _| Ok(()))?;
+    let folder = path.parent().unwrap_or(path);
+    let scratch = tempfile::tempdir_in(folder).map_err(Error::io("write in", folder))?;
     let copy = || -> rusqlite::Result<bool> {
         let mut live = Connection::open(path)?;
         live.busy_timeout(Duration::from_mins(1))?;
+        // Format 1 had larger pages, and SQLite copies only between files whose pages are alike.
+        let page_size = |file: &Connection| file.pragma_query_value(None, "page_size", |row| row.get::<_, u32>(0));
+        let mut backup = backup;
+        if page_size(&backup)? != page_size(&live)? {
+            let resized = scratch.path().join("resized");
+            backup.pragma_update(None, "page_size", page_size(&live)?)?;
+            backup.execute("VACUUM INTO ?", [resized.to_string_lossy()])?;
+            backup = Connection::open(resized)?;
+        }
         Ok(Backup::new(&backup, &mut live)?.step(-1)? == StepResult::Done)
     };
     match copy() {

@@ -1,198 +1,108 @@
-//! Points, spaces and filters as the record writes them.
+//! The table of rows, and its index of keywords.
 
 use std::fmt::Write;
+use std::ops::Range;
 
+use pincite_catalog::Revision;
 use rusqlite::types::Value;
-use rusqlite::{Connection, OptionalExtension, Row};
+use rusqlite::{Connection, params, params_from_iter};
 
+use super::codec;
 use super::fault::Result;
-use crate::{Filter, Kind, Point, PointId, Space};
-use pincite_core::lexical::Sparse;
-use serde::{Deserialize, Serialize};
+use super::sql::Sql;
+use crate::session::{Keyword, Row, Rows};
 
-/// The columns that [`point`] reads.
-pub(super) const COLUMNS: &str = "seq, id, ord, revision, labels, dense, sparse, payload";
+const COLUMNS: &str = "SELECT key, ord, revision, json FROM rows";
 
-/// A space of chunks, as the record knows it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct SpaceRow {
-    pub key: i64,
-    pub dimension: usize,
-    pub epoch: i64,
-    pub points: usize,
-}
-
-pub(super) fn space_key(space: Space) -> i64 {
-    match space {
-        Space::Records => 0,
-        Space::Chunks { generation, kind } => {
-            i64::from(generation) * 10
-                + match kind {
-                    Kind::Documents => 1,
-                    Kind::Code => 2,
-                    Kind::Notes => 3,
-                    Kind::RestrictedDocuments => 4,
-                    Kind::RestrictedCode => 5,
-                }
-        }
-    }
-}
-
-fn space_row(row: &Row) -> rusqlite::Result<SpaceRow> {
-    let size = |column| row.get::<_, i64>(column).map(|value| value as usize);
-    Ok(SpaceRow { key: row.get(0)?, dimension: size(1)?, epoch: row.get(2)?, points: size(3)? })
-}
-
-pub(super) fn spaces(connection: &Connection) -> Result<Vec<SpaceRow>> {
-    let mut statement = connection.prepare_cached("SELECT space, dimension, epoch, points FROM spaces")?;
-    Ok(statement.query_map([], space_row)?.collect::<Result<_, _>>()?)
-}
-
-pub(super) fn space(connection: &Connection, key: i64) -> Result<Option<SpaceRow>> {
-    let sql = "SELECT space, dimension, epoch, points FROM spaces WHERE space = ?";
-    Ok(connection.prepare_cached(sql)?.query_row([key], space_row).optional()?)
-}
-
-/// The last sequence number that was handed out.
-pub(super) fn clock(connection: &Connection) -> Result<i64> {
-    Ok(connection.prepare_cached("SELECT seq FROM clock")?.query_row([], |row| row.get(0))?)
-}
-
-/// A write, by which a record's history is told from one that a restored backup has undone.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Moment {
-    pub seq: i64,
-    token: i64,
-}
-
-impl Moment {
-    /// Whether the record remembers it.
-    pub fn happened(self, connection: &Connection) -> Result<bool> {
-        let sql = "SELECT 1 FROM writes WHERE seq = ? AND token = ?";
-        Ok(connection.prepare_cached(sql)?.exists([self.seq, self.token])?)
-    }
-}
-
-/// The last write.
-pub(super) fn now(connection: &Connection) -> Result<Moment> {
-    let mut statement = connection.prepare_cached("SELECT seq, token FROM writes ORDER BY seq DESC LIMIT 1")?;
-    Ok(statement
-        .query_row([], |row| Ok(Moment { seq: row.get(0)?, token: row.get(1)? }))
-        .optional()?
-        .unwrap_or_default())
-}
-
-const STRETCH: &str = "FROM points WHERE space = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ?";
-
-/// A space's first `limit` points from after `after` through `through`.
-pub(super) fn between(
-    connection: &Connection,
-    space: i64,
-    after: i64,
-    through: i64,
-    limit: usize,
-) -> Result<Vec<(i64, Point)>> {
-    let mut statement = connection.prepare_cached(&format!("SELECT {COLUMNS} {STRETCH}"))?;
-    let points =
-        statement.query_map([space, after, through, limit as i64], |row| Ok((row.get(0)?, point(row, true)?)))?;
-    Ok(points.collect::<Result<_, _>>()?)
-}
-
-/// How many [`between`] would give.
-pub(super) fn count_between(
-    connection: &Connection,
-    space: i64,
-    after: i64,
-    through: i64,
-    limit: usize,
-) -> Result<usize> {
-    let mut statement = connection.prepare_cached(&format!("SELECT count(*) FROM (SELECT 1 {STRETCH})"))?;
-    Ok(statement.query_row([space, after, through, limit as i64], |row| row.get::<_, i64>(0))? as usize)
-}
-
-pub(super) fn point(row: &Row, vectors: bool) -> rusqlite::Result<Point> {
-    let (mut dense, mut sparse) = (Vec::new(), Sparse::default());
-    if vectors {
-        read_dense(row.get_ref(5)?.as_blob()?, &mut dense);
-        read_sparse(row.get_ref(6)?.as_blob()?, &mut sparse);
-    }
-    Ok(Point {
-        id: PointId(u128::from_be_bytes(row.get(1)?)),
-        order: row.get(2)?,
-        revision: row.get(3)?,
-        labels: labels(row, 4)?,
-        dense,
-        sparse,
-        payload: row.get(7)?,
+fn read(row: &rusqlite::Row) -> rusqlite::Result<Row> {
+    Ok(Row {
+        key: row.get(0)?,
+        keywords: Vec::new(),
+        order: row.get(1)?,
+        revision: Revision(row.get(2)?),
+        json: row.get(3)?,
     })
 }
 
-pub(super) fn labels(row: &Row, column: usize) -> rusqlite::Result<Vec<String>> {
-    serde_json::from_str(row.get_ref(column)?.as_str()?)
-        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into()))
+pub(super) fn with_key(connection: &Connection, key: &str) -> Result<Option<Row>> {
+    Ok(connection.map(&format!("{COLUMNS} WHERE key = ?"), [key], read)?.pop())
 }
 
-pub(super) fn labels_text(labels: &[String]) -> String {
-    serde_json::to_string(labels).unwrap_or_default()
+pub(super) fn with_ids(connection: &Connection, ids: impl IntoIterator<Item = i64>) -> Result<Vec<Row>> {
+    let mut statement = connection.prepare_cached(&format!("{COLUMNS} WHERE id = ?"))?;
+    Ok(ids.into_iter().map(|id| statement.query_row([id], read)).collect::<Result<_, _>>()?)
 }
 
-pub(super) fn dense_bytes(dense: &[f32]) -> Vec<u8> {
-    dense.iter().flat_map(|value| value.to_le_bytes()).collect()
+/// The id and the revision of the row with this key.
+pub(super) fn find(connection: &Connection, key: &str) -> Result<Option<(i64, Revision)>> {
+    let found = connection.first("SELECT id, revision FROM rows WHERE key = ?", [key])?;
+    Ok(found.map(|(id, revision)| (id, Revision(revision))))
 }
 
-pub(super) fn read_dense(bytes: &[u8], dense: &mut Vec<f32>) {
-    dense.clear();
-    dense.extend(bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value)));
-}
-
-pub(super) fn sparse_bytes(sparse: &Sparse) -> Vec<u8> {
-    sparse.0.iter().flat_map(|(term, weight)| [term.to_le_bytes(), weight.to_le_bytes()]).flatten().collect()
-}
-
-pub(super) fn read_sparse(bytes: &[u8], sparse: &mut Sparse) {
-    let pairs = bytes.as_chunks::<4>().0.as_chunks::<2>().0;
-    sparse.0.clear();
-    sparse.0.extend(pairs.iter().map(|[term, weight]| (u32::from_le_bytes(*term), f32::from_le_bytes(*weight))));
-}
-
-/// It steps from one label to the next, however many points have each.
-pub(super) fn labels_from(connection: &Connection, space: i64, prefix: &str) -> Result<Vec<String>> {
-    let mut statement = connection.prepare_cached("SELECT min(label) FROM labels WHERE space = ? AND label > ?")?;
-    let mut labels: Vec<String> = Vec::new();
-    loop {
-        let after = rusqlite::params![space, labels.last().map_or(prefix, String::as_str)];
-        match statement.query_row(after, |row| row.get::<_, Option<String>>(0))? {
-            Some(next) if next.starts_with(prefix) => labels.push(next),
-            _ => return Ok(labels),
-        }
-    }
-}
-
-/// A query for the `seq` and `ord` of the points that match, and its parameters.
-pub(super) fn matching(space: Space, filter: &Filter) -> (String, Vec<Value>) {
-    let mut values = vec![Value::Integer(space_key(space)), Value::Integer(filter.min_order.unwrap_or(i64::MIN))];
-    let mut label_is = |labels: &[String]| {
+/// A query for the `row` and `ord` of those that match, and its parameters.
+fn matching(rows: &Rows) -> (String, Vec<Value>) {
+    let mut values = vec![Value::Integer(rows.min_order.unwrap_or(i64::MIN))];
+    let mut is_among = |keywords: &[Keyword]| {
         // A short list is quickest as parameters, and a long one would pass the limit on their number.
-        if labels.len() > 8 {
-            values.push(Value::Text(labels_text(labels)));
-            return format!("label IN (SELECT value FROM json_each(?{}))", values.len());
+        if keywords.len() > 8 {
+            values.push(serde_json::json!(keywords).to_string().into());
+            return format!("keyword IN (SELECT value FROM json_each(?{}))", values.len());
         }
-        let mut places = Vec::new();
-        for label in labels {
-            values.push(Value::Text(label.clone()));
-            places.push(format!("?{}", values.len()));
-        }
-        format!("label IN ({})", places.join(", "))
+        let place = |keyword: &Keyword| {
+            values.push(keyword.0.into());
+            format!("?{}", values.len())
+        };
+        format!("keyword IN ({})", keywords.iter().map(place).collect::<Vec<_>>().join(", "))
     };
-    let everything = [String::new()];
-    let first = filter.all_of.first().map_or(&everything[..], Vec::as_slice);
-    let distinct = if first.len() > 1 { "DISTINCT" } else { "" };
-    let mut sql =
-        format!("SELECT {distinct} seq, ord FROM labels l WHERE space = ?1 AND ord >= ?2 AND {}", label_is(first));
-    let wanted = filter.all_of.iter().skip(1).map(|group| ("", group));
-    for (not, group) in wanted.chain((!filter.none_of.is_empty()).then_some(("NOT", &filter.none_of))) {
-        let label = label_is(group);
-        let _ = write!(sql, " AND {not} EXISTS (SELECT 1 FROM labels WHERE space = ?1 AND {label} AND seq = l.seq)");
+    let (first, distinct) = (is_among(&rows.all_of[0]), if rows.all_of[0].len() > 1 { "DISTINCT" } else { "" });
+    let mut sql = format!("SELECT {distinct} row, ord FROM row_keywords k WHERE ord >= ?1 AND {first}");
+    let wanted = rows.all_of[1..].iter().map(|group| ("", group));
+    for (not, group) in wanted.chain((!rows.none_of.is_empty()).then_some(("NOT", &rows.none_of))) {
+        let _ = write!(sql, " AND {not} EXISTS (SELECT 1 FROM row_keywords WHERE {} AND row = k.row)", is_among(group));
     }
     (sql, values)
+}
+
+pub(super) fn list(connection: &Connection, rows: &Rows, page: Option<Range<usize>>) -> Result<Vec<Row>> {
+    let (mut sql, mut values) = matching(rows);
+    if let Some(page) = page {
+        sql += " ORDER BY ord DESC, row DESC LIMIT ? OFFSET ?";
+        values.extend([page.len(), page.start].map(|count| i64::try_from(count).unwrap_or(i64::MAX).into()));
+    }
+    with_ids(connection, connection.column(&sql, params_from_iter(values))?)
+}
+
+pub(super) fn count(connection: &Connection, rows: &Rows) -> Result<usize> {
+    let (sql, values) = matching(rows);
+    Ok(connection.column::<i64>(&format!("SELECT count(*) FROM ({sql})"), params_from_iter(values))?[0] as usize)
+}
+
+pub(super) fn unchunked(connection: &Connection, rows: &Rows, generation: u32) -> Result<Vec<Row>> {
+    let (mut sql, mut values) = matching(rows);
+    sql += " AND NOT EXISTS (SELECT 1 FROM chunkings WHERE row = k.row AND generation = ?)";
+    values.push(generation.into());
+    with_ids(connection, connection.column(&sql, params_from_iter(values))?)
+}
+
+/// Stores a row in place of any with its key, and gives its id.
+pub(super) fn put(connection: &Connection, row: &Row) -> Result<i64> {
+    let (id, keywords) = (delete(connection, &row.key)?, codec::keywords_blob(row.keywords.iter().copied()));
+    let values = params![id, row.key, row.order, row.revision.0, keywords, row.json];
+    connection.run("INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?)", values)?;
+    let id = connection.last_insert_rowid();
+    for keyword in codec::keywords(&keywords) {
+        connection.run("INSERT INTO row_keywords VALUES (?, ?, ?)", [keyword.0, id, row.order])?;
+    }
+    Ok(id)
+}
+
+/// Gives the id that the row had, if there was one.
+pub(super) fn delete(connection: &Connection, key: &str) -> Result<Option<i64>> {
+    let found = connection.first::<(i64, Vec<u8>)>("SELECT id, keywords FROM rows WHERE key = ?", [key])?;
+    let Some((id, keywords)) = found else { return Ok(None) };
+    connection.run("DELETE FROM rows WHERE id = ?", [id])?;
+    for keyword in codec::keywords(&keywords) {
+        connection.run("DELETE FROM row_keywords WHERE keyword = ? AND row = ?", [keyword.0, id])?;
+    }
+    Ok(Some(id))
 }

@@ -15,7 +15,8 @@ const UNIMPLEMENTED: i32 = 12;
 const UNAUTHENTICATED: i32 = 16;
 
 /// Words of the server's, in lower case, with what they mean and the cure. The first that is found holds.
-const KNOWN: [(&[&str], ErrorKind, &str); 8] = [
+const KNOWN: [(&[&str], ErrorKind, &str); 9] = [
+    (&["no point with id"], ErrorKind::NoSuchChunk, "try again"),
     (
         &["rate limit"],
         ErrorKind::Busy,

@@ -7,9 +7,14 @@
 //! ```
 
 mod diagnosis;
+mod editions;
 mod layout;
 mod link;
+mod requests;
+mod rows;
+mod search;
 mod session;
+mod upgrade;
 mod wire;
 
 use std::path::Path;
@@ -18,9 +23,12 @@ use std::time::Duration;
 
 use layout::Layout;
 use link::Link;
-use session::Session;
+use session::Visit;
+use upgrade::State;
 
-use super::{Backend, Work};
+use crate::backend::{Backend, Work};
+use crate::format::FORMAT;
+use parking_lot::Mutex;
 use pincite_core::{Error, Result, Settings};
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 10;
@@ -28,6 +36,8 @@ const DEFAULT_TIMEOUT_SECONDS: u32 = 10;
 pub(super) struct Server {
     layout: Layout,
     is_recent_enough: AtomicBool,
+    /// Whether the collection was seen to be of the present format.
+    is_migrated: AtomicBool,
 }
 
 impl Server {
@@ -38,8 +48,9 @@ impl Server {
             name: settings.collection_name().into(),
             shards: settings.qdrant_shards,
             replicas: settings.qdrant_replicas,
+            indexed: Mutex::default(),
         };
-        Ok(Self { layout, is_recent_enough: AtomicBool::new(false) })
+        Ok(Self { layout, is_recent_enough: AtomicBool::new(false), is_migrated: AtomicBool::new(false) })
     }
 }
 
@@ -50,7 +61,26 @@ impl Backend for Server {
             self.layout.check_version()?;
             self.is_recent_enough.store(true, Ordering::Relaxed);
         }
-        work(&Session::new(&self.layout))
+        if !self.is_migrated.load(Ordering::Relaxed)
+            && let Some(State { format, .. }) = State::read(&self.layout)?
+        {
+            if format < FORMAT {
+                let name = &self.layout.name;
+                return Err(Error::conflict(format!(
+                    "the collection `{name}` in Qdrant is stored in format {format}, and this pincite uses format \
+                     {FORMAT}. Upgrade pincite on every machine that uses it, and then run `pincite migrate \
+                     --collection {name}` once. Nothing was changed"
+                )));
+            }
+            self.is_migrated.store(true, Ordering::Relaxed);
+        }
+        work(&Visit::new(&self.layout))
+    }
+
+    fn migrate(&self) -> Result<Option<u32>> {
+        self.reach()?;
+        self.layout.check_version()?;
+        upgrade::upgrade(&self.layout)
     }
 
     fn reach(&self) -> Result<()> {

@@ -1,390 +1,211 @@
-//! The store's operations, as requests to the server. Each write has reached every live replica when it returns.
+//! The back end's operations, as requests to the server.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use pincite_catalog::{Census, Chunk, ChunkId, Generation, Kind, Lane, Revision, Vector, Wait};
+use pincite_core::document::Body;
+use pincite_core::{ErrorKind, Result};
 use qdrant_client::qdrant as grpc;
-use qdrant_client::qdrant::{Condition, UpdateMode, UpdateStatus};
-use tokio::task::JoinSet;
+use qdrant_client::qdrant::Condition;
+use qdrant_client::qdrant::points_update_operation::{Operation, UpdateVectors};
 
-use super::layout::Layout;
-use super::wire::{self, DENSE, ORDER, REVISION, SPARSE};
-use crate::{
-    Filter, Kind, Listing, PARTIAL, PENDING, Point, PointId, Points, Probe, Space, Swap, TermCounts, superseded,
-};
-use pincite_core::{Error, ErrorKind, Result};
+use super::editions::{self, Editions};
+use super::layout::{Layout, Place};
+use super::requests::{BATCH_POINTS, Parts, Requests, deletion, setting};
+use super::rows::Records;
+use super::search;
+use super::wire::{self, INPUT, WAIT, any_of};
+use crate::format::superseded;
+use crate::session::{Edition, Fetched, Replacement, Row, Rows, Scope, Search, Selection, Session, Unit, Writer};
 
-/// A request carries at most this many points, and stops growing at this many bytes of payload.
-const BATCH_POINTS: usize = 256;
-const BATCH_BYTES: usize = 4 << 20;
-const COUNTS_AT_ONCE: usize = 32;
-
-/// Extra candidates, since the server breaks ties at random.
-const SLACK: usize = 10;
-
-/// How widely the server's graph is searched. Its default of 100 is little more than what a search asks for.
-const MIN_BEAM: usize = 256;
-
-/// One replica puts a shard's writes in order, which makes a conditional write sound. `Strong` would fix that replica
-/// for good, and refuse every write while its node is down.
-const ORDERING: grpc::WriteOrdering = grpc::WriteOrdering { r#type: grpc::WriteOrderingType::Medium as i32 };
-
-pub(super) struct Session<'a> {
+pub(super) struct Visit<'a> {
     layout: &'a Layout,
-    /// The collections that this session has found to be ours, with the width of their vectors.
-    opened: RefCell<HashMap<String, usize>>,
+    records: Records<'a>,
+    /// The collections that it has found to be ours.
+    opened: RefCell<HashSet<Place>>,
 }
 
-impl<'a> Session<'a> {
+fn whole_chunks() -> Parts {
+    Parts { fields: wire::chunk_fields(), vectors: true }
+}
+
+impl<'a> Visit<'a> {
     pub fn new(layout: &'a Layout) -> Self {
-        Self { layout, opened: RefCell::default() }
+        let records = Records { requests: layout.requests(Place::Records), ahead: RefCell::default() };
+        Self { layout, records, opened: RefCell::default() }
     }
 
-    /// Every write goes through here first. `None` if the collection does not exist.
-    fn open(&self, space: Space) -> Result<Option<usize>> {
-        let (collection, mut opened) = (self.layout.collection(space), self.opened.borrow_mut());
-        if !opened.contains_key(&collection) {
-            opened.extend(self.layout.open(space)?.map(|dimension| (collection.clone(), dimension)));
-        }
-        Ok(opened.get(&collection).copied())
-    }
-
-    fn open_or_create(&self, space: Space) -> Result<usize> {
-        match self.open(space)? {
-            Some(dimension) => Ok(dimension),
-            None if space == Space::Records => self.layout.create(space, 0).map(|()| 0),
-            None => Err(superseded()),
-        }
-    }
-
-    fn upsert(&self, space: Space, points: &[&Point], mode: UpdateMode, only_if: Option<grpc::Filter>) -> Result<()> {
-        let request = grpc::UpsertPoints {
-            collection_name: self.layout.collection(space),
-            wait: Some(true),
-            points: points.iter().map(|point| wire::stored(space, point)).collect(),
-            ordering: Some(ORDERING),
-            update_filter: only_if,
-            update_mode: (mode != UpdateMode::Upsert).then_some(mode.into()),
-            ..Default::default()
-        };
-        let reply =
-            self.layout.link.write(&request, |client, request| async move { client.upsert_points(request).await });
-        applied(&reply?.ok_or_else(superseded)?)
-    }
-
-    fn remove(&self, space: Space, points: grpc::PointsSelector) -> Result<()> {
-        if self.open(space)?.is_none() {
-            return Ok(());
-        }
-        let request = grpc::DeletePoints {
-            collection_name: self.layout.collection(space),
-            wait: Some(true),
-            points: Some(points),
-            ordering: Some(ORDERING),
-            ..Default::default()
-        };
-        let reply =
-            self.layout.link.write(&request, |client, request| async move { client.delete_points(request).await });
-        reply?.as_ref().map_or(Ok(()), applied)
-    }
-
-    fn count_each(&self, space: Space, filters: &[grpc::Filter]) -> Result<Vec<usize>> {
-        let mut counts = Vec::new();
-        for filters in filters.chunks(COUNTS_AT_ONCE) {
-            let request = |filter: &grpc::Filter| grpc::CountPoints {
-                collection_name: self.layout.collection(space),
-                filter: Some(filter.clone()),
-                exact: Some(true),
-                ..Default::default()
-            };
-            let requests: Vec<_> = filters.iter().map(request).collect();
-            let replies = self.layout.link.read(&requests, |client, requests| async move {
-                let mut running = JoinSet::new();
-                for (index, request) in requests.into_iter().enumerate() {
-                    let client = client.clone();
-                    running.spawn(async move { Ok((index, client.count(request).await?.result.unwrap_or_default())) });
-                }
-                running.join_all().await.into_iter().collect::<Result<BTreeMap<_, _>, _>>()
-            })?;
-            let replies = replies.unwrap_or_default();
-            counts.extend((0..filters.len()).map(|index| replies.get(&index).map_or(0, |reply| reply.count as usize)));
-        }
-        Ok(counts)
-    }
-
-    fn query(&self, space: Space, queries: Vec<grpc::QueryPoints>) -> Result<Vec<Point>> {
-        let collection_name = self.layout.collection(space);
-        let complete = |query| grpc::QueryPoints {
-            collection_name: collection_name.clone(),
-            with_payload: Some(wire::fields()),
-            ..query
-        };
-        let query_points = queries.into_iter().map(complete).collect();
-        let request = grpc::QueryBatchPoints { collection_name, query_points, ..Default::default() };
-        let reply =
-            self.layout.link.read(&request, |client, request| async move { client.query_batch(request).await })?;
-        let found = reply.into_iter().flat_map(|reply| reply.result).flat_map(|batch| batch.result);
-        found.map(|point| wire::scored(space, point)).collect()
-    }
-
-    /// One page of the points that match, in the order of their ids, and where the next page starts.
-    fn scroll(
-        &self,
-        space: Space,
-        filter: grpc::Filter,
-        limit: usize,
-        vectors: bool,
-        offset: Option<grpc::PointId>,
-    ) -> Result<(Vec<Point>, Option<grpc::PointId>)> {
-        let request = grpc::ScrollPoints {
-            collection_name: self.layout.collection(space),
-            filter: Some(filter),
-            limit: Some(limit as u32),
-            offset,
-            with_payload: Some(wire::fields()),
-            with_vectors: Some(vectors.into()),
-            ..Default::default()
-        };
-        let reply = self.layout.link.read(&request, |client, request| async move { client.scroll(request).await })?;
-        let reply = reply.unwrap_or_default();
-        let points = reply.result.into_iter().map(|point| wire::retrieved(space, point));
-        Ok((points.collect::<Result<_>>()?, reply.next_page_offset))
-    }
-
-    fn store(&self, space: Space, points: &[Point], mode: UpdateMode) -> Result<()> {
-        if points.is_empty() {
-            return Ok(());
-        }
-        let dimension = self.open_or_create(space)?;
-        points.iter().try_for_each(|point| point.check_vector(dimension))?;
-        // Of several with one id, the last counts.
-        let latest: BTreeMap<PointId, &Point> = points.iter().map(|point| (point.id, point)).collect();
-        let points = latest.into_values().collect::<Vec<_>>();
-        batches(&points, |point| point.payload.len()).try_for_each(|batch| self.upsert(space, batch, mode, None))
-    }
-
-    fn page(&self, space: Space, filter: grpc::Filter, mut page: Range<usize>, vectors: bool) -> Result<Vec<Point>> {
-        // The server makes room for as many points as it is asked for.
-        if page.end > BATCH_POINTS {
-            page.end = page.end.min(self.count_each(space, std::slice::from_ref(&filter))?[0]);
-        }
-        if page.is_empty() {
-            return Ok(Vec::new());
-        }
-        let order =
-            grpc::OrderBy { key: ORDER.into(), direction: Some(grpc::Direction::Desc.into()), start_from: None };
-        let query = grpc::QueryPoints {
-            query: Some(order.into()),
-            filter: Some(filter.clone()),
-            offset: Some(page.start as u64),
-            limit: Some(page.len() as u64),
-            with_vectors: Some(vectors.into()),
-            ..Default::default()
-        };
-        // Ordering needs an index, which a collection that is just being made lacks. It has no points either.
-        self.query(space, vec![query]).or_else(|error| {
-            let is_new = error.kind() == ErrorKind::NoIndex && self.count_each(space, &[filter])? == [0];
-            if is_new { Ok(Vec::new()) } else { Err(error) }
-        })
-    }
-}
-
-fn applied(reply: &grpc::PointsOperationResponse) -> Result<()> {
-    match reply.result.unwrap_or_default().status() {
-        UpdateStatus::Completed => Ok(()),
-        status => {
-            Err(Error::store(format!("Qdrant has not confirmed a write ({status:?}); check its load and try again")))
-        }
-    }
-}
-
-fn batches<T>(mut items: &[T], bytes: impl Fn(&T) -> usize) -> impl Iterator<Item = &[T]> {
-    std::iter::from_fn(move || {
-        let mut total = 0;
-        let has_room = |item: &&T| {
-            let has_room = total < BATCH_BYTES;
-            total += bytes(item);
-            has_room
-        };
-        let count = items.iter().take(BATCH_POINTS).take_while(has_room).count();
-        items.split_off(..count).filter(|batch| !batch.is_empty())
-    })
-}
-
-impl Points for Session<'_> {
-    fn get(&self, space: Space, ids: &[PointId]) -> Result<Vec<Point>> {
-        let mut points = Vec::new();
-        for ids in Vec::from_iter(BTreeSet::from_iter(ids)).chunks(BATCH_POINTS) {
-            let request = grpc::GetPoints {
-                collection_name: self.layout.collection(space),
-                ids: ids.iter().map(|id| wire::id(space, **id)).collect(),
-                with_payload: Some(wire::fields()),
-                ..Default::default()
-            };
-            let reply =
-                self.layout.link.read(&request, |client, request| async move { client.get_points(request).await })?;
-            for point in reply.into_iter().flat_map(|reply| reply.result) {
-                points.push(wire::retrieved(space, point)?);
+    /// Every write goes through here first.
+    fn open(&self, place: Place) -> Result<()> {
+        self.records.ahead.take();
+        if !self.opened.borrow().contains(&place) && !self.layout.open(place)? {
+            if place != Place::Records {
+                return Err(superseded());
             }
+            self.layout.create(place, 0)?;
         }
-        Ok(points)
-    }
-
-    fn list(&self, space: Space, filter: &Filter, listing: &Listing) -> Result<Vec<Point>> {
-        let Some(filter) = wire::filter(space, filter) else { return Ok(Vec::new()) };
-        if let Some(page) = listing.page.clone() {
-            return self.page(space, filter, page, listing.vectors);
-        }
-        let (mut points, mut offset) = (Vec::new(), None);
-        loop {
-            let (page, next) = self.scroll(space, filter.clone(), BATCH_POINTS, listing.vectors, offset)?;
-            points.extend(page);
-            offset = next;
-            if offset.is_none() {
-                return Ok(points);
-            }
-        }
-    }
-
-    fn sample(&self, space: Space, labels: &[String], each: usize) -> Result<Vec<Point>> {
-        let mut points = Vec::new();
-        for labels in labels.chunks(BATCH_POINTS) {
-            let (mut lacking, mut offset) =
-                (labels.iter().map(|label| (label.clone(), each)).collect::<HashMap<_, _>>(), None);
-            // A label that has its points leaves the filter, so a common one cannot fill page after page.
-            while let Some(filter) = wire::filter(space, &Filter::any(lacking.keys().cloned())) {
-                let (page, next) =
-                    self.scroll(space, filter, lacking.values().sum::<usize>().clamp(1, BATCH_POINTS), true, offset)?;
-                for label in page.iter().flat_map(|point| &point.labels) {
-                    if let Some(left) = lacking.get_mut(label) {
-                        *left = left.saturating_sub(1);
-                    }
-                }
-                lacking.retain(|_, left| *left > 0 && next.is_some());
-                points.extend(page);
-                offset = next;
-            }
-        }
-        Ok(points)
-    }
-
-    fn count(&self, space: Space, filter: &Filter) -> Result<usize> {
-        Ok(self.count_each(space, wire::filter(space, filter).as_slice())?.pop().unwrap_or(0))
-    }
-
-    fn term_counts(&self, space: Space, terms: &[u32]) -> Result<TermCounts> {
-        let filters = terms.iter().map(|term| wire::with_term(space, *term));
-        let others = [Filter::default(), Filter::label(PENDING), Filter::label(PARTIAL)]
-            .map(|filter| wire::filter(space, &filter));
-        let mut with_term = self.count_each(space, &filters.chain(others.into_iter().flatten()).collect::<Vec<_>>())?;
-        let (partial, pending) = (with_term.pop().unwrap_or(0), with_term.pop().unwrap_or(0));
-        // The counts are not taken at one moment.
-        let total = with_term.iter().copied().max().unwrap_or(0);
-        with_term.pop();
-        Ok(TermCounts { total, with_term, pending, partial })
-    }
-
-    fn term_counts_among(&self, space: Space, terms: &[u32], filter: &Filter) -> Result<TermCounts> {
-        let mut counts =
-            TermCounts { total: self.count(space, filter)?, with_term: vec![0; terms.len()], ..TermCounts::default() };
-        if let Some(among) = wire::filter(space, filter).filter(|_| counts.total > 0) {
-            let with = |term: &u32| grpc::Filter::must([among.clone().into(), wire::with_term(space, *term).into()]);
-            let pending = wire::filter(space, &filter.clone().and(PENDING));
-            counts.with_term = self.count_each(space, &terms.iter().map(with).chain(pending).collect::<Vec<_>>())?;
-            counts.pending = counts.with_term.pop().unwrap_or(0);
-        }
-        Ok(counts)
-    }
-
-    fn labels_from(&self, _space: Space, _prefix: &str) -> Result<Option<Vec<String>>> {
-        // Its facets cannot be narrowed to a prefix.
-        Ok(None)
-    }
-
-    fn nearest(&self, space: Space, probe: &Probe) -> Result<Vec<Point>> {
-        let Some(filter) = wire::filter(space, &probe.filter) else { return Ok(Vec::new()) };
-        let limit = probe.limit + SLACK;
-        let hnsw_ef = Some(MIN_BEAM.max(limit) as u64);
-        let search = |using: &str, query: grpc::Query| grpc::QueryPoints {
-            query: Some(query),
-            using: Some(using.into()),
-            filter: Some(filter.clone()),
-            params: Some(grpc::SearchParams { hnsw_ef, exact: Some(probe.exact), ..Default::default() }),
-            limit: Some(limit as u64),
-            with_vectors: Some(true.into()),
-            ..Default::default()
-        };
-        let dense = (!probe.dense.is_empty()).then(|| search(DENSE, probe.dense.clone().into()));
-        let sparse = (!probe.sparse.is_empty()).then(|| search(SPARSE, probe.sparse.0.clone().into()));
-        let queries: Vec<_> = dense.into_iter().chain(sparse).collect();
-        let mut points = if queries.is_empty() { Vec::new() } else { self.query(space, queries)? };
-        points.sort_by_key(|point| point.id);
-        points.dedup_by_key(|point| point.id);
-        Ok(points)
-    }
-
-    fn put(&self, space: Space, points: &[Point]) -> Result<()> {
-        self.store(space, points, UpdateMode::Upsert)
-    }
-
-    fn update(&self, space: Space, points: &[Point]) -> Result<()> {
-        self.store(space, points, UpdateMode::UpdateOnly)
-    }
-
-    fn swap(&self, swaps: &[Swap]) -> Result<Vec<bool>> {
-        if swaps.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.open_or_create(Space::Records)?;
-        let (updates, inserts): (Vec<&Swap>, Vec<&Swap>) = swaps.iter().partition(|swap| swap.expected.is_some());
-        for (swaps, mode) in [(updates, UpdateMode::UpdateOnly), (inserts, UpdateMode::InsertOnly)] {
-            for batch in batches(&swaps, |swap| swap.point.payload.len()) {
-                // Revisions are random, so no point has the one that is expected of another.
-                let revisions: Vec<i64> = batch.iter().filter_map(|swap| swap.expected).collect();
-                let only_if =
-                    (!revisions.is_empty()).then(|| grpc::Filter::must([Condition::matches(REVISION, revisions)]));
-                self.upsert(Space::Records, &batch.iter().map(|swap| &swap.point).collect::<Vec<_>>(), mode, only_if)?;
-            }
-        }
-        // The server does not say which conditions held.
-        let stored = self.get(Space::Records, &swaps.iter().map(|swap| swap.point.id).collect::<Vec<_>>())?;
-        let stored: BTreeSet<_> = stored.iter().map(|point| (point.id, point.revision)).collect();
-        Ok(swaps.iter().map(|swap| stored.contains(&(swap.point.id, swap.point.revision))).collect())
-    }
-
-    fn delete(&self, space: Space, filter: &Filter) -> Result<()> {
-        let filter = wire::filter(space, filter).filter(|_| !filter.all_of.is_empty());
-        filter.map_or(Ok(()), |filter| self.remove(space, filter.into()))
-    }
-
-    fn delete_ids(&self, space: Space, ids: &[PointId]) -> Result<()> {
-        let selector = |ids: &[PointId]| ids.iter().map(|id| wire::id(space, *id)).collect::<Vec<_>>().into();
-        ids.chunks(BATCH_POINTS).try_for_each(|ids| self.remove(space, selector(ids)))
-    }
-
-    fn create_generation(&self, generation: u32, dimension: usize) -> Result<()> {
-        self.open_or_create(Space::Records)?;
-        self.layout.create(Space::Chunks { generation, kind: Kind::Documents }, dimension)?;
-        self.opened.borrow_mut().clear();
-        self.layout.publish(generation, false)
-    }
-
-    fn publish_generation(&self, generation: u32) -> Result<()> {
-        self.layout.publish(generation, true)
-    }
-
-    fn drop_generation(&self, generation: u32) -> Result<()> {
-        self.opened.borrow_mut().clear();
-        self.layout.drop_generation(generation)
-    }
-
-    fn raise_format(&self) -> Result<()> {
-        // Every release reads the stamp before it trusts anything else, and the stamp changes in one step.
+        self.opened.borrow_mut().insert(place);
         Ok(())
     }
 
-    fn is_atomic(&self) -> bool {
-        false
+    /// The rows, to be written to.
+    fn writing(&self) -> Result<&Records<'a>> {
+        self.open(Place::Records).map(|()| &self.records)
+    }
+
+    fn chunks(&self, generation: Generation) -> Requests<'a> {
+        self.layout.requests(Place::Generation(generation.number))
+    }
+
+    fn editions(&self, generation: Generation) -> Editions<'_> {
+        Editions { layout: self.layout, records: &self.records, chunks: self.chunks(generation), generation }
+    }
+
+    fn editing(&self, generation: Generation) -> Result<Editions<'_>> {
+        [Place::Records, Place::Generation(generation.number)].into_iter().try_for_each(|place| self.open(place))?;
+        Ok(self.editions(generation))
+    }
+}
+
+impl Session for Visit<'_> {
+    fn get(&self, keys: &[String]) -> Result<Vec<Row>> {
+        self.records.get(keys)
+    }
+
+    fn list(&self, rows: &Rows, page: Option<Range<usize>>) -> Result<Vec<Row>> {
+        self.records.list(rows, page)
+    }
+
+    fn count(&self, rows: &Rows) -> Result<usize> {
+        self.records.count(rows)
+    }
+
+    fn put(&self, rows: &[Row]) -> Result<()> {
+        if rows.is_empty() { Ok(()) } else { self.writing()?.put(rows) }
+    }
+
+    fn swap(&self, row: &Row, expected: Option<Revision>) -> Result<bool> {
+        self.writing()?.put_if(&[(row, expected)])?;
+        Ok(self.records.revisions([&row.key].into_iter())?.get(&row.key) == Some(&row.revision))
+    }
+
+    fn delete(&self, keys: &[String]) -> Result<()> {
+        if keys.is_empty() { Ok(()) } else { self.writing()?.delete(keys) }
+    }
+
+    fn replace(&self, writer: &Writer, generation: Generation, changes: &[Replacement]) -> Result<Vec<bool>> {
+        if changes.is_empty() { Ok(Vec::new()) } else { self.editing(generation)?.replace(writer, changes) }
+    }
+
+    fn sweep(&self, writer: &Writer, generation: Generation) -> Result<bool> {
+        self.writing()?;
+        self.editions(generation).sweep(writer)
+    }
+
+    fn bodies(&self, rows: &[Row]) -> Result<Vec<Option<Body>>> {
+        // If a text is gone, so is the row that was read ahead.
+        self.records.ahead.borrow_mut().clear();
+        editions::bodies(&self.records, rows)
+    }
+
+    fn unchunked(&self, generation: Generation, rows: &Rows, kinds: &[Kind]) -> Result<Vec<Row>> {
+        self.editions(generation).unchunked(rows, kinds)
+    }
+
+    fn add_chunks(&self, generation: Generation, editions: &[Edition]) -> Result<()> {
+        self.editing(generation)?.add_chunks(editions)
+    }
+
+    fn prune(&self, generation: Generation) -> Result<()> {
+        self.editing(generation)?.prune()
+    }
+
+    fn census(&self, scope: &Scope, terms: &[u32], selections: &[Selection], unit: Unit) -> Result<Census> {
+        search::census(&self.chunks(scope.generation), scope, terms, selections, unit)
+    }
+
+    fn find(&self, scope: &Scope, searches: &[Search], wanted: &[String]) -> Result<Vec<Vec<Fetched>>> {
+        search::find(&self.chunks(scope.generation), &self.records, scope, searches, wanted)
+    }
+
+    fn known_vectors(&self, generation: Generation, inputs: &[i64]) -> Result<HashMap<i64, Vec<Vector>>> {
+        let mut known = HashMap::new();
+        for inputs in inputs.chunks(BATCH_POINTS) {
+            let (mut lacking, mut offset) = (inputs.to_vec(), None);
+            // An input that has its vectors leaves the filter, so a common one cannot fill page after page.
+            while !lacking.is_empty() {
+                let filter = grpc::Filter::must([any_of(INPUT, lacking.iter().copied()), Condition::matches(WAIT, 0)]);
+                let (page, next) = self.chunks(generation).page(&filter, &whole_chunks(), lacking.len(), offset)?;
+                for point in page {
+                    known.insert(point.number(INPUT)?, point.chunk(generation)?.1.vectors);
+                }
+                lacking.retain(|input| next.is_some() && !known.contains_key(input));
+                offset = next;
+            }
+        }
+        Ok(known)
+    }
+
+    fn backlog(&self, generation: Generation, lanes: &[Lane]) -> Result<Vec<[usize; 2]>> {
+        let codes =
+            lanes.iter().flat_map(|lane| [Wait::Pending, Wait::Partial].map(|wait| wire::wait_code(*lane, Some(wait))));
+        let (codes, filter) =
+            (codes.collect::<Vec<_>>(), |codes: &[i64]| Some(grpc::Filter::must([any_of(WAIT, codes.to_vec())])));
+        // An idle server asks every few seconds, so that takes one request.
+        if self.chunks(generation).count(&[filter(&codes)])? == [0] {
+            return Ok(vec![[0; 2]; lanes.len()]);
+        }
+        Ok(self.chunks(generation).count(&codes.chunks(1).map(filter).collect::<Vec<_>>())?.as_chunks().0.to_vec())
+    }
+
+    fn waiting(&self, generation: Generation, lane: Lane, wait: Wait, limit: usize) -> Result<Vec<(ChunkId, Chunk)>> {
+        let filter = grpc::Filter::must([Condition::matches(WAIT, wire::wait_code(lane, Some(wait)))]);
+        let (page, _) = self.chunks(generation).page(&filter, &whole_chunks(), limit, None)?;
+        page.into_iter().map(|point| point.chunk(generation)).collect()
+    }
+
+    fn attach(&self, generation: Generation, lane: Lane, wait: Wait, all: &[(ChunkId, Vec<Vector>)]) -> Result<()> {
+        let (chunks, waits) =
+            (self.editing(generation)?.chunks, Condition::matches(WAIT, wire::wait_code(lane, Some(wait))));
+        for batch in all.chunk_by(|(_, a), (_, b)| a.len() == b.len()).flat_map(|alike| alike.chunks(BATCH_POINTS)) {
+            let (ids, vectors): (Vec<_>, Vec<_>) =
+                batch.iter().map(|(id, vectors)| (wire::point_id(id.0), vectors)).unzip();
+            let point = |(id, vectors): (&grpc::PointId, &&Vec<Vector>)| grpc::PointVectors {
+                id: Some(id.clone()),
+                vectors: Some(wire::dense_vector(generation, vectors).into()),
+            };
+            let update = UpdateVectors {
+                points: ids.iter().zip(&vectors).map(point).collect(),
+                update_filter: Some(grpc::Filter::must([waits.clone()])),
+                ..Default::default()
+            };
+            let next = wire::wait_code(lane, (vectors[0].len() < generation.models).then_some(Wait::Partial));
+            let mark = setting(WAIT, next, grpc::Filter::must([Condition::has_id(ids), waits.clone()]));
+            match chunks.apply([Operation::UpdateVectors(update), mark]) {
+                // One of them was deleted meanwhile. The others still wait, and come again.
+                Err(error) if error.kind() == ErrorKind::NoSuchChunk => {}
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    fn create_generation(&self, generation: Generation) -> Result<()> {
+        self.writing()?;
+        self.layout.create(Place::Generation(generation.number), generation.dimension)?;
+        self.layout.publish(generation.number, false)
+    }
+
+    fn publish_generation(&self, number: u32) -> Result<()> {
+        self.layout.publish(number, true)
+    }
+
+    fn drop_generation(&self, number: u32) -> Result<()> {
+        // What a migration leaves of the old rows goes with the old generation.
+        self.writing()?.requests.apply([deletion(wire::old_points())])?;
+        self.opened.take();
+        self.layout.drop_generation(number)
     }
 }

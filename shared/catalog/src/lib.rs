@@ -1,0 +1,46 @@
+//! What a collection holds, and the ways to ask for it. These types are the stored format, and touch no store.
+
+#![allow(missing_docs, reason = "only pincite's own crates use this one")]
+
+pub mod access;
+mod calibrated;
+mod checkout;
+mod chunk;
+mod citation;
+mod deletion;
+mod document;
+mod entry;
+mod event;
+mod file;
+mod former;
+mod import;
+mod names;
+pub mod note;
+mod place;
+mod query;
+mod root;
+mod stamp;
+mod time;
+mod trace;
+mod vector;
+
+pub use calibrated::{Calibrated, Calibration};
+pub use checkout::Checkout;
+pub use chunk::{Chunk, ChunkId, Generation, Kind, Lane, StoredChunk, Wait};
+pub use citation::{Citation, reference};
+pub use deletion::{Deleted, Deletion};
+pub use document::{Draft, Head, Put, put_source, shown_source, twin_source};
+pub use entry::{Entry, Revision};
+pub use event::{Action, Event};
+pub use file::{FileRecord, FileState, Folder, Stat};
+pub use former::Former;
+pub use import::{Import, Imported};
+pub use names::{composed, file_name_key, folded, matching_values, name_of};
+pub use note::{Note, NoteField};
+pub use place::Place;
+pub use query::{Census, Condition, Documents, Filter, NoteFilter, Prefer, Probe, Reading};
+pub use root::{Forgotten, Root, parts};
+pub use stamp::{Lease, Stamp};
+pub use time::Time;
+pub use trace::Trace;
+pub use vector::{Vector, dot};

@@ -1,0 +1,184 @@
+//! A search of documents or code, from the request to the answer.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::calibration::{self, DEFAULT_THRESHOLD, GUESS};
+use super::conditions::Conditions;
+use super::dates::Dates;
+use super::pick::{Passing, Picked};
+use super::request::{Answer, Hit, SearchRequest, Support};
+use super::retrieve::{Inquiry, Subject};
+use super::select::{Bar, Selector};
+use super::support::Judge;
+use super::{remarks, unmatched};
+use crate::access::Viewer;
+use crate::catalog::{Kind, Stamp, shown_source};
+use crate::embed::{Patience, Verifier};
+use crate::shelf::{Freshness, Shelf};
+use crate::store::Catalog;
+use crate::{Collection, Error, Result};
+
+impl Collection {
+    /// Searches the documents that the caller may see: never notes, and never code.
+    ///
+    /// Without the model it matches keywords alone and marks the answer `degraded`. A store that cannot be reached is
+    /// an error, never an empty answer.
+    pub fn search(&self, request: &SearchRequest) -> Result<Answer> {
+        self.search_in(Kind::Documents, request)
+    }
+
+    /// Searches the symbols of ingested source code. `language`, `kind`, `namespace` and `assembly` are filter keys.
+    pub fn search_code(&self, request: &SearchRequest) -> Result<Answer> {
+        self.search_in(Kind::Code, request)
+    }
+
+    fn search_in(&self, kind: Kind, request: &SearchRequest) -> Result<Answer> {
+        let (phrasings, conditions) = (request.phrasings()?, Conditions::of(request)?);
+        let viewer = &request.viewer.clone().unwrap_or_else(|| Viewer::of(self.settings()));
+        let answer = self.with_stamp(|stamp: &Stamp| {
+            self.checked(stamp.clone())?;
+            let subject = Subject { stamp, kind, viewer, method: request.method, exact: request.exact };
+            self.answer(subject, request, &phrasings, &conditions)
+        })?;
+        Ok(answer
+            .unwrap_or_else(|| Answer { message: Some(remarks::nothing_ingested(self, kind)), ..Answer::default() }))
+    }
+
+    fn answer(
+        &self,
+        subject: Subject,
+        request: &SearchRequest,
+        phrasings: &[&str],
+        conditions: &Conditions,
+    ) -> Result<Answer> {
+        let viewer = subject.viewer;
+        let filter = &self.store().read(|catalog| conditions.filter(Shelf { catalog, viewer }))?;
+        let (mut counted, warnings): (Vec<_>, Vec<_>) = conditions.unreadable().into_iter().unzip();
+        counted.extend((!filter.is_empty() && subject.kind == Kind::Documents).then(|| filter.clone()));
+        let inquiry = &self.inquire(subject, phrasings, &counted)?;
+        let (unreadable, matching) = inquiry.census.matching.split_at(warnings.len());
+        let mut warnings: BTreeSet<_> =
+            warnings.into_iter().zip(unreadable).filter(|(_, count)| **count > 0).map(|it| it.0).collect();
+
+        let dates = &if subject.kind == Kind::Documents { Dates::in_question(phrasings[0]) } else { Dates::default() };
+        let (mut caveats, mut bar) = (Vec::new(), Bar { calibration: GUESS, threshold: 0.0 });
+        let (selection, freshness, why_empty) = self.store().read(|catalog| {
+            let selection = Selector { request, inquiry, filter, dates }.select(catalog, || {
+                (bar, caveats) = self.bar(catalog, inquiry, request)?;
+                Ok(bar)
+            })?;
+            let visible = Shelf { catalog, viewer };
+            let freshness = visible.freshness(selection.picked.hits.iter().map(Passing::head))?;
+            if selection.best_similarity.is_none() {
+                warnings.extend(conditions.unknown_keys(visible)?);
+            }
+            let why = || {
+                remarks::why_empty(
+                    self,
+                    visible,
+                    inquiry,
+                    filter,
+                    &selection,
+                    bar.threshold,
+                    !request.filters.is_empty(),
+                )
+            };
+            let why_empty = selection.picked.hits.is_empty().then(why).transpose()?;
+            Ok((selection, freshness, why_empty))
+        })?;
+
+        let verifier = request.verify.then(|| self.verifier()).transpose().unwrap_or_else(|error| {
+            caveats.push(format!("The hits were not verified, because {error}."));
+            None
+        });
+        let judge =
+            Judge { calibration: bar.calibration, tuning: inquiry.model.tuning(), verifier: verifier.as_deref() };
+        let matching_documents = matching.first().copied();
+        let partly =
+            matching_documents.filter(|_| !request.filters.is_empty()).and_then(|all| remarks::partly(&selection, all));
+        let remarks = [
+            Vec::from_iter(why_empty),
+            remarks::of_model(inquiry),
+            caveats,
+            remarks::of(inquiry, &selection),
+            Vec::from_iter(partly),
+        ];
+        let message = remarks.concat().join(" ");
+        let terms: Vec<_> = selection.picked.hits.iter().map(|hit| &hit.stored.chunk.terms).collect();
+        let results = self.hits(request, inquiry, dates, &selection.picked, &freshness, &judge)?;
+        Ok(Answer {
+            result_count: results.len(),
+            results,
+            matching_documents,
+            unmatched_terms: unmatched::terms(&inquiry.questions[0], &terms),
+            nearest_titles: selection.nearest_titles,
+            warnings: warnings.into_iter().collect(),
+            verified: verifier.is_some(),
+            message: (!message.is_empty()).then_some(message),
+            degraded: inquiry.fault.is_some(),
+            pending: inquiry.census.pending + inquiry.census.partial,
+        })
+    }
+
+    /// The calibration and the threshold that hold, and what the caller should know of them.
+    fn bar(&self, catalog: Catalog, inquiry: &Inquiry, request: &SearchRequest) -> Result<(Bar, Vec<String>)> {
+        let (model, mut caveats) = (&inquiry.model, Vec::new());
+        let own =
+            model.is_like(&inquiry.subject.stamp.model).then(|| catalog.get(&model.fingerprint)).transpose()?.flatten();
+        let calibration = calibration::choose(own, self.data_dir(), model).unwrap_or_else(|error| {
+            caveats.push(format!("A saved calibration was passed over: {error}."));
+            calibration::built_in(model)
+        });
+        let is_calibrated = calibration.is_some() || inquiry.questions[0].vector.is_empty();
+        if !is_calibrated {
+            caveats.push(format!(
+                "The model {} has no calibration, so `similarity` is a guess and the default threshold is 0. Run \
+                 `pincite-eval calibrate`.",
+                model.name
+            ));
+        }
+        let threshold = request.match_threshold.filter(|threshold| !threshold.is_nan());
+        let threshold = threshold.unwrap_or(if is_calibrated { DEFAULT_THRESHOLD } else { 0.0 }).clamp(0.0, 1.0);
+        Ok((Bar { calibration: calibration.unwrap_or(GUESS), threshold }, caveats))
+    }
+
+    fn hits(
+        &self,
+        request: &SearchRequest,
+        inquiry: &Inquiry,
+        dates: &Dates,
+        picked: &Picked,
+        freshness: &Freshness,
+        judge: &Judge,
+    ) -> Result<Vec<Hit>> {
+        let hit = |(at, found): (usize, &Passing)| {
+            let (head, question, mut evidence) = (found.head(), &inquiry.questions[found.phrasing], found.evidence);
+            let support = judge.label(question, &found.stored.chunk, &mut evidence)?;
+            let copies = picked.copies.iter().filter(|(of, _)| *of == at);
+            Ok(Hit {
+                path: freshness.root_of(head).and_then(|root| root.path_of(&head.file)),
+                stale: freshness.is_stale(head, self.machine()),
+                // A document of another date than the one that was asked about is at most on the subject.
+                support: if dates.include(head) == Some(false) { Support::Related } else { support },
+                copies: copies.map(|(_, source)| shown_source(source).into()).collect(),
+                found_by: (found.phrasing > 0).then(|| question.text.clone()),
+                ..Hit::new(head, found.stored.chunk.clone(), found.similarity, request.explain.then_some(evidence))
+            })
+        };
+        picked.hits.iter().enumerate().map(hit).collect()
+    }
+
+    /// The verifier, if it is switched on and on this machine. A search never downloads it.
+    fn verifier(&self) -> Result<Arc<Verifier>> {
+        if !self.settings().verifier {
+            return Err(Error::unavailable("the operator has not started pincite with --verifier"));
+        }
+        self.loader().verifier(false, self.patience())
+    }
+
+    /// Downloads the model behind [`SearchRequest::verify`], if [`crate::Settings::verifier`] is set.
+    pub fn prepare_verifier(&self) -> Result<()> {
+        self.settings().verifier.then(|| self.loader().verifier(true, Patience::Unlimited)).transpose().map(drop)
+    }
+}

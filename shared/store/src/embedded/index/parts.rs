@@ -1,0 +1,82 @@
+//! The open shards of every space. Each covers a stretch of sequence numbers, and no two of a space overlap.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use pincite_core::process::contained;
+use serde::{Deserialize, Serialize};
+
+use super::engine::Query;
+use super::shard::{Covered, Shard};
+
+/// A search of one space's shards.
+#[derive(Debug, Serialize, Deserialize)]
+pub(in crate::embedded) struct Request {
+    pub space: i64,
+    pub epoch: i64,
+    pub query: Query,
+}
+
+/// By space, in order. A search holds the read lock, so no shard closes under it.
+#[derive(Default)]
+pub(super) struct Parts(RwLock<HashMap<i64, Vec<Arc<Shard>>>>);
+
+impl Parts {
+    /// The answer of each shard that has one, in order. They are searched side by side.
+    pub fn search(&self, request: &Request) -> Vec<Covered> {
+        let spaces = self.0.read();
+        let mut shards =
+            spaces.get(&request.space).into_iter().flatten().filter(|shard| shard.space.epoch == request.epoch);
+        let search = |shard: &Arc<Shard>| {
+            let found = contained(|| shard.search(&request.query).ok()).ok().flatten();
+            if found.is_none() {
+                shard.condemn();
+            }
+            found
+        };
+        let first = shards.next();
+        std::thread::scope(|scope| {
+            let others: Vec<_> = shards.map(|shard| scope.spawn(|| search(shard))).collect();
+            let first = first.and_then(search);
+            first.into_iter().chain(others.into_iter().filter_map(|other| other.join().ok().flatten())).collect()
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.read().values().all(Vec::is_empty)
+    }
+
+    pub fn of(&self, space: i64) -> Vec<Arc<Shard>> {
+        self.0.read().get(&space).cloned().unwrap_or_default()
+    }
+
+    pub fn all(&self) -> Vec<Arc<Shard>> {
+        self.0.read().values().flatten().cloned().collect()
+    }
+
+    /// Adds a shard in place of those that it overlaps, which are condemned.
+    pub fn insert(&self, new: Arc<Shard>) {
+        let mut spaces = self.0.write();
+        let shards = spaces.entry(new.space.key).or_default();
+        let overlaps =
+            |old: &mut Arc<Shard>| old.after == new.after || old.after < new.through() && new.after < old.through();
+        let replaced: Vec<_> = shards.extract_if(.., overlaps).collect();
+        shards.insert(shards.partition_point(|old| old.after < new.after), new);
+        drop(spaces);
+        for shard in replaced {
+            shard.condemn();
+        }
+    }
+
+    /// Closes the shards that are not wanted.
+    pub fn retain(&self, is_wanted: impl Fn(&Shard) -> bool) {
+        // Closing takes a while, so it happens when this is dropped, with the lock free.
+        let unwanted: Vec<_> = self.all().into_iter().filter(|shard| !is_wanted(shard)).collect();
+        if !unwanted.is_empty() {
+            for shards in self.0.write().values_mut() {
+                shards.retain(|shard| !unwanted.iter().any(|other| Arc::ptr_eq(shard, other)));
+            }
+        }
+    }
+}
