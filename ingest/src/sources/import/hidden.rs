@@ -9,10 +9,8 @@ use super::mapping::Payload;
 pub(super) fn check(root: &Root, payload: &Payload) -> Result<(), String> {
     let field = |name: &str| payload.0.get(name).map(|values| values[0].trim());
     let is_own = field("_edition").is_some();
-    if field("json").is_some() && field("labels").is_some() && field("order").is_some() {
-        return Err(
-            "it is pincite's bookkeeping, or of an earlier format; run `pincite migrate` on that collection".into()
-        );
+    if ["json", "order", "revision"].iter().all(|name| field(name).is_some()) {
+        return Err("it is pincite's bookkeeping, or a chunk from before `pincite migrate`, and may be private".into());
     } else if is_own && field("current") != Some("true") {
         return Err("it is not the current version of its document".into());
     }

@@ -100,7 +100,11 @@ fn another_machines_unfinished_version_is_hidden_and_swept_only_when_it_is_old()
             payload.insert("content".into(), "unfinished".into());
             let vector = |name| model.vectors.as_ref().unwrap().get_vector_by_name(name).unwrap();
             let vector_output::Vector::Dense(dense) = vector("dense") else { unreachable!() };
-            let chunk = PointStruct::new(7, NamedVectors::default().add_vector("dense", dense.data), payload);
+            let chunk = PointStruct::new(
+                format!("{:032x}", 7),
+                NamedVectors::default().add_vector("dense", dense.data),
+                payload,
+            );
             client.upsert_points(UpsertPointsBuilder::new(&name, [chunk]).wait(true)).await.unwrap();
 
             let intent = json!({"writer": {"machine": "other", "root": "logs"}, "started_ms": started_ms, "contests": [contest]});
