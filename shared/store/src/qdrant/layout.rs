@@ -54,7 +54,7 @@ const RECORD_INDEXES: [(&str, Indexing); 4] = [
     (wire::REVISION, Indexing::Lookup),
 ];
 
-const CHUNK_INDEXES: [(&str, Indexing); 20] = [
+const CHUNK_INDEXES: [(&str, Indexing); 19] = [
     (wire::KIND, Indexing::Partition),
     ("source", Indexing::Keyword),
     ("category", Indexing::Keyword),
@@ -73,8 +73,7 @@ const CHUNK_INDEXES: [(&str, Indexing); 20] = [
     (wire::OPENS, Indexing::Flag),
     (wire::CHUNK_ORDER, Indexing::Ordered),
     (wire::NEWEST, Indexing::Float),
-    ("_measures[].name", Indexing::Lookup),
-    ("_measures[].value", Indexing::Float),
+    (wire::MEASURES, Indexing::Lookup),
 ];
 
 pub(super) struct Layout {

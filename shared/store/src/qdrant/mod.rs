@@ -10,6 +10,7 @@ mod diagnosis;
 mod editions;
 mod layout;
 mod link;
+mod ranges;
 mod requests;
 mod rows;
 mod search;

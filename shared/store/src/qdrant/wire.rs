@@ -15,6 +15,7 @@ use qdrant_client::qdrant::{Condition, Value};
 use serde_json::{Map, json};
 use uuid::Uuid;
 
+use super::ranges;
 use crate::session::{Edition, Indexed, Keyword, Row, Rows, Scope, Selection, Test};
 
 pub(super) const DENSE: &str = "dense";
@@ -117,11 +118,7 @@ pub(super) fn chunks_filter(scope: &Scope, Selection { all_of, none_of }: &Selec
         let others = tests.iter().filter_map(|test| match *test {
             Test::Has(_) => None,
             Test::Waits(wait) => Some(any_of(WAIT, scope.kind.lanes().map(|lane| wait_code(lane, Some(wait))))),
-            Test::Between(name, least, most) => {
-                let range = grpc::Range { gte: Some(least), lte: Some(most), ..Default::default() };
-                let both = [Condition::matches("name", name.0), Condition::range("value", range)];
-                Some(Condition::nested(MEASURES, grpc::Filter::must(both)))
-            }
+            Test::Between(name, least, most) => Some(any_of(MEASURES, ranges::of_range(name, least, most))),
         });
         others.chain((!keywords.is_empty()).then(|| any_of(KEYWORDS, keywords))).collect::<Vec<_>>()
     };
@@ -173,7 +170,7 @@ pub(super) fn chunk_points(
         (EDITION, json!(row.revision.0)),
         (COMPANIONS, json!(companions)),
         (AUDIENCES, json!(audiences)),
-        (MEASURES, measures.iter().map(|(name, value)| json!({"name": name, "value": value})).collect()),
+        (MEASURES, measures.iter().flat_map(|(name, value)| ranges::of_value(*name, *value)).collect()),
         (NEWEST, json!(newest)),
     ]));
     let point = |(index, Indexed { chunk, lane, order, opens, keywords }): (usize, &Indexed)| {
