@@ -209,24 +209,22 @@ impl App {
         if tool.set == ToolSet::Notes && tool.effect != Effect::Reads {
             self.collection.store().reach()?;
         }
-        if self.options.read_only
-            && tool.set != ToolSet::Project
-            && self.collection.store().read(|catalog| catalog.stamp())?.is_none()
-        {
+        let unseen_roots = match self.workspace.other_checkouts(&self.collection) {
+            // These answer from the files when the store cannot be read, and say so.
+            Err(_) if tool.set == ToolSet::Project => Vec::new(),
+            roots => roots?,
+        };
+        let (caller, started) = (&Caller { unseen_roots, ..caller.clone() }, std::time::Instant::now());
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| tool.call(arguments, caller)))
+            .unwrap_or_else(|_| Err(Error::store(format!("`{name}` failed through a fault in pincite; see its log"))));
+        if self.options.read_only && tool.set != ToolSet::Project && !self.collection.exists(started)? {
             return Err(Error::unavailable(format!(
                 "the collection `{}` does not exist ({}); check --collection and --data, or ingest into it first",
                 self.collection.name(),
                 self.collection.store().describe()
             )));
         }
-        let unseen_roots = match self.workspace.other_checkouts(&self.collection) {
-            // These answer from the files when the store cannot be read, and say so.
-            Err(_) if tool.set == ToolSet::Project => Vec::new(),
-            roots => roots?,
-        };
-        let caller = &Caller { unseen_roots, ..caller.clone() };
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| tool.call(arguments, caller)))
-            .unwrap_or_else(|_| Err(Error::store(format!("`{name}` failed through a fault in pincite; see its log"))))
+        outcome
     }
 
     /// What a client tells its model about this server.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
@@ -25,8 +26,8 @@ pub struct Collection {
     machine: OnceLock<String>,
     patience: Patience,
     signals: Signals,
-    /// The stamp of the last search, which spares the next one a request.
-    last_stamp: Mutex<Option<Stamp>>,
+    /// The stamp of the last search and the time of its answer, which spare the next one a request.
+    last_stamp: Mutex<Option<(Stamp, Instant)>>,
 }
 
 impl Collection {
@@ -88,8 +89,14 @@ impl Collection {
         &self.signals
     }
 
-    pub(crate) fn last_stamp(&self) -> &Mutex<Option<Stamp>> {
+    pub(crate) fn last_stamp(&self) -> &Mutex<Option<(Stamp, Instant)>> {
         &self.last_stamp
+    }
+
+    /// Whether the collection exists. It costs no request if a search has been answered since then.
+    pub fn exists(&self, since: Instant) -> Result<bool> {
+        let has_answered = self.last_stamp.lock().as_ref().is_some_and(|(_, answered)| *answered >= since);
+        Ok(has_answered || self.store.read(|catalog| catalog.stamp())?.is_some())
     }
 
     /// The model that `--model` names, if it is given.

@@ -4,6 +4,7 @@
 //! candidate are worked out here, so that every back end ranks alike.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use serde::de::DeserializeOwned;
 
@@ -72,13 +73,14 @@ impl Collection {
     /// date, as after a rebuild, and the search then runs again.
     pub fn with_stamp<T>(&self, search: impl Fn(&Stamp) -> Result<T>) -> Result<Option<T>> {
         let _searching = self.searching();
-        let mut remembered = self.last_stamp().lock().clone();
+        let mut remembered = self.last_stamp().lock().as_ref().map(|(stamp, _)| stamp.clone());
         for _ in 0..4 {
             let is_remembered = remembered.is_some();
             let stamp =
                 remembered.take().map_or_else(|| self.store().read(|catalog| catalog.stamp()), |it| Ok(Some(it)))?;
-            self.last_stamp().lock().clone_from(&stamp);
-            match stamp.as_ref().map(&search).transpose() {
+            let outcome = stamp.as_ref().map(&search).transpose();
+            *self.last_stamp().lock() = stamp.filter(|_| outcome.is_ok()).map(|stamp| (stamp, Instant::now()));
+            match outcome {
                 // What was remembered may be why it failed.
                 Err(error) if error.kind() == ErrorKind::Superseded || is_remembered && !error.is_transient() => {}
                 outcome => return outcome,
