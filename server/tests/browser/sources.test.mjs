@@ -85,6 +85,8 @@ test("documents that were put or are private say so, and show only to those who 
       await (await shows(page, ".row", "put by bo")).tap();
       await shows(page, "dialog .lines", "says bo");
       await page.getByRole("button", { name: "Close" }).tap();
+      // Closing steps back in the history, which would undo what is sent before that has happened.
+      await page.locator("dialog").waitFor({ state: "detached" });
       assert.equal(await page.locator("[data-key=secret]").count(), 0);
       await page.getByLabel("Seen by").fill("system");
       await page.keyboard.press("Enter");
