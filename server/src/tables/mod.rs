@@ -51,13 +51,14 @@ impl Tables {
         let (copy, reads, files, roots, needs_all) = self.collection.store().read(|catalog| {
             self.collection.stamp(catalog)?;
             let seen = Shelf { catalog, viewer };
-            let (copy, reads) = prepare(kept, seen, sql)?;
+            let revision = stored::revision(seen)?;
+            let (copy, reads) = prepare(kept, &revision, seen, sql)?;
             let named = || reads.keys().map(|at| &copy.tables[*at].key);
             let mut files: Vec<&str> = named().filter_map(Key::file).collect();
             files.dedup();
             let needs_all = sql.is_none() || named().any(|key| *key == Key::Documents);
             let files = stored::files(seen, &files)?;
-            Ok((copy, reads, files, seen.roots()?, needs_all))
+            Ok((copy, reads, files, revision.roots, needs_all))
         })?;
         let mut reply = match sql {
             Some(sql) => Records::of(select::run(copy, sql, &reads)?, &copy.tables, &reads, sql),
@@ -77,10 +78,10 @@ impl Tables {
 /// A copy of the present documents that has the rows which `sql` reads.
 fn prepare<'a>(
     kept: &'a mut Option<(stored::Revision, Copy)>,
+    revision: &stored::Revision,
     shelf: Shelf,
     sql: Option<&str>,
 ) -> Result<(&'a mut Copy, Reads)> {
-    let revision = stored::revision(shelf)?;
     let lacking = |copy: &mut Copy| {
         let reads = sql.map_or_else(|| Ok(Reads::new()), |sql| select::check(copy, sql))?;
         let needs =
@@ -91,14 +92,14 @@ fn prepare<'a>(
     // A large copy makes way for other tables.
     let is_full =
         |copy: &mut Copy| copy.bytes() > warm::MAX_BYTES && lacking(copy).is_ok_and(|(_, needs)| !needs.is_empty());
-    kept.take_if(|(own, copy)| *own != revision || is_full(copy));
+    kept.take_if(|(own, copy)| own != revision || is_full(copy));
     let mut at_hand: Vec<Vec<Head>> = Vec::new();
     let copy = if let Some((_, fresh)) = kept {
         fresh
     } else {
         let (copy, rows) = Copy::new(shelf)?;
         at_hand = rows;
-        &mut kept.insert((revision, copy)).1
+        &mut kept.insert((revision.clone(), copy)).1
     };
     let (reads, needs) = lacking(copy)?;
     for (at, with_bodies) in needs {

@@ -6,10 +6,14 @@ use pincite_shared::shelf::Shelf;
 use pincite_shared::{Error, Result};
 
 /// It differs whenever the documents that the caller sees do.
-pub(super) type Revision = (pincite_shared::catalog::Revision, Vec<Root>);
+#[derive(Clone, PartialEq)]
+pub(super) struct Revision {
+    documents: pincite_shared::catalog::Revision,
+    pub roots: Vec<Root>,
+}
 
 pub(super) fn revision(shelf: Shelf) -> Result<Revision> {
-    Ok((shelf.catalog.documents_revision()?, shelf.roots()?))
+    Ok(Revision { documents: shelf.catalog.documents_revision()?, roots: shelf.roots()? })
 }
 
 /// The heads that the caller sees, of one file or of all.
