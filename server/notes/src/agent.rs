@@ -57,7 +57,8 @@ pub fn drop_lines_of(collection: &Collection, viewer: &Viewer, source: &str) -> 
     let gone = collection.store().read(|catalog| {
         let (notes, stamp, mut gone) = (catalog.all_notes()?, catalog.require_stamp()?, HashSet::new());
         let citations = notes.iter().flat_map(|note| &note.sources).filter(|citation| is_of(citation, source));
-        for line in citations.flat_map(|citation| [&citation.sample, &citation.landmark]) {
+        let lines = citations.flat_map(|citation| [&citation.sample, &citation.landmark]);
+        for line in lines.filter(|line| !line.is_empty()).collect::<HashSet<_>>() {
             let others = Shelf { catalog, viewer }.chunks_with(&stamp, line)?;
             gone.extend(others.is_empty().then(|| line.clone()));
         }
