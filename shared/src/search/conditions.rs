@@ -4,7 +4,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::request::SearchRequest;
-use crate::catalog::{Condition, Documents, Filter, Reading, composed};
+use crate::catalog::{Condition, Documents, Filter, Reading, composed, folded};
 use crate::shelf::Shelf;
 use crate::value::Value;
 use crate::{Error, Result};
@@ -50,7 +50,7 @@ impl Comparison {
                  not `{given}`"
             )));
         };
-        let (key, text) = (composed(given[..at].trim()).to_lowercase(), given[at + operator.len()..].trim().to_owned());
+        let (key, text) = (folded(&given[..at]), given[at + operator.len()..].trim().to_owned());
         let bounds = Value::all_of(&text);
         if operator.contains(['<', '>']) && bounds.is_empty() {
             return Err(Error::invalid(format!(
