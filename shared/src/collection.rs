@@ -106,6 +106,12 @@ impl Collection {
         self.configured.get_or_init(|| model.as_deref().map(resolve).transpose()).clone()
     }
 
+    /// Whether `--model` is left out or names this stored model. A name goes on meaning the model that it once meant.
+    pub fn accepts(&self, model: &ModelSpec) -> Result<bool> {
+        let given = self.settings.model.as_deref().unwrap_or_default();
+        Ok(self.configured_model()?.is_none_or(|meant| model.is_like(&meant) || model.was_called(given, &meant)))
+    }
+
     /// The model that a new collection gets. An endpoint is asked what its model is like.
     pub fn new_model(&self) -> Result<ModelSpec> {
         match self.configured_model()? {
@@ -132,9 +138,12 @@ impl Collection {
         let Some(configured) = self.configured_model()? else { return Ok(stamp) };
         let next = stamp.rebuild.iter_mut().map(|lease| &mut lease.model);
         let mut is_known = false;
-        for model in next.chain([&mut stamp.model]).filter(|model| model.is_like(&configured)) {
-            // The same model may be in another folder on this machine.
-            (*model, is_known) = (model.found_at(&configured), true);
+        for model in next.chain([&mut stamp.model]) {
+            is_known |= self.accepts(model)?;
+            if model.is_like(&configured) {
+                // The same model may be in another folder on this machine.
+                *model = model.found_at(&configured);
+            }
         }
         if is_known {
             return Ok(stamp);

@@ -64,10 +64,7 @@ pub(crate) fn resume(job: &Job, report: &mut Report) -> Result<()> {
     let Some(lease) = job.read(|catalog| job.collection.stamp(catalog))?.and_then(|stamp| stamp.rebuild) else {
         return Ok(());
     };
-    let configured = job.collection.configured_model()?;
-    if configured.is_some_and(|configured| !configured.is_like(&lease.model))
-        || lease::is_alive(job.collection, &lease)?
-    {
+    if !job.collection.accepts(&lease.model)? || lease::is_alive(job.collection, &lease)? {
         return Ok(());
     }
     let held = match Held::take(job.collection, &job.machine, &lease.model, false) {

@@ -38,7 +38,7 @@ pub struct Settings {
     #[arg(long, env = "PINCITE_QDRANT_TIMEOUT", value_name = "SECONDS", global = true, hide_short_help = true)]
     #[arg(value_parser = up_to::<600>, default_value = "", hide_default_value = true)]
     pub qdrant_timeout: OptionalNumber,
-    /// Embedding model: default, fast, granite, multilingual, a name that fastembed knows, or a folder. With
+    /// Embedding model: default, fast, best, granite, multilingual, a name that fastembed knows, or a folder. With
     /// --embed-url, its name there (default: the collection's own)
     #[arg(long, env = "PINCITE_MODEL", value_name = "NAME_OR_DIR", global = true)]
     pub model: Option<String>,

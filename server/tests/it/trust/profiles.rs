@@ -19,23 +19,27 @@ fn status(sandbox: &Sandbox) -> Value {
     sandbox.run("pincite", &["status", "--json"]).json()
 }
 
-#[test]
-fn granite_in_bytes_gives_the_cosines_of_its_full_weights() {
-    // The second is longer than the window of the local layers.
+/// Asserts the cosine of each two of four texts. `full` has those of the publisher's weights, run in 32 bits by numpy.
+#[track_caller]
+fn assert_cosines(model: &str, full: [f32; 6], tolerance: f32) {
+    // The second is longer than the window of granite's local layers, and than MPNet's farthest bucket.
     let texts = [
         "how do i not bonk at mile 20".to_owned(),
         "Tendons adapt to load more slowly than muscle does, so raise weekly volume in small steps. ".repeat(9),
         "Glycogen runs low late in a marathon, so take 60 g of carbohydrate an hour.".to_owned(),
         "fn main() { println!(\"hi\"); }".to_owned(),
     ];
-    let model = Loader::default().get(&ModelSpec::resolve("granite").unwrap(), Patience::Unlimited).unwrap();
+    let model = Loader::default().get(&ModelSpec::resolve(model).unwrap(), Patience::Unlimited).unwrap();
     let vectors = texts.map(|text| model.embed_passage(&text).unwrap());
-    for (left, right, full) in
-        [(0, 1, 0.710), (0, 2, 0.790), (0, 3, 0.699), (1, 2, 0.781), (1, 3, 0.672), (2, 3, 0.718)]
-    {
+    for ((left, right), full) in [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)].into_iter().zip(full) {
         let cosine = dot(&vectors[left], &vectors[right]);
-        assert!((cosine - full).abs() < 0.012, "{left} and {right}: {cosine}");
+        assert!((cosine - full).abs() < tolerance, "{left} and {right}: {cosine}");
     }
+}
+
+#[test]
+fn granite_in_bytes_gives_the_cosines_of_its_full_weights() {
+    assert_cosines("granite", [0.710, 0.790, 0.699, 0.781, 0.672, 0.718], 0.012);
 }
 
 fn the_first_of_a_pair_ranks_alone_until_the_second_has_its_vectors(backend: &Backend) {
@@ -122,18 +126,65 @@ fn a_folder_is_run_as_the_files_of_sentence_transformers_say() {
     assert!(!own.spec().is_like(plain.spec()));
 }
 
-#[test]
-#[ignore = "downloads a large model"]
-fn the_multilingual_model_answers_spanish_and_german_from_english() {
-    let sandbox = Sandbox::new();
-    sandbox.write_seeds();
-    sandbox.ingest(&["kb", "--model", "multilingual"]);
-    assert!(cache_dir().unwrap().join("models").join(status(&sandbox)["model"].as_str().unwrap()).is_dir());
-    let mut server = crate::search::ready(&sandbox);
-    assert_eq!(sources(&server.search("¿Cuánta proteína necesito al día?"))[0], "kb/nutrition/protein.md");
-    assert_eq!(
-        sources(&server.search("Was hilft bei Schmerzen in der Sehne?"))[0],
-        "kb/injury-prevention/tendon-pain.md"
-    );
-    assert_eq!(server.search("Wie kündige ich meinen Mietvertrag?")["result_count"], 0);
+mod large_models {
+    use super::*;
+
+    const EARLIER: &str = "multilingual-MiniLM-L12-v2-int8";
+    const LATER: &str = "granite-97m-multilingual-r2-int8";
+
+    #[test]
+    #[ignore = "downloads large models"]
+    fn in_bytes_they_give_the_cosines_of_their_full_weights() {
+        assert_cosines("multilingual", [0.719, 0.761, 0.753, 0.771, 0.692, 0.741], 0.012);
+        assert_cosines("granite-base", [0.719, 0.750, 0.719, 0.749, 0.665, 0.680], 0.012);
+        assert_cosines("mpnet", [0.100, 0.330, 0.093, 0.139, -0.065, -0.013], 0.025);
+    }
+
+    #[test]
+    #[ignore = "downloads large models"]
+    fn the_best_pair_finds_a_passage_by_its_meaning() {
+        let sandbox = Sandbox::new();
+        sandbox.write("docs/otters.md", OTTERS);
+        sandbox.write("docs/tax.md", "# Tax\n\nFile the return by April.\n");
+        sandbox.ingest(&["docs", "--model", "best"]);
+        let answer = sandbox.search(&json!({"query": "which animal naps paw in paw", "match_threshold": 0}));
+        assert!(sources(&answer)[0] == "docs/otters.md" && answer["degraded"] != true, "{answer}");
+    }
+
+    #[test]
+    #[ignore = "downloads large models"]
+    fn multilingual_means_the_model_of_a_collection_until_it_is_rebuilt() {
+        let mut sandbox = Sandbox::new();
+        sandbox.write("docs/otters.md", OTTERS);
+        sandbox.ingest(&["docs", "--model", EARLIER]);
+        assert!(
+            sandbox.run("pincite-ingest", &["docs", "--model", LATER]).expect_status(2).stderr.contains("--rebuild")
+        );
+
+        sandbox.set("PINCITE_MODEL", "multilingual");
+        sandbox.write("docs/herons.md", "Herons fish.");
+        assert_eq!(sandbox.ingest(&["docs"])["embedded"], 1);
+        for model in [EARLIER, LATER] {
+            assert_eq!(status(&sandbox)["model"], model);
+            let answer = sandbox.search(&json!({"query": "¿Cómo duermen las nutrias?", "match_threshold": 0}));
+            assert!(sources(&answer)[0] == "docs/otters.md" && answer["degraded"] != true, "{answer}");
+            sandbox.ingest(&["--rebuild"]);
+        }
+    }
+
+    #[test]
+    #[ignore = "downloads a large model"]
+    fn the_multilingual_model_answers_spanish_and_german_from_english() {
+        let sandbox = Sandbox::new();
+        sandbox.write_seeds();
+        sandbox.ingest(&["kb", "--model", "multilingual"]);
+        assert!(cache_dir().unwrap().join("models").join(status(&sandbox)["model"].as_str().unwrap()).is_dir());
+        let mut server = crate::search::ready(&sandbox);
+        assert_eq!(sources(&server.search("¿Cuánta proteína necesito al día?"))[0], "kb/nutrition/protein.md");
+        assert_eq!(
+            sources(&server.search("Was hilft bei Schmerzen in der Sehne?"))[0],
+            "kb/injury-prevention/tendon-pain.md"
+        );
+        assert_eq!(server.search("Wie kündige ich meinen Mietvertrag?")["result_count"], 0);
+    }
 }

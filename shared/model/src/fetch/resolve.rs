@@ -33,15 +33,23 @@ impl ModelSpec {
             let mut names: Vec<_> =
                 TextEmbedding::list_supported_models().iter().map(|info| format!("{:?}", info.model)).collect();
             names.sort();
+            let mut own = PROFILES.map(|profile| profile.short_name).to_vec();
+            own.dedup();
             Error::invalid(format!(
                 "`{given}` is neither a folder nor a model's name; a model of an endpoint needs --embed-url too. The \
                  names are {}, and fastembed's {}",
-                PROFILES.map(|profile| profile.short_name).join(", "),
+                own.join(", "),
                 names.join(", ")
             ))
         })?;
         let name = format!("{:?}", info.model);
         Ok(Self::new(name.clone(), hex_digest(&[&name]), info.dim, None))
+    }
+
+    /// Whether `given`, which now stands for `meant`, is the name under which this model was chosen.
+    pub fn was_called(&self, given: &str, meant: &Self) -> bool {
+        [self, meant].iter().all(|model| model.profile().is_some_and(|it| it.short_name.eq_ignore_ascii_case(given)))
+            && self.fingerprint != meant.fingerprint
     }
 
     /// The model of this name at an endpoint. Its width is not known until it is loaded.

@@ -12,7 +12,8 @@ pub(crate) const IDS: &str = "input_ids";
 pub(crate) const MASK: &str = "attention_mask";
 
 /// ONNX Runtime's own fused operators.
-const FUSED: [&str; 5] = ["DynamicQuantizeMatMul", "MultiHeadAttention", "RotaryEmbedding", "Gelu", "FastGelu"];
+const FUSED: [&str; 6] =
+    ["DynamicQuantizeMatMul", "MultiHeadAttention", "RotaryEmbedding", "Gelu", "FastGelu", "QuickGelu"];
 const FUSED_DOMAIN: &str = "com.microsoft";
 
 /// The largest weight of a matrix. With a whole byte, the sums of AVX2's byte multiplication would overflow.
@@ -185,7 +186,7 @@ impl<'a> Builder<'a> {
 
     /// A model with a head keeps its other weights below a prefix.
     fn full_name(&self, name: &str) -> Option<String> {
-        let names = ["", "bert.", "roberta.", "model."].map(|prefix| format!("{prefix}{name}"));
+        let names = ["", "bert.", "roberta.", "mpnet.", "model."].map(|prefix| format!("{prefix}{name}"));
         names.into_iter().find(|name| self.tensors.tensor(name).is_ok())
     }
 

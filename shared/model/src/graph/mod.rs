@@ -2,13 +2,16 @@
 
 mod bert;
 mod builder;
+mod distance;
 mod modern_bert;
 mod proto;
 mod t5;
 
-use builder::Builder;
+use bert::Variant;
+use builder::{Builder, Value};
 pub(crate) use builder::{IDS, MASK};
 use pincite_core::{Error, Result};
+use proto::Attribute;
 use serde::Deserialize;
 
 /// What a graph is saved as. Its number is raised whenever the same weights would give another graph.
@@ -37,9 +40,9 @@ pub(crate) fn build(config: &[u8], safetensors: &[u8], output: Output) -> Result
     let mut graph = Builder::new(safetensors)?;
     let value = match (parse::<Family>(config)?.model_type.as_str(), output) {
         ("t5", Output::Reply(tokens)) => t5::first_word(&mut graph, &parse(config)?, &tokens)?,
-        ("bert", _) => bert::encode(&mut graph, &parse(config)?, 0)?,
-        // These keep the first two positions for padding.
-        ("roberta" | "xlm-roberta", _) => bert::encode(&mut graph, &parse(config)?, 2)?,
+        ("bert", _) => bert::encode(&mut graph, &parse(config)?, Variant::Bert)?,
+        ("roberta" | "xlm-roberta", _) => bert::encode(&mut graph, &parse(config)?, Variant::Roberta)?,
+        ("mpnet", _) => bert::encode(&mut graph, &parse(config)?, Variant::Mpnet)?,
         ("modernbert", _) => modern_bert::encode(&mut graph, &parse(config)?, output == Output::FirstToken)?,
         (other, _) => {
             return Err(Error::unavailable(format!("a model of the type `{other}` must be exported to ONNX")));
@@ -52,9 +55,18 @@ fn parse<'a, T: Deserialize<'a>>(config: &'a [u8]) -> Result<T> {
     serde_json::from_slice(config).map_err(|error| Error::unavailable(format!("its config.json does not fit: {error}")))
 }
 
-/// The one activation that the encoders have.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Activation {
     Gelu,
+    Silu,
+}
+
+impl Activation {
+    fn of(&self, graph: &mut Builder, input: &str) -> Value {
+        match self {
+            Self::Gelu => graph.op("Gelu", &[input]),
+            Self::Silu => graph.op_with("QuickGelu", &[input], [Attribute::float("alpha", 1.0)]),
+        }
+    }
 }

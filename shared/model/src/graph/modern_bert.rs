@@ -18,8 +18,7 @@ pub(super) struct Config {
     local_rope_theta: f64,
     /// The width of the window around a token.
     local_attention: i64,
-    #[serde(rename = "hidden_activation")]
-    _activation: Activation,
+    hidden_activation: Activation,
 }
 
 /// With `first_only`, the last layer is spared the tokens that nothing reads.
@@ -52,7 +51,7 @@ pub(super) fn encode(graph: &mut Builder, config: &Config, first_only: bool) -> 
         let input = graph.normalised(&name("mlp_norm"), &state, epsilon)?;
         let widened = graph.linear(&name("mlp.Wi"), &input)?;
         let [signal, gate] = graph.split(&widened);
-        let signal = graph.op("Gelu", &[&signal]);
+        let signal = config.hidden_activation.of(graph, &signal);
         let gated = graph.op("Mul", &[&signal, &gate]);
         let narrowed = graph.linear_by_token(&name("mlp.Wo"), &gated)?;
         state = graph.op("Add", &[&state, &narrowed]);

@@ -3,8 +3,8 @@
 use pincite_core::Result;
 use serde::Deserialize;
 
-use super::MAX_GRAPH_TOKENS;
 use super::builder::{Builder, IDS, Value};
+use super::distance::Buckets;
 use super::proto::Attribute;
 
 #[derive(Deserialize)]
@@ -20,7 +20,9 @@ pub(super) struct Config {
 
 /// The odds of each of these tokens to open the reply.
 pub(super) fn first_word(graph: &mut Builder, config: &Config, tokens: &[usize]) -> Result<Value> {
-    let by_distance = distance_scores(graph, config)?;
+    let buckets =
+        Buckets { count: config.relative_attention_num_buckets, max_distance: config.relative_attention_max_distance };
+    let by_distance = buckets.scores(graph, "encoder.block.0.layer.0.SelfAttention.relative_attention_bias")?;
     let mut state = graph.look_up("shared", IDS)?;
     for layer in 0..config.num_layers {
         let block = format!("encoder.block.{layer}.layer");
@@ -81,25 +83,4 @@ fn feed_forward(graph: &mut Builder, config: &Config, layer: &str, state: &str) 
     let gated = graph.op("Mul", &[&signal, &gate]);
     let narrowed = graph.linear_by_token(&format!("{layer}.DenseReluDense.wo"), &gated)?;
     Ok(graph.op("Add", &[state, &narrowed]))
-}
-
-/// What each head adds to its scores for how far one token is after another.
-fn distance_scores(graph: &mut Builder, config: &Config) -> Result<Value> {
-    let reach = MAX_GRAPH_TOKENS as i64;
-    let buckets: Vec<usize> = (-reach..=reach).map(|offset| bucket(config, offset)).collect();
-    let table = graph.rows("encoder.block.0.layer.0.SelfAttention.relative_attention_bias", &buckets)?;
-    let (table, positions) = (graph.floats(&[buckets.len(), config.num_heads], &table), graph.positions());
-    let (offsets, reach) = (graph.offsets(&positions, &[1]), graph.integers(&[], &[reach]));
-    let rows = graph.op("Add", &[&offsets, &reach]);
-    let scores = graph.op("Gather", &[&table, &rows]);
-    Ok(graph.op_with("Transpose", &[&scores], [Attribute::integers("perm", &[0, 3, 1, 2])]))
-}
-
-/// Half of the buckets are for each direction. Of those, half are for one distance each, and the rest grow wider.
-fn bucket(config: &Config, offset: i64) -> usize {
-    let (one_way, distance) = (config.relative_attention_num_buckets / 2, offset.unsigned_abs() as usize);
-    let near = one_way / 2;
-    let growth = |distance: usize| (distance as f32 / near as f32).ln();
-    let far = || near + (growth(distance) / growth(config.relative_attention_max_distance) * near as f32) as usize;
-    usize::from(offset > 0) * one_way + if distance < near { distance } else { far().min(one_way - 1) }
 }

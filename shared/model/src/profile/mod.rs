@@ -19,7 +19,10 @@ pub const DEFAULT_MODEL: &str = DEFAULT.name;
 pub const FAST_MODEL: &str = MINI_LM.name;
 
 pub(crate) const DEFAULT: &Profile = &PAIR;
-pub(crate) const PROFILES: [&Profile; 4] = [&PAIR, &MINI_LM, &GRANITE, &MULTILINGUAL];
+
+/// Where rows share a short name, it means the first. A collection of a later row still answers to it.
+pub(crate) const PROFILES: [&Profile; 8] =
+    [&PAIR, &MINI_LM, &BEST, &GRANITE, &GRANITE_MULTILINGUAL, &MULTILINGUAL, &MPNET, &GRANITE_BASE];
 
 #[derive(Debug)]
 pub(crate) struct Profile {
@@ -105,4 +108,44 @@ const MULTILINGUAL: Profile = Profile {
     dimension: 384,
     max_tokens: 256,
     tuning: tuning::MULTILINGUAL,
+};
+
+const GRANITE_MULTILINGUAL: Profile = Profile {
+    name: pinned::GRANITE_MULTILINGUAL.folder,
+    short_name: "multilingual",
+    listed_as: None,
+    makeup: Makeup::Single(&pinned::GRANITE_MULTILINGUAL, Pooling::First),
+    dimension: 384,
+    max_tokens: 256,
+    tuning: tuning::GRANITE,
+};
+
+const BEST: Profile = Profile {
+    name: "mpnet+granite-base-int8",
+    short_name: "best",
+    listed_as: None,
+    makeup: Makeup::Pair([&MPNET, &GRANITE_BASE]),
+    dimension: MPNET.dimension + GRANITE_BASE.dimension,
+    max_tokens: MPNET.max_tokens,
+    tuning: tuning::PAIR,
+};
+
+const MPNET: Profile = Profile {
+    name: pinned::MPNET.folder,
+    short_name: "mpnet",
+    listed_as: None,
+    makeup: Makeup::Single(&pinned::MPNET, Pooling::Mean),
+    dimension: 768,
+    max_tokens: 256,
+    tuning: tuning::MINI_LM,
+};
+
+const GRANITE_BASE: Profile = Profile {
+    name: pinned::GRANITE_BASE.folder,
+    short_name: "granite-base",
+    listed_as: None,
+    makeup: Makeup::Single(&pinned::GRANITE_BASE, Pooling::First),
+    dimension: 768,
+    max_tokens: 512,
+    tuning: tuning::GRANITE,
 };

@@ -60,6 +60,45 @@ pub(crate) const MULTILINGUAL: Pinned = Pinned {
     ],
 };
 
+pub(crate) const GRANITE_MULTILINGUAL: Pinned = Pinned {
+    folder: "granite-97m-multilingual-r2-int8",
+    repository: "ibm-granite/granite-embedding-97m-multilingual-r2",
+    revision: "d0638e6c9b1f30388df3fd3187951b547c422883",
+    files: &[
+        ("model.safetensors", "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be"),
+        ("tokenizer.json", "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f"),
+        ("config.json", "de948b0bdc6f356afad7a84b276d8dd7e7fe10fb9add1bb5e610621c28e41ebc"),
+        ("special_tokens_map.json", "013787ee251ff611722479197c00853b62113ad303cb0a36524231783c676c69"),
+        ("tokenizer_config.json", "6ed69389e30a8ecabfce2f9ebcdf0c908b34056f24d994340f2f216521c057d5"),
+    ],
+};
+
+pub(crate) const MPNET: Pinned = Pinned {
+    folder: "all-mpnet-base-v2-int8",
+    repository: "sentence-transformers/all-mpnet-base-v2",
+    revision: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    files: &[
+        ("model.safetensors", "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658"),
+        ("tokenizer.json", "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842"),
+        ("config.json", "d46a3e04ded82bba22528424480697d394eeda6a27484e08c5bb2bdf5906cfa0"),
+        ("special_tokens_map.json", "9ef40e9c160511bf3f46ceb71f1471dafa1e9473d5120bb816c36b2efa75f8ba"),
+        ("tokenizer_config.json", "67f2ff7e223518e729869bb3a70f0caf8368fe549383fc11cfe2dfb42fffc268"),
+    ],
+};
+
+pub(crate) const GRANITE_BASE: Pinned = Pinned {
+    folder: "granite-english-r2-int8",
+    repository: "ibm-granite/granite-embedding-english-r2",
+    revision: "47ea694b257b703fee9253d75c2b1f2985180498",
+    files: &[
+        ("model.safetensors", "23bd9625b32680f180703408ed9d8d7b3a9c1efe4c950111e3ae9d9695b21b29"),
+        ("tokenizer.json", "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30"),
+        ("config.json", "bc4ad4e8cd50c0069292863117823f665da70bbbdea40fd4ea77d80609ade241"),
+        ("special_tokens_map.json", "ea97ecdbcc73713039d8d64dbb05e3689495c96657fbd9a18f5bed381be81049"),
+        ("tokenizer_config.json", "c16f1b07f93d05be753ec0acf8cb511d895a8bdb09669f6b156df81e3f96c2eb"),
+    ],
+};
+
 /// The verifier behind `verify`.
 pub(crate) const VERIFIER: Pinned = Pinned {
     folder: "flan-t5-base-int8",
