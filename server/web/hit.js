@@ -16,10 +16,18 @@ const COMMON_WORDS = new Set(
 const SOFT_BREAK = /(?<=[^\n]{60}[^\n|])(\n)(?![\s|>#*+-]|\d+[.)] |[^\n:]{1,40}: |`{3})/;
 
 /**
- * Tells a hit from the others by its words, so that an address never opens another passage that took its lines.
+ * Tells a hit from the other `hits` by its words, so that an address never opens another passage that took its lines.
+ * Only its line tells it from one with the same words.
  * @param {Hit} hit
+ * @param {Hit[]} hits
  */
-export function hitId({ source, author, title, content }) {
+export function hitId(hit, hits) {
+  const id = wordsId(hit);
+  return hits.filter((other) => wordsId(other) === id).length > 1 ? `${id}-${hit.start_line}` : id;
+}
+
+/** @param {Hit} hit */
+function wordsId({ source, author, title, content }) {
   const letters = [...`${source}\n${author}\n${title}\n${content}`];
   const hash = letters.reduce((hash, letter) => Math.imul(hash ^ (letter.codePointAt(0) ?? 0), 16777619), 2166136261);
   return (hash >>> 0).toString(36);
@@ -27,11 +35,12 @@ export function hitId({ source, author, title, content }) {
 
 /**
  * @param {Hit} hit
+ * @param {string} id
  * @param {string} query
  * @param {boolean} isMiss
  */
-export function hitCard(hit, query, isMiss) {
-  const [id, trail, [file, place]] = [hitId(hit), hit.title.split(" > ").map(fileOf), cite(hit)];
+export function hitCard(hit, id, query, isMiss) {
+  const [trail, [file, place]] = [hit.title.split(" > ").map(fileOf), cite(hit)];
   const opening = { doc: hit.source, by: hit.author, hit: id };
   // Rounded down, so that a miss never shows the threshold's own figure.
   const shown = (Math.floor(Math.round(hit.similarity * 1000) / 10) / 100).toFixed(2);

@@ -10,7 +10,7 @@ import { cite, fileOf } from "./words.js";
 
 /** @import { Render } from "./panel.js" */
 /** @import { Cited, Excerpt, NextExcerpt, PageStart, Position } from "./types.js" */
-/** @typedef {{source: string, author?: string | null, quote?: string, title?: string, start_line?: number, knowledge_id?: number}} Wanted */
+/** @typedef {{source: string, author?: string | null, quote?: string, title?: string, start_line?: number, page?: number | null, knowledge_id?: number}} Wanted */
 /** @typedef {{from: Position, text: string, pages: PageStart[], next?: NextExcerpt | null}} Stretch */
 /** @typedef {(range: object) => Promise<Excerpt>} Read */
 
@@ -36,7 +36,7 @@ export function reader(wanted, isCode = false, remark = "") {
     const get = (/** @type {object} */ args) => call("get_document", { ...asker(), ...args }, drawing.signal);
     const found = await get(wanted).catch(ifMissing);
     if (!found) {
-      const what = isCited ? "has gone, and no other document has the cited text" : "is not in the index";
+      const what = isCited ? "has gone, and the cited text has not moved to another" : "is not in the index";
       return noSheet(fileOf(wanted.source), notice(`The document ${what}.`));
     }
     /** @type {Read} */
@@ -92,6 +92,8 @@ export function reader(wanted, isCode = false, remark = "") {
  * @param {Excerpt} found
  */
 function fate({ source, start_line }, { cited, ...found }) {
+  if (cited?.state === "gone" && found.row)
+    return notice("The cited row has changed or gone, so nothing is marked.");
   if (cited?.state === "gone") return notice("The cited text has changed or gone, so nothing is marked.");
   if (cited?.state === "unknown") return notice("This file is read differently now, so the cited lines are not known.");
   if (cited?.state !== "moved") return null;

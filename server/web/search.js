@@ -39,7 +39,7 @@ export function searchView({ signal, status: first }) {
   let sources;
   /** @type {{key: string, hits: Hit[], areMisses: boolean} | undefined} */
   let found;
-  /** @type {{key: string, hit: Hit, isMiss: boolean} | undefined} */
+  /** @type {{key: string, hit: Hit, id: string, isMiss: boolean} | undefined} */
   let opened;
   const defaults = () => ({
     threshold: DEFAULT_THRESHOLD,
@@ -106,7 +106,7 @@ export function searchView({ signal, status: first }) {
     return [
       ...remarks(answer),
       misses.length > 0 && el("h2", { class: "eyebrow" }, "Near misses, which an agent would not be given"),
-      ...hits.map((hit) => hitCard(hit, query, !count)),
+      ...hits.map((hit) => hitCard(hit, hitId(hit, hits), query, !count)),
     ];
   };
 
@@ -130,19 +130,19 @@ export function searchView({ signal, status: first }) {
     if (opened?.key !== key) {
       const now = found?.key === resultsKey(params) ? found : undefined;
       const best = wide.matches && !now?.areMisses ? now?.hits[0] : undefined;
-      const hit = id ? now?.hits.find((hit) => hitId(hit) === id) : best;
-      opened = hit && { key, hit, isMiss: Boolean(now?.areMisses) };
+      const hit = id ? now?.hits.find((hit) => hitId(hit, now.hits) === id) : best;
+      opened = hit && { key, hit, id: hitId(hit, now?.hits ?? []), isMiss: Boolean(now?.areMisses) };
       if (!hit) {
         markOpen(null);
         return showSource(key, now && id && (async () => lostHit(params)));
       }
     }
     if (!opened) return;
-    const { source, author, content: quote, title, start_line, symbol } = opened.hit;
+    const { source, author, content: quote, title, start_line, page, symbol } = opened.hit;
     const remark = opened.isMiss ? "A near miss: it is below the threshold, so an agent would not be given it." : "";
-    markOpen(hitId(opened.hit));
-    const wanted = { source, author, quote, title, start_line };
-    showSource(`${hitId(opened.hit)} ${start_line} ${remark}`, reader(wanted, Boolean(symbol), remark));
+    markOpen(opened.id);
+    const wanted = { source, author, quote, title, start_line, page };
+    showSource(`${opened.id} ${start_line} ${remark}`, reader(wanted, Boolean(symbol), remark));
   };
 
   const update = () => {

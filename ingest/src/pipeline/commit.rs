@@ -6,7 +6,7 @@ use pincite_shared::embed::{ModelSpec, Patience, Tokens};
 use pincite_shared::store::{Catalog, Writer, superseded};
 use pincite_shared::{ErrorKind, Result};
 
-use crate::pipeline::chunk;
+use crate::pipeline::{chunk, past};
 use crate::run::job::Job;
 use crate::run::options::Options;
 
@@ -57,7 +57,7 @@ pub(crate) fn commit(job: &Job, root: &Root, model: Option<&ModelSpec>, changes:
     for _ in 0..MAX_ATTEMPTS {
         let outcome = job.write(|catalog, stamp| match &model {
             Some(model) if !model.is_like(&stamp.model) => Err(superseded()),
-            _ => batch.store(&writer(job, root), catalog, stamp),
+            _ => batch.store(&writer(job, root), catalog, stamp, job.started_ms),
         });
         if !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Superseded) {
             return outcome;
@@ -84,10 +84,11 @@ struct Sorted {
 }
 
 impl Sorted {
-    fn store(&self, writer: &Writer, catalog: Catalog, stamp: &Stamp) -> Result<()> {
+    fn store(&self, writer: &Writer, catalog: Catalog, stamp: &Stamp, run_ms: i64) -> Result<()> {
         catalog.delete_groups::<Former>(self.edited.iter().chain(&self.forgotten).map(|file| Former::of_file(file)))?;
         catalog.put(&self.kept)?;
         catalog.put(&self.begun)?;
+        past::record(catalog, &self.drafts, &self.removals, &self.forgotten, run_ms)?;
         catalog.write_documents(writer, stamp.present(), &self.drafts)?;
         catalog.remove_documents(writer, stamp.present(), &self.removals)?;
         catalog.put(&self.finished)?;

@@ -5,6 +5,7 @@
 
 pub(crate) mod chunk;
 pub(crate) mod commit;
+mod past;
 pub(crate) mod stored;
 
 use std::sync::Arc;

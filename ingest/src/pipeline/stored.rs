@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use pincite_shared::Result;
-use pincite_shared::catalog::{Deleted, Documents, FileRecord, Forgotten, Import, Root};
+use pincite_shared::catalog::{Deleted, Documents, FileRecord, Forgotten, Import, Loss, Root};
 use pincite_shared::hash::digest;
 use pincite_shared::lock::FileLock;
 
@@ -90,6 +90,7 @@ pub(crate) fn remove_root(job: &Job, name: &str, report: &mut Report) -> Result<
     let root = Root { name: name.into(), ..Root::default() };
     remove_files(job, &root, files(job, name)?.into_iter().map(|file| file.source).collect(), report)?;
     commit::sweep(job, &root)?;
+    job.write(|catalog, _| catalog.delete_groups::<Loss>([Loss::key_of(name)]))?;
     // Last, so that a run that is killed can be repeated.
     job.write(|catalog, _| catalog.delete::<Root>([Root::key_of(name)]))
 }

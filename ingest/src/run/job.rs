@@ -9,6 +9,7 @@ use pincite_shared::backfill::{Backfill, Turn};
 use pincite_shared::catalog::{Documents, Entry, Head, Stamp};
 use pincite_shared::embed::{ModelSpec, Patience};
 use pincite_shared::lock::FileLock;
+use pincite_shared::process::now_ms;
 use pincite_shared::store::Catalog;
 use pincite_shared::{Collection, Result};
 
@@ -26,6 +27,8 @@ pub(crate) struct Job<'a> {
     /// The id of this data folder. A dry run makes none.
     pub machine: String,
     started: Instant,
+    /// The same moment, in milliseconds since 1970.
+    pub started_ms: i64,
     /// How many chunks may still be written before this process offers to keep the index.
     unindexed_allowance: AtomicUsize,
     /// Taken with the first chunk, since this job has every core for the backfill and a server has not.
@@ -67,7 +70,8 @@ impl<'a> Job<'a> {
             collection.machine_or_create()?
         };
         let (started, unindexed_allowance) = (Instant::now(), AtomicUsize::new(0));
-        Ok(Self { collection, options, machine, started, unindexed_allowance, turn: Mutex::new(None), _running: None })
+        let (started_ms, turn) = (now_ms(), Mutex::new(None));
+        Ok(Self { collection, options, machine, started, started_ms, unindexed_allowance, turn, _running: None })
     }
 
     pub fn read<T>(&self, work: impl FnOnce(Catalog) -> Result<T>) -> Result<T> {

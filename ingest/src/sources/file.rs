@@ -94,7 +94,8 @@ impl Task<'_> {
         let (source, root, machine) = (source.clone(), self.root.name.clone(), job.machine.clone());
         let (recipe, folders) = (self.recipes[0].clone(), self.found.folders.clone());
         let (id, held) = (self.found.id, self.before.as_ref().and_then(|before| before.held.clone()));
-        let blank = FileRecord { source, root, machine, folders, recipe, id, held, ..FileRecord::default() };
+        let first_ms = self.before.as_ref().map_or(Some(job.started_ms), |before| before.first_ms);
+        let blank = FileRecord { source, root, machine, folders, recipe, id, held, first_ms, ..FileRecord::default() };
         if let Err(reason) = self.admitted.format.check_size(self.found.stat.size) {
             // It is more likely a program or a film than text that someone wants.
             if self.admitted.format == Format::Lines && !self.admitted.is_included && self.before.is_none() {

@@ -113,10 +113,10 @@ pub fn delete(collection: &Collection, viewer: &Viewer, source: &str) -> Result<
         let shelf = Shelf { catalog, viewer };
         own_head(shelf, source)?.ok_or_else(|| match shelf.resolve(source, None) {
             Ok(None) => Error::not_found(format!("you have put no document under the source `{source:.300}`")),
-            Ok(Some((head, _))) if head.imported.is_some() => {
+            Ok(Some(text)) if text.head.imported.is_some() => {
                 Error::forbidden("that document is imported; delete its point, and import that collection again")
             }
-            Ok(Some((head, _))) if head.put.is_none() => {
+            Ok(Some(text)) if text.head.put.is_none() => {
                 Error::forbidden("that document is a file's; delete the file, or run `pincite ingest --forget PATH`")
             }
             Err(error) if error.code() != pincite_shared::Code::InvalidInput => error,

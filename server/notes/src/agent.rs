@@ -25,7 +25,7 @@ pub fn count(collection: &Collection, agent: &str) -> Result<usize> {
 pub fn release(collection: &Collection, agent: &str) -> Result<usize> {
     let is_held = |access: &Access| access.agent == agent && !access.unbound && !access.is_public();
     let held = all(collection)?.iter().filter(|note| is_held(&note.access())).count();
-    amend_all(collection, |note| {
+    amend(collection, &all(collection)?, |note| {
         note.unbound |= is_held(&note.access());
         for access in note.sources.iter_mut().filter_map(|citation| citation.access.as_mut()) {
             access.unbound |= is_held(access);
@@ -46,7 +46,7 @@ pub fn erase(collection: &Collection, agent: &str) -> Result<usize> {
         catalog.note_deletion(Deleted::Agent(agent), until_ms)?;
         catalog.erase_notes(catalog.require_stamp()?.present(), &notes.iter().map(|note| note.id).collect::<Vec<_>>())
     })?;
-    amend_all(collection, |note| {
+    amend(collection, &all(collection)?, |note| {
         note.sources.retain(|citation| citation.access.as_ref().is_none_or(|access| access.agent != agent));
     })?;
     Ok(notes.len())
@@ -54,34 +54,34 @@ pub fn erase(collection: &Collection, agent: &str) -> Result<usize> {
 
 /// Takes out of citations the line that each keeps of a deleted document, unless `viewer` sees it in another.
 pub fn drop_lines_of(collection: &Collection, viewer: &Viewer, source: &str) -> Result<()> {
-    let gone = collection.store().read(|catalog| {
-        let (notes, stamp, mut gone) = (catalog.all_notes()?, catalog.require_stamp()?, HashSet::new());
+    let (notes, gone) = collection.store().read(|catalog| {
+        let (notes, stamp, mut gone) = (catalog.notes_citing([source])?, catalog.require_stamp()?, HashSet::new());
         let citations = notes.iter().flat_map(|note| &note.sources).filter(|citation| is_of(citation, source));
         let lines = citations.flat_map(|citation| [&citation.sample, &citation.landmark]);
         for line in lines.filter(|line| !line.is_empty()).collect::<HashSet<_>>() {
             let others = Shelf { catalog, viewer }.chunks_with(&stamp, line)?;
             gone.extend(others.is_empty().then(|| line.clone()));
         }
-        Ok(gone)
+        Ok((notes, gone))
     })?;
     if gone.is_empty() {
         return Ok(());
     }
-    amend_all(collection, |note| {
+    amend(collection, &notes, |note| {
         let citations = note.sources.iter_mut().filter(|citation| is_of(citation, source));
         let lines = citations.flat_map(|citation| [&mut citation.sample, &mut citation.landmark]);
         lines.filter(|line| gone.contains(*line)).for_each(String::clear);
     })
 }
 
-/// Changes every note. A changed note gets its chunks again.
-fn amend_all(collection: &Collection, change: impl Fn(&mut Note)) -> Result<()> {
+/// Changes these notes. A changed note gets its chunks again.
+fn amend(collection: &Collection, notes: &[Note], change: impl Fn(&mut Note)) -> Result<()> {
     let changed = |old: &Note| {
         let mut note = old.clone();
         change(&mut note);
         (note != *old).then_some(note)
     };
-    let due: Vec<Note> = all(collection)?.iter().filter_map(changed).collect();
+    let due: Vec<Note> = notes.iter().filter_map(changed).collect();
     for Note { id, .. } in &due {
         collection.store().write(|catalog| {
             while let Some(old) = catalog.notes_at(&[*id])?.pop()

@@ -7,7 +7,6 @@
 
 pub mod agent;
 mod arrears;
-mod fingerprint;
 mod follow;
 mod index;
 mod inert;
@@ -23,7 +22,7 @@ mod tools;
 mod transfer;
 mod writer;
 
-pub use follow::{CitedText, Document, Follower, Whereabouts};
+pub use follow::{CitedText, Follower, Found, Origin, Whereabouts};
 pub use reader::follow_citation;
 pub use sources::split_lines;
 pub use state::Notes;

@@ -4,18 +4,17 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{Citation, Head, Kind, Note, NoteFilter, Probe, Revision, Stamp, StoredChunk, reference};
-use pincite_shared::document::Body;
+use pincite_shared::catalog::{Citation, Kind, Note, NoteFilter, Probe, Revision, Stamp, StoredChunk, reference};
 use pincite_shared::shelf::Shelf;
 use pincite_shared::store::Catalog;
 use pincite_shared::{Collection, Error, Result};
 
-use crate::follow::Whereabouts;
+use crate::follow::{Found, Whereabouts};
 use crate::reply;
 use crate::sources::Library;
 
 /// What has become of the source that a note lists as `cited`, and the document that has or had the text, if any.
-pub fn follow_citation(shelf: Shelf, id: i64, cited: &str) -> Result<Option<((Head, Body), Whereabouts)>> {
+pub fn follow_citation(shelf: Shelf, id: i64, cited: &str) -> Result<Option<Found>> {
     let reader = Reader { catalog: shelf.catalog, viewer: shelf.viewer, stamp: shelf.catalog.stamp()? };
     let note = reader.one("knowledge_id", id)?;
     let citation = reader.citations(&note).find(|citation| citation.to_string() == cited);

@@ -3,53 +3,25 @@
 //! A citation keeps a fingerprint of the cited lines, not their numbers, so that text may move: within its document, or
 //! to another.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 
-use pincite_shared::catalog::{Citation, Former, Head, Stamp, StoredChunk, composed, twin_source};
+use pincite_shared::catalog::{Anchor, Citation, Former, Head, Revision, Stamp, composed, twin_source};
 use pincite_shared::document::Body;
-use pincite_shared::shelf::{MIN_FOLLOWED_BYTES, Shelf, sample_of};
+use pincite_shared::lexical::QueryTerms;
+use pincite_shared::shelf::{CHUNKS_TRIED, MIN_FOLLOWED_BYTES, Memo, Shelf, Text, fingerprint, sample_of};
 use pincite_shared::{Error, Result};
 
-use crate::fingerprint::{BASE, Lines, ordered, unordered};
-use crate::follow::{CitedText, Document, Follower, Whereabouts};
+use crate::follow::{CitedText, Follower, Found, Origin, Whereabouts};
+
+/// What has become of the citations whose documents have changed. Notes are read far more often than documents change.
+static VERDICTS: Memo<Revision, Whereabouts> = Memo::new(8 << 20);
 
 const MAX_SOURCES: usize = 20;
 
 /// Whether a citation was made of the document that is stored under `source`.
 pub(crate) fn is_of(citation: &Citation, source: &str) -> bool {
     source == citation.source || twin_source(source).is_some_and(|twin| twin == citation.source)
-}
-
-/// Where a citation is among the lines of the document `source`, if it is there.
-fn place_among(citation: &Citation, source: &str, lines: &Lines) -> Option<Whereabouts> {
-    let wanted = u64::from_str_radix(&citation.fingerprint, 16).ok()?;
-    let at = |lines| Whereabouts::At {
-        source: source.into(),
-        lines,
-        bytes: None,
-        has_moved: !is_of(citation, source) || lines != citation.lines,
-    };
-    let Some(cited) = citation.lines else {
-        return (lines.hashes.len() == citation.length && unordered(&lines.hashes) == wanted).then(|| at(None));
-    };
-    let (first, rest) = lines.hashes.split_at_checked(citation.length).filter(|_| citation.length > 0)?;
-    let shift = BASE.wrapping_pow(citation.length as u32);
-    let later = lines.hashes.iter().zip(rest).scan(ordered(first), |window, (leaving, entering)| {
-        *window = window.wrapping_mul(BASE).wrapping_add(*entering).wrapping_sub(leaving.wrapping_mul(shift));
-        Some(*window)
-    });
-    let windows = [ordered(first)].into_iter().chain(later).enumerate();
-    let strangers = |found: &Range<usize>| {
-        let pairs = citation.neighbours.into_iter().flatten().zip(lines.neighbours(found));
-        pairs.filter(|(then, now)| then != now).count()
-    };
-    let found = windows
-        .filter_map(|(start, window)| (window == wanted).then_some(start..start + citation.length))
-        .min_by_key(|found| (strangers(found), lines.numbers[found.start].abs_diff(cited.0)))?;
-    // Blank lines at the ends of a citation are no move.
-    let is_as_cited = lines.within(cited) == found && cited.1 <= lines.total;
-    Some(at(Some(if is_as_cited { cited } else { (lines.numbers[found.start], lines.numbers[found.end - 1]) })))
 }
 
 impl CitedText for Citation {
@@ -65,24 +37,51 @@ impl CitedText for Citation {
         if self.is_short() { &self.landmark } else { &self.sample }.clone()
     }
 
-    fn sift(&self, chunks: &mut Vec<StoredChunk<Head>>) {
-        chunks.retain(|chunk| chunk.parent.source != self.source && !self.copies.contains(&chunk.parent.source));
-        chunks.sort_by(|a, b| a.parent.source.cmp(&b.parent.source));
+    fn row_terms(&self) -> Vec<u32> {
+        self.setting.as_ref().map_or_else(|| QueryTerms::parse(&self.sample()).all, |it| it.row_terms.clone())
     }
 
-    /// In another document, a few words also need the lines that were around them.
-    fn place_in(&self, document: &Document, is_own: bool) -> Option<Whereabouts> {
-        let all = document.lines();
-        let place = place_among(self, &document.head.source, all)?;
-        let Whereabouts::At { lines, .. } = place else { return None };
-        let has_same_neighbours = lines.is_some_and(|at| self.neighbours == Some(all.neighbours(&all.within(at))));
-        (is_own || !self.is_short() || has_same_neighbours).then_some(place)
+    fn place_in(&self, _: Shelf, document: &Text, is_own: bool) -> Result<Option<Whereabouts>> {
+        let (all, source) = (document.lines(), &document.head.source);
+        // Rows have cells in common, so only all of one is known in another.
+        let is_whole = || self.setting.as_ref().is_none_or(|setting| setting.whole == fingerprint(&all.hashes));
+        let place = document.place_of(self, is_own).filter(|_| is_own || !document.is_record() || is_whole());
+        Ok(place.filter(|place| !place.is_empty()).map(|place| {
+            let lines = self.lines.map(|cited| {
+                // Blank lines at the ends of a citation are no move.
+                let is_as_cited = all.within(cited) == place && cited.1 <= document.line_count();
+                if is_as_cited { cited } else { (all.numbers[place.start], all.numbers[place.end - 1]) }
+            });
+            let has_moved = !is_of(self, source) || lines != self.lines;
+            Whereabouts::At { source: source.clone(), lines, bytes: None, has_moved }
+        }))
+    }
+
+    fn section_stands(&self, own: &Text) -> bool {
+        let scope = self.setting.as_ref().map(|setting| setting.scope).filter(|scope| *scope != 0);
+        self.lines.is_none() || scope.is_none_or(|scope| own.lines().scopes.contains(&scope))
+    }
+
+    fn is_new_in(&self, shelf: Shelf, origin: &Origin, head: &Head, first_ms: Option<i64>) -> Result<bool> {
+        let came_as_it_went = origin.loss.removed_ms.is_some() && first_ms >= origin.loss.removed_ms;
+        // A copy that outlives its edited original is still not what was cited.
+        let was_edited_since =
+            origin.document.is_none() && origin.loss.edited_ms.is_some_and(|ms| Some(ms) >= first_ms);
+        let is_common = self.setting.as_ref().is_some_and(|setting| setting.is_common);
+        // A copy that has gone may be this document, under another name.
+        Ok(!self.copies.contains(&head.source)
+            && (came_as_it_went || !was_edited_since && !is_common)
+            && shelf.heads_of(self.copies.iter().map(String::as_str))?.len() == self.copies.len())
     }
 
     fn is_reread(&self, visible: Shelf, source: &str) -> Result<bool> {
         let formers: Vec<Former> = visible.catalog.in_groups([Former::at(source)])?;
-        Ok(formers.iter().any(|former| {
-            former.digest == self.document || place_among(self, source, &Lines::of(&former.text)).is_some()
+        Ok(formers.into_iter().any(|Former { file, digest, text, .. }| {
+            let head = Head { source: source.into(), file, digest, ..Head::default() };
+            let former = Text::new(head, Body { text, ..Body::default() });
+            // It is kept without its headings.
+            let is_in = |citation: &Citation| former.place_of(citation, true).is_some();
+            former.head.digest == self.document || is_in(self) || is_in(&Self { setting: None, ..self.clone() })
         }))
     }
 }
@@ -92,12 +91,12 @@ pub(crate) struct Library<'a> {
     shelf: Shelf<'a>,
     follower: Follower<'a>,
     digests: HashMap<String, String>,
-    verdicts: HashMap<Citation, Whereabouts>,
+    revision: Option<Revision>,
 }
 
 impl<'a> Library<'a> {
     pub fn new(shelf: Shelf<'a>, stamp: Option<&'a Stamp>) -> Self {
-        Self { shelf, follower: Follower::new(shelf, stamp), digests: HashMap::new(), verdicts: HashMap::new() }
+        Self { shelf, follower: Follower::new(shelf, stamp), digests: HashMap::new(), revision: None }
     }
 
     /// Citations of the present text of each `source` or `source:start-end`.
@@ -125,44 +124,49 @@ impl<'a> Library<'a> {
             (None, Some((source, lines))) => self.shelf.resolve(source, None)?.map(|found| (found, Some(lines))),
             (whole, _) => whole.map(|found| (found, None)),
         };
-        let ((head, body), lines) = found.ok_or_else(|| {
+        let (text, lines) = found.ok_or_else(|| {
             Error::not_found(format!(
                 "`sources` has `{shown}`, which is no ingested document; give a search hit's `source`, alone or as \
                  `source:start-end`"
             ))
         })?;
-        let total = body.text.lines().count();
-        let cited: Vec<&str> = match lines {
-            None => body.text.lines().collect(),
-            Some((first, last)) if 1 <= first && first <= last && last <= total => {
-                body.text.lines().take(last).skip(first - 1).collect()
-            }
-            Some(_) => {
-                return Err(Error::invalid(format!("`sources` has `{shown}`, but that document has lines 1-{total}")));
-            }
-        };
-        let all = Lines::of(&body.text);
+        let (head, total, all) = (&text.head, text.line_count(), text.lines());
+        if lines.is_some_and(|(first, last)| first < 1 || last < first || total < last) {
+            return Err(Error::invalid(format!("`sources` has `{shown}`, but that document has lines 1-{total}")));
+        }
         let filled = all.within(lines.unwrap_or((1, total)));
         let hashes = &all.hashes[filled.clone()];
         if hashes.is_empty() {
             return Err(Error::invalid(format!("`sources` has `{shown}`, where there are only blank lines")));
         }
-        let is_short =
-            lines.is_some() && cited.iter().map(|line| line.trim().len()).sum::<usize>() < MIN_FOLLOWED_BYTES;
+        let size = |lines| text.body.text[text.bytes_of(lines)].lines().map(|line| line.trim().len()).sum::<usize>();
+        let is_short = lines.is_some_and(|lines| size(lines) < MIN_FOLLOWED_BYTES);
         let mut citation = Citation {
-            source: head.source,
+            source: head.source.clone(),
             lines,
-            document: head.digest,
+            document: head.digest.clone(),
             length: hashes.len(),
-            fingerprint: format!("{:016x}", if lines.is_some() { ordered(hashes) } else { unordered(hashes) }),
-            sample: if is_short { String::new() } else { sample(&body, lines) },
-            landmark: if is_short { sample(&body, None) } else { String::new() },
+            fingerprint: fingerprint(hashes),
+            sample: if is_short { String::new() } else { sample(&text, lines) },
+            landmark: if is_short { sample(&text, None) } else { String::new() },
             neighbours: lines.map(|_| all.neighbours(&filled)),
             copies: Vec::new(),
-            access: head.access.filter(|access| !access.is_public()),
+            access: head.access.clone().filter(|access| !access.is_public()),
+            setting: None,
         };
-        citation.copies =
-            self.follower.elsewhere(&citation, usize::MAX)?.into_iter().map(|(source, _)| source).collect();
+        let (mut setting, chunks) = (text.setting_of(&citation), self.follower.chunks_with(&citation.sample())?);
+        setting.is_common = chunks.len() >= CHUNKS_TRIED;
+        citation.setting = Some(setting);
+        let others: BTreeSet<_> = chunks.iter().map(|chunk| &chunk.parent.source).collect();
+        for source in others.into_iter().filter(|source| **source != head.source) {
+            let has_it = |other: &Text| {
+                let anywhere = || !other.lines().places(citation.length, &citation.fingerprint).is_empty();
+                if is_short || lines.is_none() { other.place_of(&citation, false).is_some() } else { anywhere() }
+            };
+            if self.follower.read(source)?.is_some_and(|other| has_it(&other)) {
+                citation.copies.push(source.clone());
+            }
+        }
         Ok(citation)
     }
 
@@ -180,11 +184,12 @@ impl<'a> Library<'a> {
         if self.digests.get(source) == Some(&citation.document) {
             return Ok(Whereabouts::At { source: source.clone(), lines: *lines, bytes: None, has_moved: false });
         }
-        if !self.verdicts.contains_key(citation) {
-            let verdict = self.search(citation)?;
-            self.verdicts.insert(citation.clone(), verdict);
-        }
-        Ok(self.verdicts[citation].clone())
+        let shelf = self.shelf;
+        let revision = *self.revision.insert(self.revision.map_or_else(|| shelf.catalog.documents_revision(), Ok)?);
+        VERDICTS.recall_at(shelf, revision, &format!("{citation:?}"), || {
+            let (own, citation) = (self.own(citation)?, self.settled(citation)?);
+            Ok((self.follower.find(&*citation, &own)?, own.len()))
+        })
     }
 
     /// Its place, if it bears on the document `source`: it was cited there, or has moved there. Text that has left
@@ -192,33 +197,32 @@ impl<'a> Library<'a> {
     pub fn find_in(&mut self, citation: &Citation, source: &str) -> Result<Option<Whereabouts>> {
         let is_meant = |other: &str| composed(other) == composed(source);
         let was_there = is_meant(&self.shelf.in_own_checkout(&citation.source)?) || is_of(citation, source);
-        let is_unchanged = self.digests.get(&citation.source) == Some(&citation.document);
-        // This spares a search of the collection for each citation of some other document.
-        if !was_there
-            && (is_unchanged
-                || self.follower.read(source)?.is_none_or(|it| place_among(citation, source, it.lines()).is_none()))
-        {
-            return Ok(None);
-        }
         let place = self.find(citation)?;
         let is_there = matches!(&place, Whereabouts::At { source, .. } if is_meant(source));
         Ok(if is_there { Some(place) } else { was_there.then_some(Whereabouts::Gone { lines: citation.lines }) })
     }
 
     /// Where the cited text is now, with the document that has it, or else the one that had it. `None` if there is neither.
-    pub fn follow(mut self, citation: &Citation) -> Result<Option<((Head, Body), Whereabouts)>> {
-        let place = self.search(citation)?;
-        let document = match place {
-            Whereabouts::At { .. } => self.follower.into_document(&place, None)?,
-            _ => self.shelf.resolve(&self.shelf.in_own_checkout(&citation.source)?, None)?,
-        };
-        Ok(document.map(|document| (document, place)))
+    pub fn follow(mut self, citation: &Citation) -> Result<Option<Found>> {
+        let (own, citation) = (self.own(citation)?, self.settled(citation)?);
+        let place = self.follower.find(&*citation, &own)?;
+        self.follower.found(&*citation, &own, place)
     }
 
-    fn search(&mut self, citation: &Citation) -> Result<Whereabouts> {
+    /// The source that the cited document has for this caller.
+    fn own(&mut self, citation: &Citation) -> Result<String> {
         let source = self.shelf.in_own_checkout(&citation.source)?;
         let twin = if self.follower.read(&source)?.is_none() { twin_source(&source) } else { None };
-        self.follower.find(citation, Some(&twin.unwrap_or(source)))
+        Ok(twin.unwrap_or(source))
+    }
+
+    /// The citation with its setting, if that is known.
+    fn settled<'c>(&self, citation: &'c Citation) -> Result<Cow<'c, Citation>> {
+        if citation.setting.is_some() {
+            return Ok(Cow::Borrowed(citation));
+        }
+        let anchor = self.shelf.catalog.get::<Anchor>(&Anchor::key_of(citation))?;
+        Ok(Cow::Owned(Citation { setting: anchor.map(|anchor| anchor.setting), ..citation.clone() }))
     }
 }
 
@@ -230,8 +234,8 @@ pub fn split_lines(reference: &str) -> Option<(&str, (usize, usize))> {
 }
 
 /// The start of the longest of these lines, or of all, that is past the front matter, which no chunk holds.
-fn sample(body: &Body, lines: Option<(usize, usize)>) -> String {
+fn sample(text: &Text, lines: Option<(usize, usize)>) -> String {
     let (first, last) = lines.unwrap_or((1, usize::MAX));
-    let front = body.sections.first().and_then(|section| body.text.get(..section.bytes.start)).unwrap_or_default();
-    sample_of(body.text.lines().take(last).skip(front.matches('\n').count().max(first - 1)))
+    let past_front = text.body.sections.first().map_or(1, |section| text.line_of(section.bytes.start));
+    sample_of(text.body.text[text.bytes_of((first.max(past_front).min(last), last))].lines())
 }

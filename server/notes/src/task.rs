@@ -1,10 +1,11 @@
 //! The notes that bear on a task: those that cite its file, and those that match its question.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use pincite_shared::Result;
 use pincite_shared::access::Viewer;
 use pincite_shared::catalog::{Note, NoteField, NoteFilter};
+use pincite_shared::shelf::{Shelf, sample_of};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -66,7 +67,8 @@ pub struct TaskNotes {
 
 impl Notes {
     pub fn for_task(&self, viewer: &Viewer, task: &Task) -> Result<TaskNotes> {
-        let any = |reader: &Reader| Ok(reader.stamp.is_some() && reader.count(&NoteFilter::default())? > 0);
+        let any =
+            |reader: &Reader| Ok(reader.stamp.is_some() && !reader.page(&NoteFilter::default(), 0..1)?.is_empty());
         if !Reader::run(&self.collection, viewer, any)? {
             return Ok(TaskNotes::default());
         }
@@ -121,8 +123,12 @@ impl Notes {
 /// The notes whose cited text is in the task's file now, or was there before it was edited.
 fn citing(reader: &Reader, task: &Task) -> Result<Vec<(Note, NoteReason)>> {
     let Some(source) = task.source else { return Ok(Vec::new()) };
-    let (notes, mut library) =
-        (reader.catalog.notes(reader.viewer, &NoteFilter::any([NoteField::HasSources]), None)?, reader.library());
+    // Text that has moved here has brought along the line that its citation keeps.
+    let text = Shelf { catalog: reader.catalog, viewer: reader.viewer }.open(source)?;
+    let lines = text.iter().flat_map(|text| text.body.text.lines()).map(|line| sample_of([line].into_iter()));
+    let fields = lines.collect::<HashSet<_>>().into_iter().map(NoteField::Keeps);
+    let filter = NoteFilter::any(fields.chain([NoteField::Cites(source.into())]));
+    let (notes, mut library) = (reader.catalog.notes(reader.viewer, &filter, None)?, reader.library());
     library.look_up(notes.iter().flat_map(|note| reader.citations(note)))?;
     let mut citing = Vec::new();
     for note in notes {

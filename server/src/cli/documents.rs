@@ -75,18 +75,19 @@ impl Get {
             (None, Some((source, lines))) => read(source)?.map(|found| (found, lines)),
             (whole, _) => whole.map(|found| (found, (1, usize::MAX))),
         };
-        let ((head, body), (first, last)) = found.ok_or_else(|| {
+        let (document, (first, last)) = found.ok_or_else(|| {
             Error::not_found(format!("no document has the source `{}`; `pincite ls` lists them", self.source))
         })?;
-        let total = body.text.lines().count();
+        let (head, total) = (&document.head, document.line_count());
         if first == 0 || first > last.min(total) {
             return Err(Error::invalid(format!("that document has lines 1-{total}")));
         }
-        let text: String = body.text.split_inclusive('\n').take(last).skip(head.blank_lines().max(first - 1)).collect();
+        let [start, end] = [head.blank_lines().max(first - 1), last].map(|count| document.after_lines(count));
+        let text = &document.body.text[start.min(end)..end];
         if self.json {
-            print_json(&Entry::of(&head, Some(&text)))?;
+            print_json(&Entry::of(head, Some(text)))?;
         } else {
-            print(printable(text.strip_suffix('\n').unwrap_or(&text)));
+            print(printable(text.strip_suffix('\n').unwrap_or(text)));
         }
         Ok(0)
     }

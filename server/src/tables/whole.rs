@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
-use pincite_shared::catalog::Head;
+use pincite_shared::catalog::{Head, Revision};
 use pincite_shared::document::{Body, CAPTION, Fields, HIDDEN, Locator, Record, Section};
 use pincite_shared::hash::hex_digest;
-use pincite_shared::shelf::Shelf;
+use pincite_shared::shelf::{Memo, Shelf, Text};
 use pincite_shared::{Code, Error, Result};
 
 use super::layout::SOURCE;
@@ -15,12 +16,11 @@ use super::stored;
 /// After a longer run of empty rows, lines no longer have their rows' numbers.
 const MAX_EMPTY_LINES: usize = 1000;
 
+/// The tables that were read last, so that reading on in one does not cost all of its rows each time.
+static TABLES: Memo<Revision, Option<Arc<Text>>> = Memo::new(32 << 20);
+
 /// The document that was `found` under `source`, or else the table of that name.
-pub(crate) fn or_table(
-    shelf: Shelf,
-    source: &str,
-    found: Result<Option<(Head, Body)>>,
-) -> Result<Option<(Head, Body)>> {
+pub(crate) fn or_table(shelf: Shelf, source: &str, found: Result<Option<Arc<Text>>>) -> Result<Option<Arc<Text>>> {
     if found.as_ref().map_or_else(|error| error.code() == Code::NotFound, Option::is_none) {
         return read(shelf, source).transpose().map_or(found, |table| table.map(Some));
     }
@@ -28,26 +28,31 @@ pub(crate) fn or_table(
 }
 
 /// The table that a record is in, and in it the bytes of that record with `count` others on either side.
-pub(crate) fn around(
-    shelf: Shelf,
-    record: &Head,
-    body: &Body,
-    count: usize,
-) -> Result<(Head, Body, Option<Range<usize>>)> {
+pub(crate) fn around(shelf: Shelf, record: &Text, count: usize) -> Result<(Arc<Text>, Option<Range<usize>>)> {
+    let (body, record) = (&record.body, &record.head);
     let source = locator(body).sheet.map_or_else(|| record.file.clone(), |sheet| format!("{}#{sheet}", record.file));
     let no_row =
         || Error::invalid("`around` needs the `source` of a table's row; here, use `start_line` and `end_line`");
-    let (head, table) = read(shelf, &source)?.ok_or_else(no_row)?;
-    let rows = &table.sections;
+    let table = read(shelf, &source)?.ok_or_else(no_row)?;
+    let rows = &table.body.sections;
     let at = rows.iter().position(|row| row.headings[0] == record.source).ok_or_else(no_row)?;
     let (first, last) = (&rows[at.saturating_sub(count)], &rows[at.saturating_add(count).min(rows.len() - 1)]);
     let bytes = first.bytes.start..last.bytes.end + 1;
-    Ok((head, table, Some(bytes)))
+    Ok((table, Some(bytes)))
 }
 
 /// The file, or with `file#sheet` the sheet, that `source` names. Each row is a section, whose context is its header
 /// and whose only heading is its source.
-fn read(shelf: Shelf, source: &str) -> Result<Option<(Head, Body)>> {
+pub(crate) fn read(shelf: Shelf, source: &str) -> Result<Option<Arc<Text>>> {
+    TABLES.recall(shelf, source, || {
+        let table = put_together(shelf, source)?.map(Arc::new);
+        // Each row's section repeats the header.
+        let bytes = table.as_ref().map_or(0, |table| 4 * table.body.text.len());
+        Ok((table, bytes))
+    })
+}
+
+fn put_together(shelf: Shelf, source: &str) -> Result<Option<Text>> {
     let sheets = source.rmatch_indices('#').take(3).map(|(at, _)| (&source[..at], Some(&source[at + 1..])));
     for (file, sheet) in [(source, None)].into_iter().chain(sheets) {
         let mut heads = stored::heads_at(shelf, file)?;
@@ -73,7 +78,7 @@ fn read(shelf: Shelf, source: &str) -> Result<Option<(Head, Body)>> {
         });
         let body = render(&records, sheet.is_none());
         head.digest = hex_digest(&[&body.text]);
-        return Ok(Some((head, body)));
+        return Ok(Some(Text::new(head, body)));
     }
     Ok(None)
 }

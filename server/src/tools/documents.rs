@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use pincite_shared::access::Viewer;
 use pincite_shared::catalog::shown_source;
-use pincite_shared::document::{Body, Locator};
-use pincite_shared::shelf::Shelf;
+use pincite_shared::document::Locator;
+use pincite_shared::shelf::{Shelf, Text};
 use pincite_shared::{Collection, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -131,46 +131,48 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
     let found = collection.store().read(|catalog| {
         let (stamp, shelf) = (collection.stamp(catalog)?, Shelf { catalog, viewer });
         let own = || shelf.resolve_at(source, args.author.as_deref(), args.start_line);
-        let followed = |Followed { head, body, bytes, cited }| (head, body, Some((bytes, cited)));
+        let followed = |Followed { text, bytes, cited }| (text, Some((bytes, cited)));
         let found = match (note, &quote) {
             (Some(id), _) => cited::of_note(shelf, id, source)?.map(followed),
-            (None, Some(quote)) => quote.follow(shelf, stamp.as_ref(), own()?)?.map(followed),
-            (None, None) => whole::or_table(shelf, source, own())?.map(|(head, body)| (head, body, None)),
+            (None, Some(quote)) => quote.follow(shelf, stamp.as_ref(), source, own()?)?.map(followed),
+            (None, None) => whole::or_table(shelf, source, own())?.map(|text| (text, None)),
         };
-        let Some((head, body, cited)) = found else { return Ok(None) };
+        let Some((document, cited)) = found else { return Ok(None) };
         let (wanted, cited) = cited.unzip();
-        let (head, body, wanted) = match args.around {
-            Some(count) => whole::around(shelf, &head, &body, count)?,
-            None => (head, body, wanted),
+        let (document, wanted) = match args.around {
+            Some(count) => whole::around(shelf, &document, count)?,
+            None => (document, wanted),
         };
-        Ok(Some((shelf.path_of(&head)?, shelf.freshness([&head].into_iter())?, head, body, wanted, cited)))
+        let head = &document.head;
+        Ok(Some((shelf.path_of(head)?, shelf.freshness([head].into_iter())?, document, wanted, cited)))
     })?;
-    let (path, freshness, head, body, wanted, cited) = found.ok_or_else(|| {
+    let (path, freshness, document, wanted, cited) = found.ok_or_else(|| {
         let shown: String = source.chars().take(300).collect();
         Error::not_found(if note.is_some() || quote.is_some() {
-            format!("`{shown}` has gone, and no other document has the cited text")
+            format!("`{shown}` has gone, and the cited text has not moved to another document")
         } else {
             format!("no document has the source `{shown}`; use the `source` of a search hit, exactly")
         })
     })?;
+    let (head, body) = (document.head.clone(), &document.body);
     let is_stale = freshness.is_stale(&head, collection.machine());
     let (text, first_line) = (&body.text, Some(head.blank_lines() + 1).filter(|line| *line > 1));
-    let wanted = wanted.map_or_else(|| span(args, &body, head.blank_lines()), Ok)?;
+    let wanted = wanted.map_or_else(|| span(args, &document), Ok)?;
     let mut end = text.floor_char_boundary(wanted.end.min(wanted.start + MAX_CONTENT_BYTES));
     if end < wanted.end {
         end = text[wanted.start..end].rfind('\n').map_or(end, |at| wanted.start + at + 1);
     }
-    let line_of = |byte: usize| text.as_bytes()[..byte].split(|byte| *byte == b'\n').count();
+    let line_of = |byte| document.line_of(byte);
     let next = (end < wanted.end).then(|| NextExcerpt {
         source: shown_source(&head.source).into(),
         author: head.author().map(Into::into),
         start_line: line_of(end),
         end_line: line_of(wanted.end - 1),
-        offset: Position::of(text, end).offset,
+        offset: Position::of(&document, end).offset,
     });
     let pages = Some(&body.page_starts).filter(|starts| !starts.is_empty());
     let starts = (1..).zip(&body.page_starts).filter(|(_, start)| (wanted.start..end).contains(start));
-    let section = body.sections.iter().find(|section| section.bytes.end > wanted.start);
+    let section = document.section_at(wanted.start);
     let Locator { sheet, row, slide, cell } = section.and_then(|section| section.locator.clone()).unwrap_or_default();
     let context = section.and_then(|section| section.context.clone());
     Ok(Excerpt {
@@ -190,7 +192,7 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
         start_line: line_of(wanted.start),
         end_line: line_of(end.saturating_sub(1).max(wanted.start)),
         first_line,
-        total_lines: text.lines().count(),
+        total_lines: document.line_count(),
         truncated: next.is_some(),
         page: pages.map(|starts| starts.partition_point(|start| *start <= wanted.start)),
         total_pages: pages.map(Vec::len),
@@ -211,17 +213,22 @@ fn quote(args: &Read) -> Result<Option<Quote>> {
     }
     let blank_lines = text[..text.len() - text.trim_start().len()].matches('\n').count();
     let line = args.start_line.map(|line| line.clamp(1, i32::MAX.into()) as usize + blank_lines);
-    Ok(Some(Quote { text: text.trim().into(), title: args.title.clone(), line }))
+    Ok(Some(Quote {
+        text: text.trim().into(),
+        title: args.title.clone(),
+        line,
+        page: args.page.map(NonZeroUsize::get),
+    }))
 }
 
 /// The bytes that the arguments ask for. The `blank_lines` before an imported piece of a file are no part of it.
-fn span(args: &Read, body: &Body, blank_lines: usize) -> Result<Range<usize>> {
-    let text = &body.text;
+fn span(args: &Read, document: &Text) -> Result<Range<usize>> {
+    let (text, blank_lines) = (&document.body.text, document.head.blank_lines());
     let first = match args.start_line.unwrap_or(1) {
         number @ ..1 => return Err(Error::invalid(format!("`start_line` counts from 1, and cannot be {number}"))),
         number => number as usize,
     };
-    let (last, lines) = (args.end_line.map(NonZeroUsize::get), text.lines().count().max(1));
+    let (last, lines) = (args.end_line.map(NonZeroUsize::get), document.line_count().max(1));
     if first > lines {
         return Err(Error::invalid(format!("`start_line` is {first}, but the document has {lines} lines")));
     }
@@ -231,10 +238,10 @@ fn span(args: &Read, body: &Body, blank_lines: usize) -> Result<Range<usize>> {
     if last.is_some_and(|last| last <= blank_lines) {
         return Err(Error::invalid(format!("this piece of its file starts at line {}", blank_lines + 1)));
     }
-    let after_lines = |count: usize| text.split_inclusive('\n').take(count).map(str::len).sum::<usize>();
+    let after_lines = |count| document.after_lines(count);
     let mut span = after_lines(blank_lines.max(first - 1))..last.map_or(text.len(), after_lines);
     if let Some(page) = args.page.map(NonZeroUsize::get) {
-        let pages = &body.page_starts;
+        let pages = &document.body.page_starts;
         let start = *pages.get(page - 1).ok_or_else(|| match pages.len() {
             0 => Error::invalid("`page` is given, but this document has no pages; use `start_line` and `end_line`"),
             count => Error::invalid(format!("`page` is {page}, but the document has {count} pages")),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{Documents, Head, Root, folded, shown_source};
-use pincite_shared::shelf::{Shelf, is_below};
+use pincite_shared::catalog::{Documents, Head, Revision, Root, folded, shown_source};
+use pincite_shared::shelf::{Memo, Shelf, is_below};
 use pincite_shared::{Collection, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,10 @@ use crate::indexer::Indexer;
 /// The most metadata keys, and the most values of each key.
 const MAX_KEYS: usize = 30;
 const MAX_METADATA_VALUES: usize = 20;
+
+/// The listings that were made last, so that a page of one costs no more than its own length.
+static LISTINGS: Memo<Revision, Arc<Listing>> = Memo::new(32 << 20);
+const LISTED_BYTES: usize = 200;
 
 /// What the knowledge base holds.
 #[derive(Serialize, JsonSchema)]
@@ -39,13 +43,13 @@ pub(super) struct Sources {
 }
 
 /// How many documents have this root, category, tag or value.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct DocumentCount {
     name: String,
     documents: usize,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 struct ListedDocument {
     source: String,
     /// The agent that put it, if it is in no file.
@@ -87,13 +91,76 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// The commonest values. `truncated` is set if there are more.
-    fn top(self, limit: usize, truncated: &mut bool) -> Vec<DocumentCount> {
+    fn commonest_first(self) -> Vec<DocumentCount> {
         let mut counts: Vec<_> = self.0.into_values().collect();
         counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        *truncated |= counts.len() > limit;
-        counts.into_iter().take(limit).map(|(name, documents)| DocumentCount { name: name.into(), documents }).collect()
+        counts.into_iter().map(|(name, documents)| DocumentCount { name: name.into(), documents }).collect()
     }
+}
+
+/// All that there is to say of the documents that match, whatever the page.
+struct Listing {
+    documents: Vec<ListedDocument>,
+    by_root: BTreeMap<String, usize>,
+    categories: Vec<DocumentCount>,
+    tags: Vec<DocumentCount>,
+    metadata: BTreeMap<String, Vec<DocumentCount>>,
+    is_metadata_cut: bool,
+}
+
+impl Listing {
+    fn of(mut heads: Vec<Head>) -> Self {
+        heads.sort_by(|a, b| (shown_source(&a.source), a.author()).cmp(&(shown_source(&b.source), b.author())));
+        let (mut categories, mut tags, mut metadata) =
+            (Tally::default(), Tally::default(), BTreeMap::<_, Tally>::new());
+        let mut by_root = BTreeMap::new();
+        for Head { fields, root, .. } in &heads {
+            *by_root.entry(root.clone()).or_default() += 1;
+            categories.add(&fields.category);
+            tags.add(&fields.tags);
+            for (key, values) in &fields.metadata {
+                metadata.entry(key.as_str()).or_default().add(values);
+            }
+        }
+        let is_metadata_cut = metadata.len() > MAX_KEYS || metadata.values().any(|it| it.0.len() > MAX_METADATA_VALUES);
+        // The keys with the fewest values make the most useful filters.
+        let mut metadata = Vec::from_iter(metadata);
+        metadata.sort_by_key(|(_, values)| values.0.len());
+        let top = |values: Tally| values.commonest_first().drain(..).take(MAX_METADATA_VALUES).collect();
+        let listed = |head: &Head| ListedDocument {
+            source: shown_source(&head.source).into(),
+            author: head.author().map(Into::into),
+            visibility: head.access.as_ref().filter(|it| !it.is_public()).map(|it| it.visibility.to_string()),
+            title: head.fields.title.clone(),
+        };
+        Self {
+            documents: heads.iter().map(listed).collect(),
+            by_root,
+            categories: categories.commonest_first(),
+            tags: tags.commonest_first(),
+            metadata: metadata.into_iter().take(MAX_KEYS).map(|(key, values)| (key.to_owned(), top(values))).collect(),
+            is_metadata_cut,
+        }
+    }
+}
+
+/// The heads that match. Only the roots that `prefixes` lead into are read.
+fn matching(shelf: Shelf, roots: &[Root], prefixes: &[String], args: &List) -> Result<Vec<Head>> {
+    let mut heads = shelf.heads(if prefixes.is_empty() && !args.put { Documents::All } else { Documents::Put })?;
+    for Root { name, .. } in roots.iter().filter(|_| !args.put) {
+        if prefixes.iter().any(|prefix| is_below(prefix, std::slice::from_ref(name))) {
+            heads.extend(shelf.heads(Documents::OfRoot(name))?);
+        }
+    }
+    // A tag includes those below it, as `home` does `home/kitchen`.
+    let is_within = |own: &str, wanted: &str| (folded(own) + "/").starts_with(&(folded(wanted) + "/"));
+    let List { category, tag, .. } = args;
+    heads.retain(|Head { source, fields, .. }| {
+        is_below(shown_source(source), prefixes)
+            && category.as_ref().is_none_or(|wanted| fields.category.iter().any(|own| folded(own) == folded(wanted)))
+            && tag.as_ref().is_none_or(|wanted| fields.tags.iter().any(|own| is_within(own, wanted)))
+    });
+    Ok(heads)
 }
 
 pub(super) fn list(
@@ -104,61 +171,29 @@ pub(super) fn list(
     let List { source_prefix: prefix, category, tag, .. } = args;
     let (only_put, offset, limit) = (args.put, args.offset.unwrap_or(0), args.limit);
     let lists_documents = prefix.is_some() || category.is_some() || tag.is_some() || only_put || args.offset.is_some();
-    let (roots, prefixes, mut heads): (_, _, Vec<Head>) = collection.store().read(|catalog| {
+    let (roots, all) = collection.store().read(|catalog| {
         collection.stamp(catalog)?;
         let shelf = Shelf { catalog, viewer };
-        Ok((shelf.roots()?, shelf.prefixes(prefix.as_deref().unwrap_or_default())?, shelf.heads(Documents::All)?))
+        let roots = shelf.roots()?;
+        let listing = LISTINGS.recall(shelf, &format!("{:?}", (prefix, category, tag, only_put)), || {
+            let heads = matching(shelf, &roots, &shelf.prefixes(prefix.as_deref().unwrap_or_default())?, args)?;
+            let bytes = heads.len() * LISTED_BYTES;
+            Ok((Arc::new(Listing::of(heads)), bytes))
+        })?;
+        Ok((roots, listing))
     })?;
-    // A tag includes those below it, as `home` does `home/kitchen`.
-    let is_within = |own: &str, wanted: &str| (folded(own) + "/").starts_with(&(folded(wanted) + "/"));
-    heads.retain(|Head { source, fields, put, .. }| {
-        is_below(shown_source(source), &prefixes)
-            && category.as_ref().is_none_or(|wanted| fields.category.iter().any(|own| folded(own) == folded(wanted)))
-            && tag.as_ref().is_none_or(|wanted| fields.tags.iter().any(|own| is_within(own, wanted)))
-            && (put.is_some() || !only_put)
-    });
-    heads.sort_by(|a, b| (shown_source(&a.source), a.author()).cmp(&(shown_source(&b.source), b.author())));
-    let (mut categories, mut tags, mut metadata) = (Tally::default(), Tally::default(), BTreeMap::<_, Tally>::new());
-    for fields in heads.iter().map(|head| &head.fields) {
-        categories.add(&fields.category);
-        tags.add(&fields.tags);
-        for (key, values) in &fields.metadata {
-            metadata.entry(key.as_str()).or_default().add(values);
-        }
-    }
-    let mut truncated = metadata.len() > MAX_KEYS;
-    // The keys with the fewest values make the most useful filters.
-    let mut metadata = Vec::from_iter(metadata);
-    metadata.sort_by_key(|(_, values)| values.0.len());
-    let metadata = metadata
-        .into_iter()
-        .take(MAX_KEYS)
-        .map(|(key, values)| (key.to_owned(), values.top(MAX_METADATA_VALUES, &mut truncated)));
-    let metadata: BTreeMap<_, _> = metadata.collect();
-    let root = |root: Root| DocumentCount {
-        documents: heads.iter().filter(|head| head.root == root.name).count(),
-        name: root.name,
-    };
-    let listed = |head: &Head| ListedDocument {
-        source: shown_source(&head.source).into(),
-        author: head.author().map(Into::into),
-        visibility: head
-            .access
-            .as_ref()
-            .filter(|access| !access.is_public())
-            .map(|access| access.visibility.to_string()),
-        title: head.fields.title.clone(),
-    };
-    let next_offset = Some(offset + limit).filter(|next| lists_documents && *next < heads.len());
+    let root = |Root { name, .. }| DocumentCount { documents: all.by_root.get(&name).copied().unwrap_or(0), name };
+    let top = |counts: &[DocumentCount]| counts.iter().take(limit).cloned().collect();
+    let next_offset = Some(offset + limit).filter(|next| lists_documents && *next < all.documents.len());
     Ok(Sources {
-        document_count: heads.len(),
+        document_count: all.documents.len(),
         roots: roots.into_iter().map(root).collect(),
-        categories: categories.top(limit, &mut truncated),
-        tags: tags.top(limit, &mut truncated),
-        metadata,
-        documents: lists_documents.then(|| heads.iter().skip(offset).take(limit).map(listed).collect()),
+        categories: top(&all.categories),
+        tags: top(&all.tags),
+        metadata: all.metadata.clone(),
+        documents: lists_documents.then(|| all.documents.iter().skip(offset).take(limit).cloned().collect()),
         next_offset,
-        truncated: truncated || next_offset.is_some(),
+        truncated: all.is_metadata_cut || all.categories.len().max(all.tags.len()) > limit || next_offset.is_some(),
         message: indexer.seen_by(collection, viewer).remark(),
     })
 }

@@ -71,7 +71,7 @@ const FATES = {
   dunnart: {
     name: "deleted",
     change: (file) => rmSync(sandbox.path(file)),
-    says: "no other document has the cited text",
+    says: "has not moved to another",
   },
 };
 
@@ -134,6 +134,26 @@ for (const [animal, { name, change, says, at }] of Object.entries(FATES)) {
     );
   });
 }
+
+test("each of two hits with the same words opens its own page, and a changed row is said to have changed", async () => {
+  const twin = ["the bandicoot forages at dusk along the creek and", "hides its nest under the thickest of the ferns."];
+  sandbox.write("more/twins.pdf", pdf([["First of all."], twin, ["Nothing here."], twin]));
+  sandbox.write("more/diary.csv", "day,bird,count\nMonday,heron,3\nTuesday,currawong,5\n");
+  sandbox.ingest("more");
+  await visit(browser, asking("bandicoot forages"), async (page) => {
+    for (const place of ["page 4", "page 2"]) {
+      await page.locator(".hit", { hasText: `twins.pdf, ${place}` }).click();
+      await shows(page, ".pane .subtitle", place);
+    }
+    await page.goto(asking("currawong"));
+    await page.locator(".hit", { hasText: "currawong" }).click();
+    await shows(page, ".lines mark", "currawong");
+    sandbox.write("more/diary.csv", "day,bird,count\nMonday,heron,3\nTuesday,currawong,6\n");
+    sandbox.ingest("more");
+    await shows(page, ".pane .notice", "row has changed");
+    await shows(page, ".pane .lines", "count: 6");
+  });
+});
 
 test("an open source follows its watched file, and keeps the quote where it is", async () => {
   sandbox.write("watched/potoroo.md", guide("potoroo"));

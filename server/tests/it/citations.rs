@@ -32,18 +32,20 @@ fn a_quote_is_followed_through_edits_and_renames_but_not_into_hiding(backend: &B
     assert_eq!(place(&arguments), at("same", "docs/sleep.md", [5, 0, 6, 38]));
     let padded = json!({"source": "docs/sleep.md", "quote": format!(" \n{NAP}\n"), "start_line": 4});
     assert_eq!(place(&padded), place(&arguments));
-    save("docs/sleep.md", format!("# Sleep\n\n## Rests\n\nNew.\n\nÜbrigens: {}", NAP.replace('\n', " ")));
+    save("docs/sleep.md", format!("# Sleep\n\n## Naps\n\nNew.\n\nÜbrigens: {}", NAP.replace('\n', " ")));
     assert_eq!(place(&arguments), at("moved", "docs/sleep.md", [7, 10, 7, 91]));
+    save("docs/sleep.md", format!("# Sleep\n\n## Myths\n\n{NAP}\n"));
+    assert_eq!(place(&arguments), json!([null, "gone", "docs/sleep.md", null, null]));
     save("docs/sleep.md", "# Sleep\n".into());
     assert_eq!(place(&arguments), json!([null, "gone", "docs/sleep.md", null, null]));
 
     std::fs::remove_file(sandbox.path("docs/sleep.md")).unwrap();
     save("docs/other.md", "Nothing.".into());
-    sandbox.write("hidden/naps.md", NAP);
+    sandbox.write("hidden/naps.md", format!("# Sleep\n\n## Naps\n\n{NAP}\n"));
     sandbox.ingest(&["hidden", "--visibility", "private", "--agent", "ada"]);
     assert_eq!(place(&arguments), json!(["NOT_FOUND", null, null, null, null]));
     sandbox.ingest(&["hidden", "--visibility", "public", "--agent", "ada"]);
-    assert_eq!(place(&arguments), at("moved", "hidden/naps.md", [1, 0, 2, 38]));
+    assert_eq!(place(&arguments), at("moved", "hidden/naps.md", [5, 0, 6, 38]));
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 #[path = "../../../ingest/read/src/tests/packages.rs"]
 #[expect(dead_code, reason = "the readers' own tests use the rest")]
-mod packages;
+pub mod packages;
 #[path = "../../../ingest/read/src/tests/samples.rs"]
-mod samples;
+pub mod samples;
 
 use serde_json::{Value, json};
 

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use pincite_core::hash::hex_digest;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Access;
 use crate::document::shown_source;
+use crate::entry::Entry;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Citation {
@@ -30,6 +32,53 @@ pub struct Citation {
     /// Present if the document was not public. Others are not told of the citation, nor of what becomes of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub access: Option<Access>,
+    /// An earlier release took none. An [`Anchor`] may have it then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setting: Option<Setting>,
+}
+
+/// How cited lines stood in their document. It tells them from the same text elsewhere, and an edit from a move.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setting {
+    /// The fingerprint of the whole document, and how many of its lines that are not blank came before.
+    pub whole: String,
+    pub start: usize,
+    /// Hashes of the headings or the symbol above them, and of their indentation where that has a meaning.
+    pub scope: u32,
+    pub nesting: u32,
+    /// How often the same text stood earlier in that scope, and how often elsewhere in it at all.
+    pub twins: [usize; 2],
+    /// Whether any twin had the same line before it, and whether any had the same line after it.
+    pub shared: [bool; 2],
+    /// How often their two neighbours enclosed something else.
+    pub gaps: usize,
+    /// Whether so many passages had the sample that `copies` may lack some.
+    pub is_common: bool,
+    /// The keywords of a row, by which it is found after an edit has given it another source.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub row_terms: Vec<u32>,
+}
+
+/// The setting of a citation that has none of its own, taken when the cited version was about to go.
+#[derive(Serialize, Deserialize)]
+pub struct Anchor {
+    pub key: String,
+    pub setting: Setting,
+}
+
+impl Anchor {
+    pub fn key_of(citation: &Citation) -> String {
+        hex_digest(&[&citation.document, &citation.to_string()])
+    }
+}
+
+impl Entry for Anchor {
+    const KIND: &'static str = "anchor";
+
+    fn key(&self) -> String {
+        self.key.clone()
+    }
 }
 
 impl fmt::Display for Citation {

@@ -19,7 +19,7 @@ pub struct Draft {
     pub chunks: Vec<Chunk>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     pub source: String,
     /// The source of its file, which differs for a record.

@@ -130,6 +130,9 @@ pub struct FileRecord {
     /// When format 1 or 2 last stored a document of it. A link that is older is the one that it was read through.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stored_ms: Option<u64>,
+    /// When the run started that first found it. An earlier release did not record that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_ms: Option<i64>,
 }
 
 impl Entry for FileRecord {

@@ -69,7 +69,10 @@ pub enum NoteField {
     Visibility(String),
     Tag(String),
     Parent(i64),
-    HasSources,
+    /// It cites a document with the same last part of its source, which holds in every checkout of a project.
+    Cites(String),
+    /// One of its citations keeps this line, as its sample or its landmark.
+    Keeps(String),
 }
 
 impl Note {
@@ -93,8 +96,15 @@ impl Note {
         ];
         fields.extend(self.tags.iter().cloned().map(NoteField::Tag));
         fields.extend(self.parent_knowledge_id.map(NoteField::Parent));
-        fields.extend((!self.sources.is_empty()).then_some(NoteField::HasSources));
         fields
+    }
+
+    /// The fields by which it is found from a document. Its chunks do not have them.
+    pub fn source_fields(&self) -> impl Iterator<Item = NoteField> {
+        self.sources.iter().flat_map(|Citation { source, sample, landmark, .. }| {
+            let lines = [sample, landmark].into_iter().filter(|line| !line.is_empty());
+            lines.cloned().map(NoteField::Keeps).chain([NoteField::Cites(source.clone())])
+        })
     }
 
     /// The chunk of these bytes of its body, without terms or vectors.

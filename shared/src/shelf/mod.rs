@@ -1,10 +1,19 @@
 //! The documents and roots that one caller sees. Tools reach them only through this, so none can forget visibility.
 
+mod lines;
+mod memo;
 mod quote;
 mod repository;
+mod setting;
+mod text;
 
-pub use quote::{MIN_FOLLOWED_BYTES, occurrences, sample_of};
+use std::sync::Arc;
+
+pub use lines::{Lines, fingerprint};
+pub use memo::Memo;
+pub use quote::{CHUNKS_TRIED, MIN_FOLLOWED_BYTES, occurrences, resembles, sample_of};
 pub use repository::is_below;
+pub use text::Text;
 
 use crate::access::Viewer;
 use crate::catalog::{
@@ -13,6 +22,12 @@ use crate::catalog::{
 use crate::document::Body;
 use crate::store::Catalog;
 use crate::{Error, Result};
+
+/// A shorter document is read again as quickly as it is looked up.
+const MIN_KEPT_BYTES: usize = 32 << 10;
+
+/// The long documents that were read last, so that reading on in one does not cost its whole length each time.
+static LONG: Memo<(), Arc<Text>> = Memo::new(32 << 20);
 
 #[derive(Clone, Copy)]
 pub struct Shelf<'a> {
@@ -79,6 +94,20 @@ impl Shelf<'_> {
         Ok(self.catalog.document(stored)?.filter(|(head, _)| self.sees(head)))
     }
 
+    /// The same, shared with the calls that read it before.
+    pub fn open(&self, stored: &str) -> Result<Option<Arc<Text>>> {
+        if let Some(text) = LONG.get(stored, |()| true)
+            && self.heads_of([stored].into_iter())?.contains(&text.head)
+        {
+            return Ok(Some(text));
+        }
+        let text = self.read(stored)?.map(|(head, body)| Arc::new(Text::new(head, body)));
+        if let Some(text) = text.as_ref().filter(|text| text.body.text.len() >= MIN_KEPT_BYTES) {
+            LONG.keep(stored.into(), (), text.clone(), text.body.text.len());
+        }
+        Ok(text)
+    }
+
     /// Those of the documents under these sources that are still there, in order.
     pub fn read_all<'s>(&self, stored: impl Iterator<Item = &'s String>) -> Result<Vec<(Head, Body)>> {
         let mut documents = self.catalog.documents(stored)?;
@@ -100,8 +129,8 @@ impl Shelf<'_> {
         [is_bound, !is_bound].map(|is_bound| put_source(author, is_bound, source))
     }
 
-    fn read_first(&self, stored: impl IntoIterator<Item = String>) -> Result<Option<(Head, Body)>> {
-        stored.into_iter().find_map(|stored| self.read(&stored).transpose()).transpose()
+    fn read_first(&self, stored: impl IntoIterator<Item = String>) -> Result<Option<Arc<Text>>> {
+        stored.into_iter().find_map(|stored| self.open(&stored).transpose()).transpose()
     }
 
     /// What else a document may be stored under.
@@ -115,11 +144,11 @@ impl Shelf<'_> {
     /// The document that a caller means by `source`: a file's, however its accents are written and whatever an upgrade
     /// made of it; or else one that was put, by `author`, by the caller, or by the only one who put one there;
     /// or else the file that has this path in its repository. With `./` first it can only be a path.
-    pub fn resolve(&self, source: &str, author: Option<&str>) -> Result<Option<(Head, Body)>> {
+    pub fn resolve(&self, source: &str, author: Option<&str>) -> Result<Option<Arc<Text>>> {
         if let Some(author) = author {
             return self.read_first(self.put_sources(author, source));
         }
-        if let Some(found) = self.read(source)? {
+        if let Some(found) = self.open(source)? {
             return Ok(Some(found));
         }
         let others = self.aliases(source)?.into_iter().chain(self.put_sources(&self.viewer.agent, source));
@@ -133,9 +162,9 @@ impl Shelf<'_> {
                     let heads = self.heads_of(all.iter().map(String::as_str))?;
                     Ok(all.into_iter().find(|source| heads.iter().any(|head| head.source == *source)))
                 };
-                self.source_by_path(source, stored)?.map_or(Ok(None), |source| self.read(&source))
+                self.source_by_path(source, stored)?.map_or(Ok(None), |source| self.open(&source))
             }
-            [only] => self.read(&only.source),
+            [only] => self.open(&only.source),
             _ => {
                 Err(Error::invalid("several agents have put a document under this source; give the hit's `author` too"))
             }

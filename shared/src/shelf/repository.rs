@@ -1,10 +1,11 @@
 //! A file's `path` in its project or repository, and the sources that such a path stands for.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::Shelf;
+use super::text::Text;
 use crate::catalog::{Condition, Documents, Filter, Head, Kind, Root, composed, parts};
-use crate::document::Body;
 use crate::{Code, Error, Result};
 
 impl Shelf<'_> {
@@ -52,7 +53,7 @@ impl Shelf<'_> {
     }
 
     /// As [`Shelf::resolve`]. Of an imported file's several pieces, it gives the last that starts at or before `line`.
-    pub fn resolve_at(&self, source: &str, author: Option<&str>, line: Option<i64>) -> Result<Option<(Head, Body)>> {
+    pub fn resolve_at(&self, source: &str, author: Option<&str>, line: Option<i64>) -> Result<Option<Arc<Text>>> {
         let (refusal, line) = match (self.resolve(source, author), line) {
             (Err(refusal), Some(line)) if refusal.code() == Code::NotFound => (refusal, line.max(0) as usize),
             (outcome, _) => return outcome,
@@ -62,7 +63,7 @@ impl Shelf<'_> {
         pieces.retain(|head| is_one_file && head.imported.is_some() && head.blank_lines() < line);
         let nearest = pieces.iter().map(Head::blank_lines).max();
         pieces.retain(|head| Some(head.blank_lines()) == nearest);
-        if let [only] = &pieces[..] { self.read(&only.source) } else { Err(refusal) }
+        if let [only] = &pieces[..] { self.open(&only.source) } else { Err(refusal) }
     }
 
     /// The source of the one record, or imported point, that these files have.

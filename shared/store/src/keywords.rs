@@ -145,7 +145,8 @@ pub(crate) fn of_note_field(field: &NoteField) -> Keyword {
         NoteField::Visibility(name) => ("visibility", folded(name)),
         NoteField::Tag(tag) => ("tag", folded(tag)),
         NoteField::Parent(id) => ("parent", id.to_string()),
-        NoteField::HasSources => ("has sources", String::new()),
+        NoteField::Cites(source) => ("cites", folded(source.rsplit('/').next().unwrap_or_default())),
+        NoteField::Keeps(line) => ("keeps", line.clone()),
     };
     Keyword::of(&["note", name, &text])
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use pincite_catalog::access::{Sort, Viewer};
-use pincite_catalog::{Chunk, Event, Generation, Kind, Lane, Note, NoteFilter, Revision};
+use pincite_catalog::{Chunk, Event, Generation, Kind, Lane, Note, NoteField, NoteFilter, Revision};
 use pincite_core::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +63,7 @@ fn visible(viewer: &Viewer, filter: &NoteFilter) -> Rows {
 /// An archived note is for no audience.
 fn row(note: &Note) -> Row {
     let mut keywords = vec![any_note()];
+    keywords.extend(note.source_fields().map(|field| keywords::of_note_field(&field)));
     if !note.archived {
         keywords.extend(note.fields().iter().map(keywords::of_note_field).chain([live()]));
         keywords.extend(audiences_of(Some(&note.access())));
@@ -122,6 +123,12 @@ impl Catalog<'_> {
     /// Every note, hidden and archived ones too, newest first.
     pub fn all_notes(&self) -> Result<Vec<Note>> {
         newest_first(&self.0.list(&Rows::with_any([any_note()]), None)?)
+    }
+
+    /// Every note that may cite one of these documents, hidden and archived ones too.
+    pub fn notes_citing<'s>(&self, sources: impl IntoIterator<Item = &'s str>) -> Result<Vec<Note>> {
+        let any_of = sources.into_iter().map(|source| keywords::of_note_field(&NoteField::Cites(source.into())));
+        newest_first(&self.0.list(&Rows::with_any(any_of), None)?)
     }
 
     pub fn count_all_notes(&self) -> Result<usize> {
