@@ -11,6 +11,7 @@ use crate::embed::{Embedder, Endpoint, Loader, ModelSpec, Patience, Tokens};
 use crate::hash::{hex_digest, token};
 use crate::lock::FileLock;
 use crate::process::write_atomically;
+use crate::queries::{Queries, SharedQueries};
 use crate::signals::Signals;
 use crate::store::{Catalog, Store};
 use crate::{Error, Result, Settings};
@@ -26,6 +27,7 @@ pub struct Collection {
     machine: OnceLock<String>,
     patience: Patience,
     signals: Signals,
+    pub(crate) queries: Queries,
     /// The stamp of the last search and the time of its answer, which spare the next one a request.
     last_stamp: Mutex<Option<(Stamp, Instant)>>,
 }
@@ -43,6 +45,7 @@ impl Collection {
             machine: OnceLock::new(),
             patience: Patience::Unlimited,
             signals: Signals::default(),
+            queries: Queries::default(),
             last_stamp: Mutex::default(),
         })
     }
@@ -79,6 +82,11 @@ impl Collection {
     /// The model's tokenizer, or why it cannot be had in time.
     pub fn tokens(&self, model: &ModelSpec) -> Result<Arc<Tokens>> {
         self.loader.tokens(model, self.patience)
+    }
+
+    /// For a call that searches for one query several times, to hold while it does.
+    pub fn share_queries(&self) -> Arc<SharedQueries> {
+        self.queries.share()
     }
 
     pub(crate) fn patience(&self) -> Patience {

@@ -6,6 +6,7 @@
 
 pub mod backfill;
 mod collection;
+mod queries;
 pub mod search;
 pub mod shelf;
 mod signals;
@@ -15,3 +16,4 @@ pub use pincite_catalog::{self as catalog, access};
 pub use pincite_core::{Code, Error, ErrorKind, Result, Settings, document, hash, lexical, lock, process, value};
 pub use pincite_model as embed;
 pub use pincite_store as store;
+pub use queries::SharedQueries;

@@ -59,9 +59,7 @@ impl Http {
         let secrets = secrets.collect::<Result<Vec<_>>>()?;
         let mut serve = rig.command("pincite", &data)?;
         let mut server = Process::start(serve.args(["serve", "--http", "127.0.0.1:0", "--tokens"]).arg(&tokens))?;
-        let url = wait_for(&mut server, "the server did not start", |server| {
-            Some(server.log().split_once("Listening on ")?.1.split_once('\n')?.0.to_owned())
-        })?;
+        let url = address(&mut server)?;
         let client = |(number, secret): (usize, &String)| Asker::new(&url, secret, number % 2 == 0, &texts);
         let askers: Vec<Asker> = secrets.iter().enumerate().map(client).collect();
         wait_for(&mut server, "the server did not load its model", |_| {
@@ -193,6 +191,13 @@ fn token(rig: &Rig, data: &Path, file: &Path, number: usize) -> Result<String> {
         return Err(Error::unavailable(String::from_utf8_lossy(&output.stderr)));
     }
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+/// The URL of a server, once it listens.
+pub(super) fn address(server: &mut Process) -> Result<String> {
+    wait_for(server, "the server did not start", |server| {
+        Some(server.log().split_once("Listening on ")?.1.split_once('\n')?.0.to_owned())
+    })
 }
 
 /// Polls until `probe` gives something, or fails with the process's log.

@@ -19,6 +19,7 @@ mod project;
 mod rig;
 mod search;
 mod tables;
+mod tools;
 mod usage;
 mod vectors;
 mod watch;
@@ -76,6 +77,8 @@ enum Subject {
     Watch(watch::Watch),
     /// A grouped sum over a long log, cold and warm, and how its time and memory grow with the rows
     Tables(tables::Tables),
+    /// Every tool but the searches, through MCP, REST and the command line, at a usual size and at ten times it
+    Tools(tools::Tools),
 }
 
 impl Bench {
@@ -99,6 +102,7 @@ impl Bench {
             Some(Subject::Editor(editor)) => editor.run(&rig)?,
             Some(Subject::Watch(watch)) => watch.run(&rig)?,
             Some(Subject::Tables(tables)) => tables.run(&rig)?,
+            Some(Subject::Tools(tools)) => tools.run(&rig)?,
         };
         let machine = format!("{}, {} cores, {}", usage::processor(), cores(), std::env::consts::OS);
         let peer = rig.peer.as_ref().map(|peer| peer.name.as_str());

@@ -12,10 +12,10 @@ use super::generated::Words;
 use super::{Client, Figure, Rig, Timings};
 
 /// The first notes are one task, in which each is the parent of the next.
-const CHAIN_NOTES: usize = 1000;
+pub(super) const CHAIN_NOTES: usize = 1000;
 
 /// The rest are tasks of this size, each a binary tree.
-const TASK_NOTES: usize = 50;
+pub(super) const TASK_NOTES: usize = 50;
 const BODY_WORDS: usize = 40;
 const TAGS: usize = 40;
 const WARM_UP_CALLS: usize = 3;
@@ -127,16 +127,16 @@ fn fill(rig: &Rig, data: &Path, words: &Words, count: usize) -> Result<()> {
     Ok(())
 }
 
-fn id(number: usize) -> usize {
+pub(super) fn id(number: usize) -> usize {
     100_000_000_000_000 + number
 }
 
-fn task(number: usize) -> String {
+pub(super) fn task(number: usize) -> String {
     format!("TASK-{}", number.checked_sub(CHAIN_NOTES).map_or(0, |later| 1 + later / TASK_NOTES))
 }
 
 /// A line of the dump.
-fn note(words: &Words, number: usize) -> Value {
+pub(super) fn note(words: &Words, number: usize) -> Value {
     let (parent, visibility) = match number.checked_sub(CHAIN_NOTES).map(|later| later % TASK_NOTES) {
         None => (number.checked_sub(1), "public"),
         Some(0) => (None, "public"),

@@ -47,7 +47,7 @@ impl Project {
         let (words, symbols) = (Words::load()?, self.symbols as usize);
         let (folder, data) = self.prepare(rig, &words)?;
         let mut client = rig.serve(&data, &["--project", &folder.to_string_lossy()])?;
-        let chunks = wait_until_indexed(&mut client)?;
+        let chunks = wait_until_indexed(&mut |tool, arguments| client.call(tool, arguments))?;
         if chunks < symbols {
             return Err(Error::unavailable(format!("the index has only {chunks} chunks of code")));
         }
@@ -112,7 +112,7 @@ fn measure(client: &mut Client, (tool, variant, arguments, expected): Case, call
 
 /// Ingests the project with made-up vectors. A text that has one of the topics lies near that topic's real vector, so
 /// that searches have hits to return.
-fn fill(rig: &Rig, data: &Path, folder: &Path) -> Result<()> {
+pub(super) fn fill(rig: &Rig, data: &Path, folder: &Path) -> Result<()> {
     let mut settings = Settings::default();
     settings.data = Some(data.to_string_lossy().into_owned());
     settings.project = Some(folder.to_string_lossy().into_owned());
@@ -138,11 +138,11 @@ fn fill(rig: &Rig, data: &Path, folder: &Path) -> Result<()> {
 }
 
 /// Waits for the server's own first pass over the files and for its model. Gives the number of chunks of code.
-fn wait_until_indexed(client: &mut Client) -> Result<usize> {
+pub(super) fn wait_until_indexed(call: &mut dyn FnMut(&str, &Value) -> Result<Value>) -> Result<usize> {
     let deadline = Instant::now() + Duration::from_mins(5);
     loop {
-        let index = client.call("get_project_state", &json!({}))?["index"].take();
-        if index["status"] == "ready" && client.call("search_code", &json!({"query": TOPICS[0]}))?["degraded"] != true {
+        let index = call("get_project_state", &json!({}))?["index"].take();
+        if index["status"] == "ready" && call("search_code", &json!({"query": TOPICS[0]}))?["degraded"] != true {
             return Ok(index["code_chunks"].as_u64().unwrap_or(0) as usize);
         }
         if Instant::now() > deadline {

@@ -21,7 +21,7 @@ pub(super) fn record(
     if replaced.is_empty() && removals.is_empty() {
         return Ok(());
     }
-    anchor(catalog, replaced.iter().chain(removals).map(|head| (&*head.source, head)).collect())?;
+    anchor(catalog, &replaced.iter().chain(removals).map(|head| (&*head.source, head)).collect())?;
 
     let is_whole_file = |head: &Head| head.source == head.file && head.imported.is_none();
     let (deleted, removed): (Vec<&Head>, Vec<&Head>) = removals.iter().partition(|head| head.put.is_some());
@@ -65,7 +65,7 @@ fn with_twins(mut loss: Loss, old: &Lines, new: &Lines) -> Loss {
 }
 
 /// Takes the settings that citations by an earlier release lack, while the cited version is still there.
-fn anchor(catalog: Catalog, going: HashMap<&str, &Head>) -> Result<()> {
+fn anchor(catalog: Catalog, going: &HashMap<&str, &Head>) -> Result<()> {
     let notes: Vec<Note> = catalog.notes_citing(going.keys().copied())?;
     let mut by_source = BTreeMap::<&str, Vec<_>>::new();
     for citation in notes.iter().flat_map(|note| &note.sources).filter(|citation| citation.setting.is_none()) {

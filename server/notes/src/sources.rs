@@ -62,7 +62,7 @@ impl CitedText for Citation {
         self.lines.is_none() || scope.is_none_or(|scope| own.lines().scopes.contains(&scope))
     }
 
-    fn is_new_in(&self, shelf: Shelf, origin: &Origin, head: &Head, first_ms: Option<i64>) -> Result<bool> {
+    fn is_new_in(&self, visible: Shelf, origin: &Origin, head: &Head, first_ms: Option<i64>) -> Result<bool> {
         let came_as_it_went = origin.loss.removed_ms.is_some() && first_ms >= origin.loss.removed_ms;
         // A copy that outlives its edited original is still not what was cited.
         let was_edited_since =
@@ -71,7 +71,7 @@ impl CitedText for Citation {
         // A copy that has gone may be this document, under another name.
         Ok(!self.copies.contains(&head.source)
             && (came_as_it_went || !was_edited_since && !is_common)
-            && shelf.heads_of(self.copies.iter().map(String::as_str))?.len() == self.copies.len())
+            && visible.heads_of(self.copies.iter().map(String::as_str))?.len() == self.copies.len())
     }
 
     fn is_reread(&self, visible: Shelf, source: &str) -> Result<bool> {
@@ -184,9 +184,9 @@ impl<'a> Library<'a> {
         if self.digests.get(source) == Some(&citation.document) {
             return Ok(Whereabouts::At { source: source.clone(), lines: *lines, bytes: None, has_moved: false });
         }
-        let shelf = self.shelf;
-        let revision = *self.revision.insert(self.revision.map_or_else(|| shelf.catalog.documents_revision(), Ok)?);
-        VERDICTS.recall_at(shelf, revision, &format!("{citation:?}"), || {
+        let visible = self.shelf;
+        let revision = *self.revision.insert(self.revision.map_or_else(|| visible.catalog.documents_revision(), Ok)?);
+        VERDICTS.recall_at(visible, revision, &format!("{citation:?}"), || {
             let (own, citation) = (self.own(citation)?, self.settled(citation)?);
             Ok((self.follower.find(&*citation, &own)?, own.len()))
         })

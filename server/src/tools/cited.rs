@@ -154,8 +154,8 @@ impl CitedText for Quote {
     }
 
     /// The occurrence under the hit's title that is on its line, or else the only one.
-    fn place_in(&self, shelf: Shelf, document: &Text, is_own: bool) -> Result<Option<Whereabouts>> {
-        let (loss, body) = (shelf.catalog.get::<Loss>(&Loss::key_of(&document.head.file))?, &document.body);
+    fn place_in(&self, visible: Shelf, document: &Text, is_own: bool) -> Result<Option<Whereabouts>> {
+        let (loss, body) = (visible.catalog.get::<Loss>(&Loss::key_of(&document.head.file))?, &document.body);
         let is_on_its_line = |bytes: &Range<usize>| {
             let page = body.page_starts.partition_point(|start| *start <= bytes.start);
             self.line == Some(document.line_of(bytes.start)) && self.page.is_none_or(|own| page == 0 || own == page)

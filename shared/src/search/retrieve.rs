@@ -98,7 +98,9 @@ impl Collection {
 
         let embed = |model: &ModelSpec| match method {
             Method::Keywords => Ok(vec![Vec::new(); phrasings.len()]),
-            _ => self.embedder(model)?.embed(Role::Query, phrasings),
+            _ => self
+                .queries
+                .vectors(&model.fingerprint, phrasings, || self.embedder(model)?.embed(Role::Query, phrasings)),
         };
         let (mut model, mut second_fault) = (stamp.model.clone(), None);
         let vectors = self.checked(stamp.clone()).and_then(|checked| {

@@ -42,19 +42,19 @@ impl<Version, Value: Clone> Memo<Version, Value> {
 
 impl<Value: Clone> Memo<Revision, Value> {
     /// What `make` gave this caller for `name`, if no document has changed since. It gives a value and its bytes.
-    pub fn recall(&self, shelf: Shelf, name: &str, make: impl FnOnce() -> Result<(Value, usize)>) -> Result<Value> {
-        self.recall_at(shelf, shelf.catalog.documents_revision()?, name, make)
+    pub fn recall(&self, visible: Shelf, name: &str, make: impl FnOnce() -> Result<(Value, usize)>) -> Result<Value> {
+        self.recall_at(visible, visible.catalog.documents_revision()?, name, make)
     }
 
     /// The same, for a caller that has read the documents' revision.
     pub fn recall_at(
         &self,
-        shelf: Shelf,
+        visible: Shelf,
         revision: Revision,
         name: &str,
         make: impl FnOnce() -> Result<(Value, usize)>,
     ) -> Result<Value> {
-        let name = format!("{:?} {name}", shelf.viewer);
+        let name = format!("{:?} {name}", visible.viewer);
         if let Some(value) = self.get(&name, |known| *known == revision) {
             return Ok(value);
         }

@@ -154,7 +154,7 @@ pub(super) fn search(view: &View, caller: &Caller, call: &AsAgent<Ask>) -> Resul
 
 fn gather(view: &View, request: &Request, editor: impl FnOnce() -> Option<UnityEditor>) -> Result<TaskContext> {
     let (query, file_path) = (request.query, request.file_path.as_deref());
-    let index = Searcher::new(view);
+    let (index, _embedded_once) = (Searcher::new(view), view.project.collection.share_queries());
     let personas =
         (request.use_context || request.persona.is_some() || file_path.is_some()).then(|| Personas::load(view));
     let choice = personas.as_ref().and_then(|personas| {
