@@ -92,8 +92,7 @@ export function reader(wanted, isCode = false, remark = "") {
  * @param {Excerpt} found
  */
 function fate({ source, start_line }, { cited, ...found }) {
-  if (cited?.state === "gone" && found.row)
-    return notice("The cited row has changed or gone, so nothing is marked.");
+  if (cited?.state === "gone" && found.row) return notice("The cited row has changed or gone, so nothing is marked.");
   if (cited?.state === "gone") return notice("The cited text has changed or gone, so nothing is marked.");
   if (cited?.state === "unknown") return notice("This file is read differently now, so the cited lines are not known.");
   if (cited?.state !== "moved") return null;

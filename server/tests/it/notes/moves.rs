@@ -79,7 +79,7 @@ fn a_deleted_check_is_not_taken_for_its_twin() {
     let notes = ["a.py:2-3", "a.py:8-9", "b.txt:2-3", "b.txt:9-10"].map(|source| desk.note(&format!("docs/{source}")));
     let hits = desk.hits("search_code", "is_admin");
     desk.save(&[("a.py", &code("", CHECK)), ("b.txt", &steps("", CHECK))]);
-    assert_eq!(notes.map(|note| desk.fate(&note)), ["gone", "moved docs/a.py:6", "gone", "gone"]);
+    assert_eq!(notes.map(|note| desk.fate(&note)), ["gone", "moved docs/a.py:6", "gone", "moved docs/b.txt:5"]);
     assert_eq!([desk.fate(&hits[0]), desk.fate(&hits[1])], ["gone", "moved docs/a.py:5"]);
 }
 
