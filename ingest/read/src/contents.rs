@@ -4,7 +4,7 @@ use pincite_core::document::{Body, Document, Fields};
 use serde::{Deserialize, Serialize};
 
 /// The highest [`Format::reader_version`](crate::Format::reader_version).
-pub const READER_VERSION: u32 = 6;
+pub const READER_VERSION: u32 = 7;
 
 /// What a file holds.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -19,8 +19,11 @@ pub enum Format {
     Tsv,
     Html,
     Docx,
+    /// Word before 2007, and RTF, which is often saved under its name.
+    Doc,
     Odt,
     Pptx,
+    Odp,
     /// Excel, old or new, and OpenDocument.
     Workbook,
     Epub,
@@ -49,7 +52,9 @@ impl Format {
             "tsv" | "tab" => Self::Tsv,
             "html" | "htm" | "xhtml" => Self::Html,
             "docx" | "docm" | "dotx" => Self::Docx,
+            "doc" | "rtf" => Self::Doc,
             "odt" => Self::Odt,
+            "odp" => Self::Odp,
             "pptx" | "pptm" | "ppsx" => Self::Pptx,
             "xlsx" | "xlsm" | "xls" | "ods" => Self::Workbook,
             "epub" => Self::Epub,
@@ -67,6 +72,7 @@ impl Format {
         match self {
             Self::Code(CSharp | Rust | TypeScript | Tsx | JavaScript | Go) => 4,
             Self::Code(_) | Self::Lines => 5,
+            Self::Html | Self::Docx | Self::Odt | Self::Pptx | Self::Epub | Self::Notebook | Self::Mail => 7,
             _ => 6,
         }
     }
@@ -81,7 +87,9 @@ impl Format {
         match self {
             Self::Html
             | Self::Docx
+            | Self::Doc
             | Self::Odt
+            | Self::Odp
             | Self::Pptx
             | Self::Workbook
             | Self::Epub
@@ -107,8 +115,8 @@ impl Format {
     /// The size of the largest file that is read.
     pub fn max_bytes(self) -> u64 {
         match self {
-            Self::JsonLines | Self::Pdf | Self::Docx | Self::Odt | Self::Pptx | Self::Epub => 1024 * MIB,
-            Self::Json | Self::Csv | Self::Tsv | Self::Workbook | Self::Notebook | Self::Mail => 256 * MIB,
+            Self::JsonLines | Self::Pdf | Self::Docx | Self::Odt | Self::Pptx | Self::Odp | Self::Epub => 1024 * MIB,
+            Self::Json | Self::Csv | Self::Tsv | Self::Doc | Self::Workbook | Self::Notebook | Self::Mail => 256 * MIB,
             Self::Code(_) => 8 * MIB,
             _ => 64 * MIB,
         }
@@ -132,9 +140,9 @@ pub fn needs_converting(path: &Path) -> bool {
 
 fn conversion(path: &Path) -> Option<&'static str> {
     Some(match extension(path).as_str() {
-        "doc" | "rtf" | "pages" | "wpd" => "save it as .docx",
+        "pages" | "wpd" => "save it as .docx",
         "xlsb" | "numbers" => "save it as .xlsx",
-        "ppt" | "odp" => "save it as .pptx",
+        "ppt" => "save it as .pptx",
         "msg" | "mbox" => "save each message as .eml",
         "zip" | "gz" | "tgz" | "tar" | "bz2" | "xz" | "zst" | "7z" | "rar" => "unpack it first",
         "heic" | "avif" => "save it as .png, and add --pictures",

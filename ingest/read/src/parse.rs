@@ -6,7 +6,9 @@ use crate::contents::{Contents, ReadError};
 use crate::data::table::delimited;
 use crate::data::{json, records};
 use crate::format::Format;
-use crate::office::{docx, odt, pptx, workbook};
+use crate::office::archive::COMPOUND_FILE;
+use crate::office::slides::{odp, pptx};
+use crate::office::{doc, docx, odt, rtf, workbook};
 use crate::text::markdown::Dialect;
 use crate::text::{decode, lines, markdown, plain};
 use crate::web::{epub, html, mail, notebook};
@@ -25,7 +27,9 @@ pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Content
         Format::Tsv => decoded(bytes, |text| delimited::read(records::unfenced(&text), b'\t')),
         Format::Html => html::read(bytes),
         Format::Docx => docx::read(bytes),
+        Format::Doc => named_doc(bytes),
         Format::Odt => odt::read(bytes),
+        Format::Odp => odp::read(bytes),
         Format::Pptx => pptx::read(bytes),
         Format::Workbook => workbook::read(bytes),
         Format::Epub => epub::read(bytes),
@@ -35,6 +39,25 @@ pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Content
         Format::Pdf => pdf::read(bytes),
         Format::Picture => pdf::read_picture(bytes),
         Format::Code(language) => decoded(bytes, |text| code::read(path, language, text)),
+    }
+}
+
+/// Word opens any of these under the name `.doc`, so the programs that export for it write whichever is easiest.
+fn named_doc(bytes: &[u8]) -> Result<Contents, ReadError> {
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+    let start = String::from_utf8_lossy(&text[..text.len().min(1024)]).replace('\0', "").to_lowercase();
+    if bytes.starts_with(&COMPOUND_FILE) {
+        doc::read(bytes)
+    } else if bytes.starts_with(b"PK") {
+        docx::read(bytes)
+    } else if start.starts_with("{\\rtf") {
+        rtf::read(text)
+    } else if start.contains("mime-version:") {
+        mail::read(text)
+    } else if start.contains("<html") || start.contains("<!doctype html") {
+        html::read(bytes)
+    } else {
+        Err(ReadError::Skipped("it is neither a Word document nor RTF; save it as .docx, or as .txt".into()))
     }
 }
 

@@ -15,7 +15,7 @@ before(async () => {
   sandbox.write("mixed/otters.md", "# Otters\n\nThey float.\n");
   sandbox.write("mixed/.pinciteignore", "draft.md\n");
   sandbox.write("mixed/draft.md", "Unfinished.\n");
-  for (let at = 100; at < 330; at++) sandbox.write(`unread/${at}.doc`, "Old.");
+  for (let at = 100; at < 330; at++) sandbox.write(`unread/${at}.wpd`, "Old.");
   sandbox.write("secret/plan.md", "# Plan\n\nThe pangolin moves at dawn.\n");
   sandbox.ingest("docs", "mixed", "unread");
   sandbox.ingest("secret", "--visibility", "private", "--agent", "ada");
@@ -47,7 +47,7 @@ test("each root says what is new, stale, failed, skipped and ignored, and each f
     await inspect(page, "sources");
     await page.goto(`${url}/#/sources?files-unread=200`);
     await page.locator("[data-key=unread]").getByRole("link", { name: "Next" }).click();
-    await shows(page, "[data-key=unread]", /unread\/329\.doc.*221 to 230 of 230/);
+    await shows(page, "[data-key=unread]", /unread\/329\.wpd.*221 to 230 of 230/);
   }));
 
 test("the documents page, and follow the index without losing what is being typed", () =>

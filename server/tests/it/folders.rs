@@ -97,14 +97,14 @@ fn what_is_ignored_skipped_or_new_is_counted_with_its_reason() {
     sandbox.write("home/notes/saved_files/ad.html", "<p>Buy now.</p>");
     sandbox.write("home/notes/tax_files/form.md", "No page has this folder.");
     sandbox.write("home/notes/.draft.md", "Hidden.");
-    sandbox.write("home/notes/old.doc", "x");
+    sandbox.write("home/notes/old.wpd", "x");
     sandbox.write("home/notes/empty.md", "");
     sandbox.ingest(&["home/notes"]);
     assert_eq!(indexed(&sandbox, "notes"), ["a.md", "b.md", "deep/er/c.md", "saved.html", "tax_files/form.md"]);
     sandbox.write("home/notes/later.md", "Herons fish.");
     let root = root_status(&sandbox);
     assert_eq!((&root["new"], &root["skipped_count"]), (&json!(["notes/later.md"]), &json!(2)), "{root}");
-    assert!(reason(&root["skipped"], "notes/old.doc").contains(".docx"));
+    assert!(reason(&root["skipped"], "notes/old.wpd").contains(".docx"));
     let examples: Vec<&Value> = root["ignored"].as_array().unwrap().iter().map(|it| &it["example"]).collect();
     assert_eq!(examples, ["notes/.draft.md", "notes/saved_files"]);
     assert!(sandbox.run("pincite", &["status"]).stdout.contains("are new and not indexed (1)"));

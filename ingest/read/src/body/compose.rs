@@ -2,9 +2,9 @@
 
 use pincite_core::document::{Body, Fields, Locator};
 
-use super::loss;
 use super::outline::Outline;
 use super::words::one_line;
+use super::{links, loss};
 use crate::contents::Contents;
 use crate::pattern::pattern;
 
@@ -19,12 +19,14 @@ pub(crate) struct Composer {
 }
 
 impl Composer {
-    pub fn heading(&mut self, level: usize, name: &str) {
-        let name = one_line(name);
+    /// The addresses of a heading's links go below it, since every chunk under it repeats its name.
+    pub fn heading(&mut self, level: usize, words: &str) {
+        let name = one_line(&links::unlinked(words));
         if !name.is_empty() {
             let start = self.block(&format!("{} {name}", "#".repeat(level.clamp(1, 6))));
             self.outline.heading(&self.text, start..self.text.len() - 1, level, &name);
             self.first_heading.get_or_insert(name);
+            self.paragraph(&links::all(words).map(|(link, _)| one_line(link)).collect::<Vec<_>>().join("\n"));
         }
     }
 
@@ -92,7 +94,12 @@ impl Composer {
     }
 
     pub fn letters(&self) -> usize {
-        loss::letters(&self.text)
+        loss::letters(&links::unlinked(&self.text))
+    }
+
+    /// Whether it has the address of each link that `other` has.
+    pub fn has_links_of(&self, other: &Self) -> bool {
+        links::all(&other.text).take(1000).all(|(_, address)| self.text.contains(address.trim_end_matches(['/', '…'])))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -114,7 +121,7 @@ impl Composer {
             *start = self.text.len().min(*start);
         }
         let (heading, sections) = self.outline.finish(&self.text);
-        let title = if title.trim().is_empty() { heading } else { one_line(title) };
+        let title = if title.trim().is_empty() { heading } else { one_line(&links::unlinked(title)) };
         let body = Body { text: self.text, sections, page_starts: self.page_starts };
         Contents::whole_file(Fields { title, ..Fields::default() }, body, warnings)
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod compose;
 pub(crate) mod grid;
+pub(crate) mod links;
 pub(crate) mod loss;
 pub(crate) mod outline;
 pub(crate) mod pictures;

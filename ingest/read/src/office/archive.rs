@@ -1,5 +1,6 @@
 //! Opens the ZIP archives that office documents and books are, and unpacks no more of one than the limit.
 
+use std::collections::HashMap;
 use std::io::{Cursor, Read};
 
 use encoding_rs::UTF_8;
@@ -28,7 +29,12 @@ pub(crate) struct Link {
     pub kind: String,
     /// The other part's name in the archive.
     pub target: String,
+    /// The target as it is written, which is how a link to a web page has it.
+    written: String,
 }
+
+/// Where a part's hyperlinks lead, by their ids.
+pub(crate) type Addresses = HashMap<String, String>;
 
 impl<'a> Archive<'a> {
     pub fn open(bytes: &'a [u8], kind: &'static str, extension: &str) -> Result<Self, ReadError> {
@@ -87,9 +93,15 @@ impl<'a> Archive<'a> {
                 id: attribute(node, "Id")?.to_owned(),
                 kind: attribute(node, "Type")?.rsplit('/').next()?.to_owned(),
                 target: resolve(from, attribute(node, "Target")?),
+                written: attribute(node, "Target")?.to_owned(),
             })
         };
         Ok(links.root_element().children().filter_map(link).collect())
+    }
+
+    pub fn addresses(&mut self, from: &str) -> Result<Addresses, ReadError> {
+        let links = self.links(from)?.into_iter().filter(|link| link.kind == "hyperlink");
+        Ok(links.map(|link| (link.id, link.written)).collect())
     }
 
     fn index(&self, name: &str) -> Option<usize> {

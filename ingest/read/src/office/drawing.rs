@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use roxmltree::Node;
 
-use super::archive::Archive;
+use super::archive::{Addresses, Archive};
 use super::xml::{self, attribute, child, find};
 use super::{equation, symbol_font, wingdings};
 use crate::body::compose::Composer;
+use crate::body::links::linked;
 use crate::body::words::{mark_raised, push_struck};
 use crate::contents::ReadError;
 
@@ -48,12 +49,29 @@ pub(crate) fn figure_ids<'a>(parent: Node<'a, 'a>) -> impl Iterator<Item = &'a s
 
 /// The paragraphs under `parent` that are not blank.
 pub(crate) fn paragraphs(parent: Node) -> Vec<String> {
-    find(parent, &["p"]).into_iter().map(words).filter(|words| !words.is_empty()).collect()
+    linked_paragraphs(parent, &Addresses::new())
 }
 
-pub(crate) fn words(paragraph: Node) -> String {
+/// As [`paragraphs`], with the addresses of their links.
+pub(crate) fn linked_paragraphs(parent: Node, addresses: &Addresses) -> Vec<String> {
+    find(parent, &["p"]).into_iter().map(|it| words(it, addresses)).filter(|words| !words.is_empty()).collect()
+}
+
+pub(crate) fn words(paragraph: Node, addresses: &Addresses) -> String {
+    let leads_to = |run: &Node| child(*run, "rPr").map_or("", |look| address(look, addresses));
+    let runs = find(paragraph, &["r", "fld", "br", "oMath"]);
+    let links = runs.chunk_by(|run, next| leads_to(run) == leads_to(next));
+    links.map(|runs| linked(&text(runs), leads_to(&runs[0]))).collect::<String>().trim().to_owned()
+}
+
+/// Where a click leads on the run or shape that has these `properties`. Empty if nowhere.
+pub(crate) fn address<'a>(properties: Node, addresses: &'a Addresses) -> &'a str {
+    child(properties, "hlinkClick").and_then(|link| addresses.get(xml::link_id(link)?)).map_or("", String::as_str)
+}
+
+fn text(runs: &[Node]) -> String {
     let (mut words, mut was_raised) = (String::new(), false);
-    for node in find(paragraph, &["r", "fld", "br", "oMath"]) {
+    for &node in runs {
         let look = child(node, "rPr");
         let property = |name| attribute(look?, name);
         let font = look.and_then(|look| attribute(child(look, "sym")?, "typeface")).unwrap_or_default();
@@ -74,7 +92,7 @@ pub(crate) fn words(paragraph: Node) -> String {
         was_raised = is_raised;
         push_struck(&mut words, &text, property("strike").is_some_and(|strike| strike != "noStrike"));
     }
-    words.trim().to_owned()
+    words
 }
 
 /// A number to the 15 digits that a spreadsheet keeps, so that 0.1 + 0.2 is 0.3.
@@ -95,7 +113,9 @@ fn chart_rows(chart: Node) -> Vec<Vec<String>> {
         header.push(name.unwrap_or_else(|| format!("Series {}", column + 1)));
         let categories = part(["cat", "xVal"]);
         for (at, value) in part(["val", "yVal"]) {
-            let category = categories.get(&at).cloned().unwrap_or_else(|| (at + 1).to_string());
+            // A series that names no category shares the axis of those before it.
+            let shared = || rows.range((at, String::new())..(at + 1, String::new())).next().map(|((_, name), _)| name);
+            let category = categories.get(&at).or_else(shared).cloned().unwrap_or_else(|| (at + 1).to_string());
             rows.entry((at, category)).or_insert_with(|| vec![String::new(); all.len()])[column] = value;
         }
     }

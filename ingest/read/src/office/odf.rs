@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use roxmltree::Node;
 
 use super::archive::{Archive, encrypted};
-use super::xml::{attribute, child};
+use super::xml::{attribute, child, find};
+use crate::body::links::linked;
 use crate::body::words::{mark_raised, push_struck};
 use crate::contents::ReadError;
 
@@ -15,6 +16,12 @@ pub(crate) fn content(archive: &mut Archive) -> Result<String, ReadError> {
         return Err(encrypted());
     }
     archive.part("content.xml")?.ok_or_else(|| archive.lacks_content())
+}
+
+/// A warning if `body` has charts or formulas. Saved with the `extension` of Office, it would have them read.
+pub(crate) fn unread_objects(body: Node, extension: &str) -> Option<String> {
+    let has_objects = !find(body, &["object"]).is_empty();
+    has_objects.then(|| format!("its charts and formulas were not read; save it as {extension} to have them"))
 }
 
 /// How many times something is repeated or spanned.
@@ -65,7 +72,8 @@ impl<'a> Styles<'a> {
         is_struck: bool,
         cite: &mut dyn FnMut(Node<'n, 'n>) -> String,
     ) {
-        if self.property(parent, "display") == Some("none") {
+        if self.property(parent, "display") == Some("none") || child(parent, "hidden-paragraph").is_some_and(is_hidden)
+        {
             return;
         }
         let is_struck = self.property(parent, "text-line-through-style").map_or(is_struck, |line| line != "none");
@@ -85,15 +93,25 @@ impl<'a> Styles<'a> {
                 "line-break" => words.push('\n'),
                 "note" => words.push_str(&cite(node)),
                 "annotation" | "ruby-text" | "number" => {}
-                _ if is_shape(node) => {}
+                _ if is_shape(node) || is_hidden(node) => {}
+                "a" => {
+                    let mut label = String::new();
+                    self.write(node, &mut label, is_struck, cite);
+                    words.push_str(&linked(&label, attribute(node, "href").unwrap_or_default()));
+                }
                 _ => self.write(node, words, is_struck, cite),
             }
         }
     }
 
-    fn property(&self, node: Node, name: &str) -> Option<&'a str> {
+    pub fn property(&self, node: Node, name: &str) -> Option<&'a str> {
         self.of(node).find_map(|style| attribute(child(style, "text-properties")?, name))
     }
+}
+
+/// Whether it is a section, a shape or a field that is not shown.
+pub(crate) fn is_hidden(node: Node) -> bool {
+    attribute(node, "display") == Some("none") || attribute(node, "is-hidden") == Some("true")
 }
 
 /// Whether it is a frame or a shape, whose paragraphs are no part of the one that anchors it.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use roxmltree::Node;
 
 use super::archive::Archive;
-use super::odf::{self, Styles, count, is_shape};
+use super::odf::{self, Styles, count, is_hidden, is_shape};
 use super::xml::{self, attribute, child, find};
 use crate::body::compose::Composer;
 use crate::body::grid::{self, Cell, Grid};
@@ -28,35 +28,28 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let [shared, meta] = [&shared, &meta].map(|part| part.as_ref().map(roxmltree::Document::root_element));
 
     let styles = Styles::new(&shared.into_iter().chain([content.root_element()]).collect::<Vec<_>>());
-    let mut writer = Writer {
-        styles,
-        composer: Composer::default(),
-        cited: Vec::new(),
-        note_count: 0,
-        title: None,
-        counters: HashMap::new(),
-    };
+    let mut composer = Composer::default();
+    let mut writer = Writer::new(&styles, &mut composer);
     writer.blocks(body);
     let margins = ["header", "header-first", "header-left", "footer", "footer-first", "footer-left"];
     let margins = shared.iter().flat_map(|shared| find(*shared, &margins)).flat_map(|margin| writer.lines(margin));
     let margins: Vec<String> = margins.collect();
-    let Writer { mut composer, title, .. } = writer;
+    let title = writer.title;
     composer.margins(&margins);
     if composer.is_empty() {
         return Err(ReadError::Skipped("it has no text; if it holds pictures of text, export it as .pdf".into()));
     }
     let cure = "the rest is hidden or in objects that are not read, so export it as .pdf";
     let mut warnings = Vec::from_iter(loss::warning(letters(body), composer.letters(), cure));
-    if !find(body, &["object"]).is_empty() {
-        warnings.push("its charts and formulas were not read; save it as .docx to have them".into());
-    }
+    warnings.extend(odf::unread_objects(body, ".docx"));
     let stored_title = meta.and_then(|meta| find(meta, &["title"]).first()?.text());
     Ok(composer.finish(title.as_deref().or(stored_title).unwrap_or_default(), warnings))
 }
 
-struct Writer<'a> {
-    styles: Styles<'a>,
-    composer: Composer,
+/// Writes paragraphs, lists and tables, which a deck's shapes hold too.
+pub(super) struct Writer<'a> {
+    styles: &'a Styles<'a>,
+    composer: &'a mut Composer,
     /// The notes to write after the current block.
     cited: Vec<(usize, Node<'a, 'a>)>,
     note_count: usize,
@@ -66,7 +59,11 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn blocks(&mut self, parent: Node<'a, 'a>) {
+    pub fn new(styles: &'a Styles<'a>, composer: &'a mut Composer) -> Self {
+        Self { styles, composer, cited: Vec::new(), note_count: 0, title: None, counters: HashMap::new() }
+    }
+
+    pub fn blocks(&mut self, parent: Node<'a, 'a>) {
         for block in parent.children() {
             self.block(block);
         }
@@ -74,6 +71,7 @@ impl<'a> Writer<'a> {
 
     fn block(&mut self, block: Node<'a, 'a>) {
         match block.tag_name().name() {
+            _ if is_hidden(block) => {}
             "h" | "p" => self.paragraph(block, None),
             "list" => self.list(block, 0, None),
             "table" if grid::is_data(cells(block).iter().map(Vec::len)) => {
@@ -156,7 +154,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The paragraphs of a cell, a note or a margin.
-    fn lines(&mut self, parent: Node<'a, 'a>) -> Vec<String> {
+    pub fn lines(&mut self, parent: Node<'a, 'a>) -> Vec<String> {
         let mut lines = Vec::new();
         for block in find(parent, &["p", "h", "table"]) {
             if block.tag_name().name() == "table" {
@@ -189,7 +187,7 @@ fn shapes<'a>(parent: Node<'a, 'a>) -> Vec<Node<'a, 'a>> {
     inner.flat_map(|node| if is_shape(node) { vec![node] } else { shapes(node) }).collect()
 }
 
-fn letters(node: Node) -> usize {
+pub(super) fn letters(node: Node) -> usize {
     match node.tag_name().name() {
         _ if node.is_text() => loss::letters(node.text().unwrap_or_default()),
         name if LEFT_OUT.contains(&name) || matches!(name, "binary-data" | "desc" | "title") => 0,

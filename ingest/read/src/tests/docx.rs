@@ -157,3 +157,64 @@ fn a_page_header_is_kept_once() {
         ["Terms: Rent is due.", ": Page header and footer: Contract K-4471"]
     );
 }
+
+#[test]
+fn a_drop_cap_is_the_first_letter_of_its_word() {
+    for frame in [r#"<w:framePr w:dropCap="drop"/>"#, r#"<w:framePr w:dropCap="margin"/>"#] {
+        let split = paragraph(frame, "K") + "<w:bookmarkEnd/>" + &paragraph("", "ettlebells");
+        assert_eq!(text(&split), "Kettlebells");
+        let row = format!("<tr><tc>{split}</tc><tc>{}</tc></tr>", paragraph("", "2"));
+        assert!(text(&format!("<tbl>{row}{row}</tbl>")).ends_with("| Kettlebells | 2 |"));
+        assert_eq!(text(&paragraph(frame, "K")), "K");
+    }
+    assert_eq!(text(&(paragraph(r#"<w:framePr w:dropCap="none"/>"#, "A") + &paragraph("", "B"))), "A\n\nB");
+}
+
+#[test]
+fn a_style_hides_strikes_and_raises_as_a_runs_own_setting_does() {
+    let styles = r#"<style styleId="Gone"><rPr><vanish/></rPr></style><style styleId="Old"><basedOn val="Gone"/></style>
+        <style styleId="Cut"><rPr><strike/></rPr></style><style styleId="Up"><rPr><vertAlign val="superscript"/></rPr></style>"#;
+    let run = |style, words| format!(r#"<r><rPr><rStyle val="{style}"/></rPr><t>{words}</t></r>"#);
+    let body = format!(
+        r#"<p>{}{}{}{}{}</p><p><pPr><pStyle val="Old"/></pPr>{}<r><rPr><vanish val="0"/></rPr><t>Shown</t></r></p>"#,
+        run("", "costs "),
+        run("Old", "$10 "),
+        run("Cut", "$15"),
+        run("", "$20"),
+        run("Up", "2"),
+        run("", "Draft"),
+    );
+    assert_eq!(document("a.docx", docx(&body, &[("styles", styles)])).body.text, "costs ~~$15~~$20^2\n\nShown\n");
+}
+
+#[test]
+fn parts_are_found_by_their_relationships() {
+    let item = paragraph(r#"<w:numPr><w:numId w:val="1"/></w:numPr>"#, "Jog");
+    let cite = r#"<w:p><w:r><w:t>Rest.</w:t><w:footnoteReference w:id="4"/></w:r></w:p>"#;
+    let others = [("styles", "styles2.xml"), ("numbering", "/lists.xml"), ("footnotes", "notes/1.xml")];
+    let file = zip([
+        ("_rels/.rels", links(&[("officeDocument", "word/document2.xml"), ("core-properties", "about.xml")])),
+        ("word/document2.xml", part("document", &(styled("Own", "Lifts") + &item + cite))),
+        ("word/_rels/document2.xml.rels", links(&others)),
+        ("word/styles.xml", part("styles", "")),
+        ("word/styles2.xml", part("styles", STYLES)),
+        ("lists.xml", part("numbering", NUMBERING)),
+        ("word/notes/1.xml", part("footnotes", &format!(r#"<footnote id="4">{}</footnote>"#, paragraph("", "Long.")))),
+        ("about.xml", part("coreProperties", "<title>Plan</title>")),
+    ]);
+    let plan = document("a.docx", file);
+    assert_eq!(
+        (&*plan.fields.title, sections(&plan)),
+        ("Plan", vec!["Lifts: 1. Jog\n\nRest.[^1]\n\n[^1]: Long.".into()])
+    );
+}
+
+#[test]
+fn lists_of_one_definition_count_on_unless_they_start_anew() {
+    let more = r#"<num numId="2"><abstractNumId val="7"/></num>
+        <num numId="3"><abstractNumId val="7"/><lvlOverride ilvl="0"><startOverride val="7"/></lvlOverride></num>"#;
+    let body = [1, 2, 3, 3].map(|list| paragraph(&format!(r#"<numPr><numId val="{list}"/></numPr>"#), "a")).concat();
+    let body = paragraph(r#"<numPr><numId val="1"/></numPr><rPr><del/></rPr>"#, "") + &body;
+    let list = document("a.docx", docx(&body, &[("numbering", &format!("{NUMBERING}{more}"))]));
+    assert_eq!(list.body.text, "1. a\n2. a\n7. a\n8. a\n");
+}

@@ -121,3 +121,51 @@ fn a_body_of_links_is_content_but_a_menu_is_not() {
         assert!(page.contains("otters") && !page.contains("Shop"), "{page}");
     }
 }
+
+#[test]
+fn text_that_the_pages_own_styles_hide_is_left_out() {
+    for (rules, marks) in [
+        ("", "style='visibility:hidden'"),
+        ("", "style='color:red; FONT-SIZE: 0px'"),
+        ("", "style='max-height:0;overflow:hidden'"),
+        ("", "style='position:absolute;left:-9999px'"),
+        (".old{display:none}", "class='a old'"),
+        ("<!-- /* a { */ h2, p > #old { content: '}'; visibility: hidden } -->", "id=old"),
+        ("@import url(a.css); @media screen and (min-width: 600px) { [data-old] { font: 0/0 a } }", "data-old"),
+        ("p .old { display: none } span { display: inline }", "class=old"),
+        (".old { display: none !important }", "class=old style='display: inline'"),
+        (".old { display: none } @media print { .old { display: inline } }", "class=old"),
+    ] {
+        let page = format!("<style>{rules}</style><p>It costs <span {marks}>$<b>10</b> </span>$20");
+        assert_eq!(text(&page), "It costs $20", "{page}");
+    }
+    let table =
+        "<style>.x{display:none}</style><table><tr><th>a<th>b<tr><td class=x>0<td>1<td>2<i class=x>0</i></table>";
+    assert!(text(table).ends_with("| 1 | 2 |"));
+}
+
+#[test]
+fn text_that_styles_show_after_all_is_kept() {
+    for page in [
+        "<div style='font-size:0'><p style='font-size:13px'>Open</p></div>",
+        "<link rel=stylesheet href=a.css><div style='font-size:0'><p class=a>Open</p></div>",
+        "<div style='visibility:hidden'>Shut <p style='visibility:visible'>Open</p></div>",
+        "<p style='font-size:0.9em'>Open",
+        "<style>.a{display:none} @media (min-width:768px){.b{display:block}}</style><p class='a b'>Open",
+        "<style>@media (max-width:600px){.a{display:none}} .a::after{display:none}</style><p class=a>Open",
+        "<style media=print>.a{display:none}</style><p class=a>Open",
+        "<style>.a{display:none} .a.active{display:block}</style><p class=a>Open",
+        "<style>.a{display:none} #b:checked ~ .a{display:block}</style><span id=b></span><p class=a>Open",
+        "<style>.a{display:none}</style><div><span onclick=\"go('b')\"></span></div><p class=a id=b>Open",
+    ] {
+        assert_eq!(text(&format!("<p>Help.</p>{page}")), "Help.\n\nOpen", "{page}");
+    }
+    assert_eq!(text("<style>#app{visibility:hidden}</style><div id=app><p>Loaded.</div>"), "Loaded.");
+    assert_eq!(text("<style>input{display:none}</style><input type=checkbox checked>Paid"), "☒ Paid");
+}
+
+#[test]
+fn a_class_strikes_and_raises_as_a_tag_does() {
+    let rules = "<style>.c1{text-decoration:line-through}.c2{vertical-align:super}</style>";
+    assert_eq!(text(&format!("{rules}<span class=c1>40</span>10<span class=c2>3</span>")), "~~40~~10^3");
+}

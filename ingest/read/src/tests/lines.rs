@@ -64,5 +64,5 @@ fn secrets_are_told_by_name_and_by_content() {
 #[test]
 fn only_the_readers_that_changed_have_a_new_version() {
     let version = |name| Format::of(Path::new(name)).unwrap().reader_version();
-    assert_eq!(["a.rs", "a.cs", "a.py", "a.csv", "a.pdf"].map(version), [4, 4, 5, READER_VERSION, READER_VERSION]);
+    assert_eq!(["a.rs", "a.cs", "a.py", "a.docx"].map(version), [4, 4, 5, READER_VERSION]);
 }

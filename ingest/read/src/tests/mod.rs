@@ -6,12 +6,15 @@ mod docx;
 mod every_word;
 mod html;
 mod lines;
+mod links;
+mod old_word;
 mod packages;
 mod pdf;
 mod records;
 mod samples;
 mod secrets;
 mod sheets;
+mod slides;
 mod text;
 mod workbook;
 
@@ -57,7 +60,7 @@ fn sections(document: &Document) -> Vec<String> {
 
 #[test]
 fn damaged_files_are_read_or_refused_without_a_crash() {
-    let files: [(&str, Vec<u8>); 17] = [
+    let files: [(&str, Vec<u8>); 18] = [
         ("a.md", text::NOTE.into()),
         ("a.rst", "Café\n====\n\n界界界\n\n-----\nTwo\n-----\ntext\n".into()),
         ("a.csv", records::TABLE.into()),
@@ -65,6 +68,7 @@ fn damaged_files_are_read_or_refused_without_a_crash() {
         ("a.html", html::PAGE.into()),
         ("a.pdf", pdf::paper()),
         ("a.docx", docx::plan()),
+        ("a.rtf", old_word::RTF.into()),
         ("a.xlsx", workbook::loads()),
         ("a.pptx", documents::deck()),
         ("a.ipynb", documents::NOTEBOOK.into()),

@@ -40,7 +40,7 @@ pub(crate) fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Resul
 }
 
 fn refuse_other_formats(text: &str) -> Result<(), ReadError> {
-    for (start, format) in [("%PDF-", "a PDF; name it .pdf"), ("{\\rtf", "RTF; save it as plain text")] {
+    for (start, format) in [("%PDF-", "a PDF; name it .pdf"), ("{\\rtf", "RTF; name it .rtf")] {
         if text.starts_with(start) {
             return Err(ReadError::Skipped(format!("despite its name it is {format}")));
         }

@@ -71,11 +71,11 @@ fn write(message: &Message, composer: &mut Composer, depth: usize) -> Result<usi
     lines.extend((!attached.is_empty()).then(|| format!("Attachments: {}", attached.join(", "))));
     composer.paragraph(&lines.join("\n"));
 
-    // The plain body is what was typed, unless it is a stub such as "view this in a browser".
+    // The plain body is what was typed, unless it is a stub such as "view this in a browser" or has lost a link.
     let (mut plain, mut rich) = (Composer::default(), Composer::default());
     write_body(message.text_bodies(), &mut plain)?;
     write_body(message.html_bodies(), &mut rich)?;
-    let mut letters = if 4 * rich.letters() > 5 * plain.letters() {
+    let mut letters = if 4 * rich.letters() > 5 * plain.letters() || !plain.has_links_of(&rich) {
         write_body(message.html_bodies(), composer)?
     } else {
         write_body(message.text_bodies(), composer)?
@@ -95,7 +95,7 @@ fn write_body<'a>(
     for part in parts {
         match &part.body {
             PartType::Text(text) => composer.paragraph(text),
-            PartType::Html(source) => letters += html::append(source, composer)?,
+            PartType::Html(source) => letters += html::append_mail(source, composer)?,
             _ => {}
         }
     }

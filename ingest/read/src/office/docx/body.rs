@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use roxmltree::Node;
+use roxmltree::{Document, Node};
 
+use super::fields::{self, Fields, form_value, symbol};
 use super::styles::{Role, Styles};
 use crate::body::compose::Composer;
 use crate::body::grid::{self, Cell, Grid};
+use crate::body::links::{linked, unlinked};
 use crate::body::references::is_list_name;
 use crate::body::words::{join_lines, mark_raised, one_line, push_struck};
+use crate::office::archive::Addresses;
 use crate::office::drawing::{self, Figure};
-use crate::office::xml::{attribute, child, find, property, switch};
-use crate::office::{equation, symbol_font, wingdings};
+use crate::office::equation;
+use crate::office::xml::{attribute, child, find, link_id, property};
 use crate::pattern::pattern;
 
 /// The level of a heading that is only a bold line, below any that has a style.
@@ -25,6 +28,7 @@ pub(super) fn compose<'a>(
     margins: &[Node<'a, 'a>],
     styles: Styles<'a>,
     figures: BTreeMap<String, Figure>,
+    addresses: Vec<(&'a Document<'a>, &'a Addresses)>,
 ) -> (Composer, Option<String>) {
     let notes = notes.iter().flat_map(Node::children);
     let notes = notes.filter_map(|note| Some(((note.tag_name().name(), attribute(note, "id")?), note))).collect();
@@ -32,6 +36,9 @@ pub(super) fn compose<'a>(
         styles,
         notes,
         figures,
+        addresses,
+        fields: Fields::default(),
+        drop_cap: String::new(),
         cited: Vec::new(),
         note_count: 0,
         composer: Composer::default(),
@@ -50,6 +57,11 @@ struct Writer<'a> {
     notes: HashMap<(&'a str, &'a str), Node<'a, 'a>>,
     /// The charts and diagrams that are not written yet.
     figures: BTreeMap<String, Figure>,
+    /// Where the links of each part lead.
+    addresses: Vec<(&'a Document<'a>, &'a Addresses)>,
+    fields: Fields,
+    /// The first letter of the next paragraph, which Word keeps in a paragraph of its own.
+    drop_cap: String,
     /// The notes to write after the current block, where they are found together with the words that they explain.
     cited: Vec<(usize, Node<'a, 'a>)>,
     note_count: usize,
@@ -66,7 +78,7 @@ impl<'a> Writer<'a> {
                 self.table(block);
             } else {
                 self.paragraph(block);
-                for text_box in find(block, &["txbxContent"]) {
+                for text_box in self.text_boxes(block) {
                     self.blocks(text_box);
                 }
             }
@@ -81,12 +93,12 @@ impl<'a> Writer<'a> {
     }
 
     fn paragraph(&mut self, paragraph: Node<'a, 'a>) {
-        let text = self.words(paragraph);
+        let (marker, text) = self.marked_words(paragraph);
         let text = text.trim();
-        let marker = self.styles.next_marker(paragraph);
         if text.is_empty() {
             return;
         }
+        let seen = unlinked(text);
         let numbered = || match &marker {
             Some((_, marker)) if marker != "-" => format!("{marker} {text}"),
             _ => text.to_owned(),
@@ -103,15 +115,15 @@ impl<'a> Writer<'a> {
                 self.title.get_or_insert_with(|| one_line(text));
                 self.composer.heading(1, text);
             }
-            Role::Heading(level) if text.len() <= 300 => self.composer.heading(level, &numbered()),
+            Role::Heading(level) if seen.len() <= 300 => self.composer.heading(level, &numbered()),
             _ if is_list_name(text) && self.is_bold(paragraph) => self.composer.heading(1, text),
             _ => match &marker {
                 Some((depth, marker)) => self.composer.item(*depth, marker, text),
-                None if self.composer.is_empty() && text.len() <= 300 && self.is_bold(paragraph) => {
+                None if self.composer.is_empty() && seen.len() <= 300 && self.is_bold(paragraph) => {
                     self.title = Some(one_line(text));
                     self.composer.heading(BOLD_LEVEL, text);
                 }
-                None if looks_like_heading(text) && self.is_bold(paragraph) => self.composer.heading(BOLD_LEVEL, text),
+                None if looks_like_heading(&seen) && self.is_bold(paragraph) => self.composer.heading(BOLD_LEVEL, text),
                 None => self.composer.paragraph(text),
             },
         }
@@ -120,9 +132,16 @@ impl<'a> Writer<'a> {
     fn is_bold(&self, paragraph: Node<'a, 'a>) -> bool {
         let has_words = |run: &Node| {
             child(*run, "t").and_then(|text| text.text()).is_some_and(|text| text.chars().any(char::is_alphanumeric))
+                && !self.styles.is_on(paragraph, *run, "vanish")
         };
         let runs: Vec<Node> = find(paragraph, &["r"]).into_iter().filter(has_words).collect();
-        !runs.is_empty() && runs.iter().all(|run| self.styles.is_bold(paragraph, *run))
+        !runs.is_empty() && runs.iter().all(|run| self.styles.is_on(paragraph, *run, "b"))
+    }
+
+    /// The text boxes that the paragraph shows.
+    fn text_boxes(&self, paragraph: Node<'a, 'a>) -> Vec<Node<'a, 'a>> {
+        let shown = find(paragraph, &["r"]).into_iter().filter(|run| !self.styles.is_on(paragraph, *run, "vanish"));
+        shown.flat_map(|run| find(run, &["txbxContent"])).collect()
     }
 
     fn table(&mut self, table: Node<'a, 'a>) {
@@ -167,39 +186,74 @@ impl<'a> Writer<'a> {
                 lines.push(grid::inline(&self.rows(cells(block))));
                 continue;
             }
-            let marker = self.styles.next_marker(block).map(|(_, marker)| marker).filter(|marker| marker != "-");
-            lines.push(format!("{} {}", marker.unwrap_or_default(), self.words(block)));
-            for text_box in find(block, &["txbxContent"]) {
+            let (marker, words) = self.marked_words(block);
+            let marker = marker.map(|(_, marker)| marker).filter(|marker| marker != "-");
+            lines.push(format!("{} {words}", marker.unwrap_or_default()));
+            for text_box in self.text_boxes(block) {
                 lines.extend(self.lines(text_box));
             }
         }
         lines
     }
 
+    /// A paragraph's depth and marker in a list, and its words. A drop cap's wait for the paragraph that it opens.
+    fn marked_words(&mut self, paragraph: Node<'a, 'a>) -> (Option<(usize, String)>, String) {
+        let words = std::mem::take(&mut self.drop_cap) + &self.words(paragraph);
+        let next = || paragraph.next_siblings().skip(1).find(|it| matches!(it.tag_name().name(), "p" | "tbl"));
+        if self.styles.is_drop_cap(paragraph) && next().is_some_and(|next| next.tag_name().name() == "p") {
+            self.drop_cap = words;
+            return (None, String::new());
+        }
+        let is_hidden = words.trim().is_empty() && self.styles.is_hidden(paragraph);
+        (if is_hidden { None } else { self.styles.next_marker(paragraph) }, words)
+    }
+
     fn words(&mut self, paragraph: Node<'a, 'a>) -> String {
-        let mut words = String::new();
-        let mut was_raised = false;
+        // The words since the last link began or ended, and where they lead.
+        let (mut words, mut address) = (String::new(), String::new());
+        let (mut earlier, mut was_raised) = (String::new(), false);
         for node in find(paragraph, &["r", "oMath"]) {
+            let own_address = self.address(paragraph, node).unwrap_or_default();
+            if own_address != address {
+                earlier.push_str(&linked(&std::mem::take(&mut words), &std::mem::replace(&mut address, own_address)));
+            }
+            let symbols: String = node.children().filter_map(|part| self.fields.follow(part)).collect();
             if node.tag_name().name() == "oMath" {
                 if node.prev_sibling_element().is_some_and(|before| before.tag_name().name() == "oMath") {
                     words.push('\n');
                 }
                 words.push_str(&equation::text(node));
-            } else if switch(node, "vanish") != Some(true) {
-                let is_raised = property(node, &["rPr", "vertAlign"]) == Some("superscript");
-                if is_raised && !was_raised {
-                    mark_raised(&mut words, child(node, "t").and_then(|text| text.text()).unwrap_or_default());
+            } else if !self.styles.is_on(paragraph, node, "vanish") {
+                if let Some(text) = child(node, "t").and_then(|text| text.text()) {
+                    let is_raised = self.styles.is_raised(paragraph, node);
+                    if is_raised && !was_raised {
+                        mark_raised(&mut words, text);
+                    }
+                    was_raised = is_raised;
                 }
-                was_raised = is_raised;
-                self.write_run(node, &mut words);
+                words.push_str(&symbols);
+                self.write_run(paragraph, node, &mut words);
             }
         }
-        words
+        earlier + &linked(&words, &address)
     }
 
-    fn write_run(&mut self, run: Node<'a, 'a>, words: &mut String) {
-        let is_struck = ["strike", "dstrike"].iter().any(|line| switch(run, line) == Some(true));
-        let font = child(run, "rPr").and_then(|look| attribute(child(look, "rFonts")?, "ascii")).unwrap_or_default();
+    /// Where a run leads, by a link or a field around it.
+    fn address(&self, paragraph: Node<'a, 'a>, run: Node<'a, 'a>) -> Option<String> {
+        let of_wrapper = |wrapper: Node<'a, 'a>| match wrapper.tag_name().name() {
+            "hyperlink" => {
+                let (_, own) = self.addresses.iter().find(|(part, _)| std::ptr::eq(*part, wrapper.document()))?;
+                Some(fields::with_place(own.get(link_id(wrapper)?)?, attribute(wrapper, "anchor")))
+            }
+            "fldSimple" => fields::address(attribute(wrapper, "instr")?),
+            _ => None,
+        };
+        run.ancestors().take_while(|it| *it != paragraph).find_map(of_wrapper).or_else(|| self.fields.address())
+    }
+
+    fn write_run(&mut self, paragraph: Node<'a, 'a>, run: Node<'a, 'a>, words: &mut String) {
+        let is_struck = ["strike", "dstrike"].iter().any(|line| self.styles.is_on(paragraph, run, line));
+        let font = self.styles.font(run);
         for part in run.children() {
             match part.tag_name().name() {
                 "t" => {
@@ -240,25 +294,4 @@ fn looks_like_heading(text: &str) -> bool {
         && !text.ends_with(['.', ',', '!'])
         && text.contains(char::is_alphabetic)
         && !pattern!(r"(?i)^(?:fig(?:ure)?|table)\.?\s*[0-9]").is_match(text)
-}
-
-/// A character of a font of symbols, where it changes the meaning of the words beside it.
-fn symbol(font: &str, code: u32) -> Option<char> {
-    let code = matches!(code, 0..=0xff | 0xf000..=0xf0ff).then_some(code as u8)?;
-    if font == "Symbol" { symbol_font::character(code) } else { wingdings::character(font, code) }
-}
-
-/// What an older form's check box or drop-down list shows. Its text fields have runs of their own.
-fn form_value<'a>(field: Node<'a, 'a>) -> Option<&'a str> {
-    if let Some(list) = child(field, "ddList") {
-        let chosen = property(list, &["result"]).or(property(list, &["default"])).and_then(|at| at.parse().ok());
-        return attribute(*find(list, &["listEntry"]).get(chosen.unwrap_or(0_usize))?, "val");
-    }
-    let check_box = child(field, "checkBox")?;
-    let state = child(check_box, "checked").or(child(check_box, "default"));
-    Some(if state.is_some_and(|state| !matches!(attribute(state, "val"), Some("0" | "false" | "off"))) {
-        "☒"
-    } else {
-        "☐"
-    })
 }

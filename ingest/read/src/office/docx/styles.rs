@@ -1,6 +1,6 @@
 //! What a document's styles and numbering make of a paragraph.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use roxmltree::Node;
 
@@ -21,10 +21,12 @@ pub(super) enum Role {
 
 pub(super) struct Styles<'a> {
     by_id: HashMap<&'a str, Node<'a, 'a>>,
-    /// The definition of each list.
-    lists: HashMap<&'a str, Node<'a, 'a>>,
-    /// The last number given at each level of each list.
+    /// Each list, and the definition that it may share with others.
+    lists: HashMap<&'a str, (Node<'a, 'a>, Node<'a, 'a>)>,
+    /// The last number given at each level of each definition. Lists that share one go on from each other.
     counters: HashMap<&'a str, [Option<usize>; 9]>,
+    /// The lists and levels that have had an item, and so have made any new start of their own.
+    begun: HashSet<(&'a str, usize)>,
 }
 
 impl<'a> Styles<'a> {
@@ -34,8 +36,9 @@ impl<'a> Styles<'a> {
         };
         let definitions: HashMap<_, _> = by(numbering, "abstractNumId").collect();
         let lists = by(numbering, "numId")
-            .filter_map(|(id, list)| Some((id, *definitions.get(property(list, &["abstractNumId"])?)?)));
-        Self { by_id: by(styles, "styleId").collect(), lists: lists.collect(), counters: HashMap::new() }
+            .filter_map(|(id, list)| Some((id, (list, *definitions.get(property(list, &["abstractNumId"])?)?))));
+        let by_id = by(styles, "styleId").collect();
+        Self { by_id, lists: lists.collect(), counters: HashMap::new(), begun: HashSet::new() }
     }
 
     pub fn role(&self, paragraph: Node<'a, 'a>) -> Role {
@@ -58,10 +61,35 @@ impl<'a> Styles<'a> {
         self.inherited(paragraph).find_map(of_node).or_else(of_id).unwrap_or(Role::Text)
     }
 
-    pub fn is_bold(&self, paragraph: Node<'a, 'a>, run: Node<'a, 'a>) -> bool {
-        let own_style = property(run, &["rPr", "rStyle"]).and_then(|id| self.by_id.get(id).copied());
-        let mut settings = [run].into_iter().chain(own_style).chain(self.inherited(paragraph));
-        settings.find_map(|node| switch(node, "b")).unwrap_or(false)
+    /// Whether a switch such as `b` for bold is on, in the run itself or by a style.
+    pub fn is_on(&self, paragraph: Node<'a, 'a>, run: Node<'a, 'a>, name: &str) -> bool {
+        let by_style = |node| self.inherited(node).skip(1).find_map(|style| switch(style, name)).unwrap_or(false);
+        // A run's style reverses what its paragraph's style has switched on.
+        switch(run, name).unwrap_or_else(|| by_style(run) != by_style(paragraph))
+    }
+
+    pub fn is_raised(&self, paragraph: Node<'a, 'a>, run: Node<'a, 'a>) -> bool {
+        let mut settings = self.inherited(run).chain(self.inherited(paragraph));
+        settings.find_map(|node| property(node, &["rPr", "vertAlign"])) == Some("superscript")
+    }
+
+    pub fn font(&self, run: Node<'a, 'a>) -> &'a str {
+        let of_node = |node| attribute(child(child(node, "rPr")?, "rFonts")?, "ascii");
+        self.inherited(run).find_map(of_node).unwrap_or_default()
+    }
+
+    /// Whether the paragraph's own mark is hidden or deleted, and its number with it.
+    pub fn is_hidden(&self, paragraph: Node<'a, 'a>) -> bool {
+        child(paragraph, "pPr").is_some_and(|mark| {
+            let is_deleted = ["del", "moveFrom"].iter().any(|change| switch(mark, change).is_some());
+            is_deleted || self.is_on(paragraph, mark, "vanish")
+        })
+    }
+
+    /// Whether it only holds the large first letter of the next paragraph.
+    pub fn is_drop_cap(&self, paragraph: Node<'a, 'a>) -> bool {
+        let of_node = |node| attribute(child(child(node, "pPr")?, "framePr")?, "dropCap");
+        matches!(self.inherited(paragraph).find_map(of_node), Some("drop" | "margin"))
     }
 
     /// The depth and marker of a paragraph in a list, which this call counts.
@@ -69,14 +97,22 @@ impl<'a> Styles<'a> {
         let numbering = |name| self.inherited(paragraph).find_map(|node| property(node, &["pPr", "numPr", name]));
         let id = numbering("numId").filter(|id| *id != "0")?;
         let depth = numbering("ilvl").and_then(|depth| depth.parse().ok()).unwrap_or(0_usize).min(8);
-        let list = self.lists.get(id).copied();
-        let of_level = |depth: usize, name: &str| {
-            let level = list?.children().find(|level| attribute(*level, "ilvl") == Some(&depth.to_string()))?;
-            attribute(child(level, name)?, "val")
+        let Some((list, definition)) = self.lists.get(id).copied() else { return Some((depth, "-".into())) };
+        let level = |parent: Node<'a, 'a>, depth: usize| {
+            parent.children().find(|level| attribute(*level, "ilvl").and_then(|at| at.parse().ok()) == Some(depth))
         };
-        let start = |depth| of_level(depth, "start").and_then(|start| start.parse::<u16>().ok()).map_or(1, usize::from);
-        let counters = self.counters.entry(id).or_default();
-        counters[depth] = Some(counters[depth].map_or(start(depth), |last| last + 1));
+        let of_level = |depth: usize, name: &str| {
+            let own = level(list, depth).and_then(|own| property(own, &["lvl", name]));
+            own.or_else(|| property(level(definition, depth)?, &[name]))
+        };
+        let new_start = |depth| property(level(list, depth)?, &["startOverride"]);
+        let start = |depth| {
+            let written = new_start(depth).or_else(|| of_level(depth, "start"));
+            written.and_then(|start| start.parse::<u16>().ok()).map_or(1, usize::from)
+        };
+        let counters = self.counters.entry(attribute(definition, "abstractNumId")?).or_default();
+        let starts_anew = self.begun.insert((id, depth)) && new_start(depth).is_some();
+        counters[depth] = Some(counters[depth].filter(|_| !starts_anew).map_or(start(depth), |last| last + 1));
         counters[depth + 1..].fill(None);
         if matches!(of_level(depth, "numFmt"), None | Some("bullet")) {
             return Some((depth, "-".into()));
@@ -89,12 +125,17 @@ impl<'a> Styles<'a> {
         Some((depth, marker))
     }
 
-    /// The paragraph, its style, and the styles that that is based on.
-    fn inherited(&self, paragraph: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
+    /// The paragraph or run, its style, and the styles that that is based on.
+    fn inherited(&self, own: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
         let next = |node: &Node<'a, 'a>| {
-            self.by_id.get(property(*node, &["pPr", "pStyle"]).or(property(*node, &["basedOn"]))?).copied()
+            let path: &[&str] = match node.tag_name().name() {
+                "p" => &["pPr", "pStyle"],
+                "style" => &["basedOn"],
+                _ => &["rPr", "rStyle"],
+            };
+            self.by_id.get(property(*node, path)?).copied()
         };
         // Styles can be based on each other in a ring.
-        std::iter::successors(Some(paragraph), next).take(16)
+        std::iter::successors(Some(own), next).take(16)
     }
 }

@@ -1,18 +1,27 @@
 //! Tells a page's content from what surrounds it. In doubt, text is content.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use scraper::{ElementRef, Html, Node, Selector};
 
+use super::css::{Look, Sheet};
 use crate::body::loss;
 use crate::pattern::pattern;
 
-/// Elements to leave out, by the address of their data.
-pub(super) struct Clutter(HashSet<*const scraper::node::Element>);
+/// What to leave out of a page, and how the rest looks. Elements are known by the address of their data.
+pub(super) struct Clutter {
+    left_out: HashSet<*const scraper::node::Element>,
+    /// The looks that are not plain.
+    looks: HashMap<*const scraper::node::Element, Look>,
+}
 
 impl Clutter {
     pub fn holds(&self, element: ElementRef) -> bool {
-        self.0.contains(&std::ptr::from_ref(element.value()))
+        self.left_out.contains(&std::ptr::from_ref(element.value()))
+    }
+
+    pub fn look(&self, element: ElementRef) -> Look {
+        self.looks.get(&std::ptr::from_ref(element.value())).copied().unwrap_or_default()
     }
 }
 
@@ -32,15 +41,14 @@ pub(super) fn main_content(page: &Html) -> ElementRef<'_> {
 }
 
 /// Scripts, controls, hidden elements and navigation under `main`.
-pub(super) fn find(main: ElementRef) -> Clutter {
-    let page = Page::new(main);
-    collect(main, |element| page.is_unseen(element) || page.is_surrounding(element))
+pub(super) fn find(main: ElementRef, sheet: &Sheet) -> Clutter {
+    let page = Page::new(main, sheet);
+    page.collect(|element| page.is_surrounding(element))
 }
 
 /// Only what a browser would not show as text.
-pub(super) fn find_unseen(main: ElementRef) -> Clutter {
-    let page = Page::new(main);
-    collect(main, |element| page.is_unseen(element))
+pub(super) fn find_unseen(main: ElementRef, sheet: &Sheet) -> Clutter {
+    Page::new(main, sheet).collect(|_| false)
 }
 
 /// How many letters the page has, hidden or not, outside links and what it marks as its surroundings.
@@ -62,19 +70,6 @@ pub(super) fn letters(whole: ElementRef) -> usize {
         }
     }
     letters
-}
-
-fn collect(main: ElementRef, is_clutter: impl Fn(ElementRef) -> bool) -> Clutter {
-    let mut clutter = HashSet::new();
-    let mut waiting: Vec<_> = main.child_elements().collect();
-    while let Some(element) = waiting.pop() {
-        if is_clutter(element) {
-            clutter.insert(std::ptr::from_ref(element.value()));
-        } else if element.value().name() != "pre" {
-            waiting.extend(element.child_elements());
-        }
-    }
-    Clutter(clutter)
 }
 
 fn is_code_or_control(name: &str) -> bool {
@@ -102,6 +97,7 @@ fn is_code_or_control(name: &str) -> bool {
 /// What an element is judged against.
 struct Page<'a> {
     main: ElementRef<'a>,
+    sheet: &'a Sheet,
     size: Size,
     /// The first heading or paragraph, above which a list of links is a menu.
     first_text: Option<ElementRef<'a>>,
@@ -110,14 +106,51 @@ struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    fn new(main: ElementRef<'a>) -> Self {
+    fn new(main: ElementRef<'a>, sheet: &'a Sheet) -> Self {
         let targets = |element: ElementRef<'a>| {
             let controlled = element.attr("aria-controls").unwrap_or_default().split_whitespace();
-            let linked = ["href", "data-target", "data-bs-target"].map(|name| element.attr(name)?.strip_prefix('#'));
-            controlled.chain(linked.into_iter().flatten())
+            let linked = element.attr("href").and_then(|address| address.strip_prefix('#'));
+            let for_scripts = element.value().attrs().filter(|(name, _)| {
+                pattern!(r"^(?:onclick|onchange|data-.*(?:tab|target|toggle|panel|open|show).*)$").is_match(name)
+            });
+            let named =
+                for_scripts.flat_map(|(_, value)| value.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)));
+            controlled.chain(linked).chain(named.filter(move |name| element.value().id() != Some(name)))
         };
         let first_text = main.descendent_elements().find(|it| matches!(it.value().name(), "h1" | "h2" | "h3" | "p"));
-        Self { main, size: measure(main), first_text, opened: main.descendent_elements().flat_map(targets).collect() }
+        let opened = main.descendent_elements().flat_map(targets).collect();
+        Self { main, sheet, size: measure(main), first_text, opened }
+    }
+
+    fn collect(&self, is_clutter: impl Fn(ElementRef) -> bool) -> Clutter {
+        let mut clutter = Clutter { left_out: HashSet::new(), looks: HashMap::new() };
+        let mut waiting: Vec<_> = self.main.child_elements().map(|child| (child, Look::default(), false)).collect();
+        while let Some((element, above, in_code)) = waiting.pop() {
+            let mut look = self.sheet.look(element, above);
+            let hides = look.is_gone || look.hides_text() && !above.hides_text();
+            if hides && (self.opens(element, true) || self.is_whole_page(element)) {
+                look = look.revealed();
+            }
+            if look != Look::default() {
+                clutter.looks.insert(std::ptr::from_ref(element.value()), look);
+            }
+            if look.is_gone || !in_code && (self.is_unseen(element) || is_clutter(element)) {
+                clutter.left_out.insert(std::ptr::from_ref(element.value()));
+            } else {
+                let in_code = in_code || element.value().name() == "pre";
+                waiting.extend(element.child_elements().map(|child| (child, look, in_code)));
+            }
+        }
+        clutter
+    }
+
+    /// Many pages hide everything until their scripts have run.
+    fn is_whole_page(&self, element: ElementRef) -> bool {
+        let is_heading = |inner: ElementRef| matches!(inner.value().name(), "main" | "h1");
+        let own = measure(element).prose;
+        element.value().name() == "body"
+            || own > 0 && own == self.size.prose
+            || 10 * own > 9 * self.size.prose && element.descendent_elements().any(is_heading)
     }
 
     fn is_unseen(&self, element: ElementRef) -> bool {
@@ -128,12 +161,12 @@ impl<'a> Page<'a> {
         let is_anchor_sign = name == "a"
             && matches!(element.text().take(3).collect::<String>().trim(), "¶" | "#" | "§" | "↩" | "↩\u{fe0e}");
         is_code_or_control(name)
-            || (is_hidden(element) || is_decoration) && name != "body" && !self.opens(element)
+            || is_decoration && name != "body" && !self.opens(element, self.sheet.hides(element))
             || is_anchor_sign
     }
 
     /// A closed tab or fold is hidden too, but it is content that a click reveals.
-    fn opens(&self, element: ElementRef) -> bool {
+    fn opens(&self, element: ElementRef, is_hidden: bool) -> bool {
         let is_fold = pattern!(r"(?i)accordion|collaps|faq|answer|spoiler|tab-?(?:pane|content)");
         let is_opener = |before: ElementRef| {
             matches!(before.value().name(), "button" | "dt" | "summary")
@@ -147,7 +180,7 @@ impl<'a> Page<'a> {
             || element.attr("aria-labelledby").is_some()
             || element.attr("hidden") == Some("until-found")
             || element.value().id().is_some_and(|id| self.opened.contains(id))
-            || is_hidden(element)
+            || is_hidden
                 && (element.value().classes().any(|class| is_fold.is_match(class))
                     || element.prev_siblings().find_map(ElementRef::wrap).is_some_and(is_opener)
                     // Wikipedia shows a picture of each formula.
@@ -168,7 +201,7 @@ impl<'a> Page<'a> {
         let is_the_body = |size: &Size| !is_at_top && size.links >= 3 && size.linked > self.size.prose;
         let is_marked = match name {
             "nav" => true,
-            "button" => return !holds_content(element),
+            "button" => return !holds_content(element, self.sheet),
             "aside" | "footer" if !in_content() => true,
             "header" if !in_content() => !has("h1"),
             _ => has_surrounding_role(element),
@@ -197,18 +230,13 @@ impl<'a> Page<'a> {
     }
 }
 
-fn is_hidden(element: ElementRef) -> bool {
-    element.attr("hidden").is_some()
-        || element.attr("style").is_some_and(|style| pattern!(r"(?i)display\s*:\s*none").is_match(style))
-}
-
 /// The button of a fold holds its heading or its question.
-fn holds_content(button: ElementRef) -> bool {
+fn holds_content(button: ElementRef, sheet: &Sheet) -> bool {
     let words = button.text().collect::<String>();
     ["aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"].iter().any(|name| button.attr(name).is_some())
         || words.contains('?')
         || words.split_whitespace().count() > 3
-        || button.next_siblings().find_map(ElementRef::wrap).is_some_and(is_hidden)
+        || button.next_siblings().find_map(ElementRef::wrap).is_some_and(|next| sheet.hides(next))
         || button.parent().and_then(ElementRef::wrap).is_some_and(|parent| {
             matches!(parent.value().name(), "h2" | "h3" | "h4" | "h5" | "h6" | "dt" | "th" | "td")
                 && parent.text().collect::<String>().trim() == words.trim()

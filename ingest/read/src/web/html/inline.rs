@@ -32,12 +32,6 @@ pub(super) fn replacement(element: ElementRef, in_cell: bool) -> Option<String> 
     Some(if shown.is_empty() { shown } else { format!(" {shown} ") })
 }
 
-pub(super) fn is_struck(element: ElementRef) -> bool {
-    matches!(element.value().name(), "s" | "del" | "strike")
-        || element.attr("style").is_some_and(|style| style.contains("line-through"))
-        || element.value().classes().any(|class| matches!(class, "line-through" | "text-decoration-line-through"))
-}
-
 /// What the icon in a cell without text stands for.
 pub(super) fn icon(cell: ElementRef) -> String {
     let label = |element: ElementRef| {

@@ -1,6 +1,7 @@
 //! Reads the main content of a web page.
 
 mod clutter;
+mod css;
 mod inline;
 mod math;
 mod render;
@@ -8,6 +9,7 @@ mod render;
 use encoding_rs::{Encoding, UTF_8};
 use scraper::Html;
 
+use self::render::Links;
 use crate::body::compose::Composer;
 use crate::body::loss;
 use crate::body::words::one_line;
@@ -23,10 +25,10 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     }
     let page = parse(&source)?;
     let (main, whole) = (clutter::main_content(&page), page.root_element());
-    let mut composer = Composer::default();
-    render::render(main, &clutter::find(main), &mut composer)?;
+    let (mut composer, sheet) = (Composer::default(), css::Sheet::of(&page));
+    render::render(main, &clutter::find(main, &sheet), Links::Dropped, &mut composer)?;
     if composer.is_empty() {
-        render::render(whole, &clutter::find_unseen(whole), &mut composer)?;
+        render::render(whole, &clutter::find_unseen(whole, &sheet), Links::Dropped, &mut composer)?;
     }
     if composer.is_empty() {
         return Err(ReadError::Skipped(
@@ -40,11 +42,21 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     Ok(composer.finish(&title, warning.into_iter().chain(loss).collect()))
 }
 
-/// Adds all that a browser would show of a chapter or a message. Says how many letters it has, shown or not.
+/// Adds all that a browser would show of a chapter or an output. Says how many letters it has, shown or not.
 pub(crate) fn append(source: &str, composer: &mut Composer) -> Result<usize, ReadError> {
+    append_with(source, Links::Dropped, composer)
+}
+
+/// As [`append`], for the body of a mail, whose links are often what it was sent for.
+pub(crate) fn append_mail(source: &str, composer: &mut Composer) -> Result<usize, ReadError> {
+    append_with(source, Links::Kept, composer)
+}
+
+fn append_with(source: &str, links: Links, composer: &mut Composer) -> Result<usize, ReadError> {
     let page = parse(source)?;
-    render::render(page.root_element(), &clutter::find_unseen(page.root_element()), composer)?;
-    Ok(clutter::letters(page.root_element()))
+    let whole = page.root_element();
+    render::render(whole, &clutter::find_unseen(whole, &css::Sheet::of(&page)), links, composer)?;
+    Ok(clutter::letters(whole))
 }
 
 pub(crate) fn decode(bytes: &[u8]) -> Result<(String, Option<String>), ReadError> {

@@ -6,6 +6,7 @@ use super::clutter::Clutter;
 use super::inline;
 use crate::body::compose::Composer;
 use crate::body::grid::{self, Cell, Grid};
+use crate::body::links::{self, linked};
 use crate::body::words::{join_lines, mark_raised, one_line, push_struck, spell_number};
 use crate::contents::ReadError;
 use crate::limits;
@@ -24,7 +25,19 @@ enum Place {
     Cell,
 }
 
-pub(super) fn render(main: ElementRef, clutter: &Clutter, composer: &mut Composer) -> Result<(), ReadError> {
+/// What becomes of the addresses of links.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Links {
+    Kept,
+    Dropped,
+}
+
+pub(super) fn render(
+    main: ElementRef,
+    clutter: &Clutter,
+    links: Links,
+    composer: &mut Composer,
+) -> Result<(), ReadError> {
     let mut waiting = vec![(main, 0)];
     while let Some((element, depth)) = waiting.pop() {
         if depth > limits::MAX_NESTING {
@@ -32,7 +45,8 @@ pub(super) fn render(main: ElementRef, clutter: &Clutter, composer: &mut Compose
         }
         waiting.extend(element.child_elements().map(|child| (child, depth + 1)));
     }
-    let mut page = Page { clutter, composer, line: String::new(), lists: Vec::new(), marker: None, is_struck: false };
+    let mut page =
+        Page { clutter, links, composer, line: String::new(), lists: Vec::new(), marker: None, is_struck: false };
     page.children(main);
     page.end_block();
     Ok(())
@@ -40,6 +54,7 @@ pub(super) fn render(main: ElementRef, clutter: &Clutter, composer: &mut Compose
 
 struct Page<'a> {
     clutter: &'a Clutter,
+    links: Links,
     composer: &'a mut Composer,
     /// The block so far. Only `<br>` puts a line end in it.
     line: String,
@@ -53,11 +68,11 @@ struct Page<'a> {
 impl Page<'_> {
     fn children(&mut self, parent: ElementRef) {
         for child in parent.children() {
-            if let Node::Text(text) = child.value() {
+            if let Some(text) = self.shown(parent, child.value()) {
                 push_struck(&mut self.line, &text.replace('\n', " "), self.is_struck);
             } else if let Some(element) = ElementRef::wrap(child).filter(|element| !self.clutter.holds(*element)) {
                 let was_struck = self.is_struck;
-                self.is_struck |= inline::is_struck(element);
+                self.is_struck |= self.clutter.look(element).is_struck;
                 self.element(element);
                 self.is_struck = was_struck;
             }
@@ -67,10 +82,12 @@ impl Page<'_> {
     fn element(&mut self, element: ElementRef) {
         let name = element.value().name();
         if !is_block(name) {
-            mark_if_raised(&mut self.line, element);
-            match inline::replacement(element, false) {
-                Some(text) => self.line.push_str(&text),
-                None => self.children(element),
+            let is_raised = self.clutter.look(element).is_raised;
+            mark_if_raised(&mut self.line, element, is_raised);
+            match (self.replacement(element, false), self.address(element)) {
+                (Some(text), _) => self.line.push_str(&text),
+                (None, Some(address)) => self.link(element, address),
+                (None, None) => self.children(element),
             }
             return;
         }
@@ -118,6 +135,33 @@ impl Page<'_> {
         self.end_block();
     }
 
+    /// The text of a `node` under `parent`, if it has text that shows. A gap shows even between unseen letters.
+    fn shown<'t>(&self, parent: ElementRef, node: &'t Node) -> Option<&'t str> {
+        let text: &str = node.as_text()?;
+        (!self.clutter.look(parent).hides_text() || text.trim().is_empty()).then_some(text)
+    }
+
+    fn replacement(&self, element: ElementRef, in_cell: bool) -> Option<String> {
+        let shown = inline::replacement(element, in_cell)?;
+        Some(if self.clutter.look(element).is_invisible && !shown.trim().is_empty() { String::new() } else { shown })
+    }
+
+    fn address<'t>(&self, element: ElementRef<'t>) -> Option<&'t str> {
+        element.attr("href").filter(|_| self.links == Links::Kept && is(element, &["a"]))
+    }
+
+    fn link(&mut self, link: ElementRef, address: &str) {
+        if link.descendent_elements().any(|inner| is_block(inner.value().name())) {
+            self.children(link);
+            self.end_block();
+            self.composer.paragraph(&links::nameless(address).unwrap_or_default());
+        } else {
+            let before = std::mem::take(&mut self.line);
+            self.children(link);
+            self.line = before + &linked(&self.line, address);
+        }
+    }
+
     fn end_block(&mut self) {
         let text = self.line.lines().map(one_line).collect::<Vec<_>>().join("\n");
         self.line.clear();
@@ -161,7 +205,8 @@ impl Page<'_> {
             .iter()
             .flat_map(ElementRef::child_elements)
             .filter(|row| is(*row, &["tr"]) && !self.clutter.holds(*row));
-        rows.map(|row| row.child_elements().filter(|cell| is(*cell, &["td", "th"])).collect()).collect()
+        let is_cell = |cell: &ElementRef| is(*cell, &["td", "th"]) && !self.clutter.look(*cell).is_gone;
+        rows.map(|row| row.child_elements().filter(is_cell).collect()).collect()
     }
 
     fn rows(&self, rows: &[Vec<ElementRef>]) -> Vec<Vec<String>> {
@@ -183,13 +228,13 @@ impl Page<'_> {
     }
 
     fn caption(&self, table: ElementRef) -> String {
-        let caption = table.child_elements().find(|child| is(*child, &["caption"]));
+        let caption = table.child_elements().find(|child| is(*child, &["caption"]) && !self.clutter.holds(*child));
         caption.map(|caption| self.words(caption, Place::Heading)).unwrap_or_default()
     }
 
     fn words(&self, element: ElementRef, place: Place) -> String {
         let row = element.parent().and_then(ElementRef::wrap);
-        let is_struck = self.is_struck || row.into_iter().chain([element]).any(inline::is_struck);
+        let is_struck = self.is_struck || row.into_iter().chain([element]).any(|it| self.clutter.look(it).is_struck);
         let mut words = String::new();
         self.write_words(element, &mut words, place, is_struck);
         join_lines(&words.split(BLOCK_END).map(str::to_owned).collect::<Vec<_>>())
@@ -197,7 +242,7 @@ impl Page<'_> {
 
     fn write_words(&self, parent: ElementRef, words: &mut String, place: Place, is_struck: bool) {
         for child in parent.children() {
-            if let Node::Text(text) = child.value() {
+            if let Some(text) = self.shown(parent, child.value()) {
                 push_struck(words, text, is_struck);
             } else if let Some(element) = ElementRef::wrap(child).filter(|element| !self.clutter.holds(*element)) {
                 let name = element.value().name();
@@ -207,13 +252,18 @@ impl Page<'_> {
                     _ => "",
                 };
                 words.push_str(edge);
-                mark_if_raised(words, element);
+                let look = self.clutter.look(element);
+                mark_if_raised(words, element, look.is_raised);
                 if name == "table" && place == Place::Cell {
                     words.extend([&self.caption(element), " ", &grid::inline(&self.rows(&self.cells(element)))]);
-                } else if let Some(text) = inline::replacement(element, place == Place::Cell) {
+                } else if let Some(text) = self.replacement(element, place == Place::Cell) {
                     words.push_str(&text);
+                } else if let Some(address) = self.address(element) {
+                    let mut label = String::new();
+                    self.write_words(element, &mut label, place, is_struck || look.is_struck);
+                    words.push_str(&linked(&label.replace(BLOCK_END, " "), address));
                 } else {
-                    self.write_words(element, words, place, is_struck || inline::is_struck(element));
+                    self.write_words(element, words, place, is_struck || look.is_struck);
                 }
                 words.push_str(if place == Place::Code && is_block(name) && !words.ends_with('\n') {
                     "\n"
@@ -229,9 +279,9 @@ fn is(element: ElementRef, names: &[&str]) -> bool {
     names.contains(&element.value().name())
 }
 
-fn mark_if_raised(text: &mut String, element: ElementRef) {
+fn mark_if_raised(text: &mut String, element: ElementRef, is_raised: bool) {
     let next = || element.text().next().unwrap_or_default();
-    if is(element, &["sup"]) {
+    if is_raised {
         mark_raised(text, next());
     } else if is(element, &["sub"]) && text.ends_with(char::is_numeric) && next().starts_with(char::is_numeric) {
         text.push('_');
