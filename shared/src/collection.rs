@@ -36,15 +36,16 @@ impl Collection {
     /// Checks the settings. The store and the model are reached only when they are first needed.
     pub fn open(settings: Settings) -> Result<Self> {
         let settings = settings.checked()?;
+        let data_dir = settings.data_dir()?;
         Ok(Self {
-            data_dir: settings.data_dir()?,
+            signals: Signals::new(data_dir.join(".searching.lock")),
+            data_dir,
             store: Store::open(&settings)?,
             loader: Loader::new(settings.embed_url.as_deref().map(Endpoint::new).transpose()?),
             settings,
             configured: OnceLock::new(),
             machine: OnceLock::new(),
             patience: Patience::Unlimited,
-            signals: Signals::default(),
             queries: Queries::default(),
             last_stamp: Mutex::default(),
         })

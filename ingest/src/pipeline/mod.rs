@@ -16,7 +16,7 @@ use parking_lot::{Condvar, Mutex};
 use pincite_shared::catalog::{Draft, Head};
 use pincite_shared::document::Body;
 use pincite_shared::embed::{ModelSpec, Patience, Tokens};
-use pincite_shared::process::cores;
+use pincite_shared::process::{cores, give_way};
 use pincite_shared::{Error, Result};
 
 use crate::pipeline::commit::Change;
@@ -107,6 +107,7 @@ impl Plan<'_> {
         let (stored, produced) = std::thread::scope(|scope| {
             for inbox in vec![inbox; options.workers.unwrap_or_else(cores).clamp(1, cores())] {
                 scope.spawn(move || {
+                    give_way();
                     for Chunking { tokens, head, body, reply } in inbox {
                         let _ = reply.send(commit::draft(&tokens, self.model, options, head, body));
                     }

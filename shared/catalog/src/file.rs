@@ -1,9 +1,8 @@
 //! What ingest knows of each file, and whether the file on disk is still that one.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -11,43 +10,11 @@ use serde::{Deserialize, Serialize};
 use crate::access::Access;
 use crate::entry::Entry;
 use pincite_core::hash::sha256;
-use pincite_core::process::now_ms;
+pub use pincite_core::stat::Stat;
 
 /// A larger file that was touched counts as changed, since reading it would hold up a search.
 const MAX_COMPARED_BYTES: u64 = 16 << 20;
 const MAX_REMEMBERED_FILES: usize = 4096;
-
-/// What can be learnt of a file without reading it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stat {
-    pub size: u64,
-    pub modified_us: i64,
-    /// The inode's change time, which tools that restore a file's date cannot set.
-    pub changed_us: i64,
-}
-
-impl Stat {
-    /// How long another write could still leave the times as they are, within one tick of the file system's clock.
-    pub fn unsettled_for(&self) -> Duration {
-        let tick_ms = if self.changed_us % 1_000_000 == 0 { 2000 } else { 20 };
-        Duration::from_millis((tick_ms - (now_ms() - self.changed_us / 1000)).clamp(0, tick_ms) as u64)
-    }
-}
-
-impl From<&Metadata> for Stat {
-    fn from(file: &Metadata) -> Self {
-        let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let modified_us = modified.map_or(0, |time| time.as_micros() as i64);
-        #[cfg(unix)]
-        let changed_us = {
-            use std::os::unix::fs::MetadataExt;
-            file.ctime() * 1_000_000 + file.ctime_nsec() / 1000
-        };
-        #[cfg(not(unix))]
-        let changed_us = modified_us;
-        Self { size: file.len(), modified_us, changed_us }
-    }
-}
 
 /// What tells a folder from another that takes its place, as happens when a drive is unmounted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,7 +37,7 @@ impl Folder {
         }
         #[cfg(not(unix))]
         {
-            let made = folder.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            let made = folder.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
             Self { id: made.map_or(0, |time| time.as_micros() as i64), is_mount: false }
         }
     }

@@ -7,8 +7,10 @@ mod error;
 pub mod hash;
 pub mod lexical;
 pub mod lock;
+pub mod precedence;
 pub mod process;
 mod settings;
+pub mod stat;
 pub mod value;
 
 pub use error::{Code, Error, ErrorKind, Result};

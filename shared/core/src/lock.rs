@@ -7,7 +7,7 @@ use crate::{Error, Result};
 
 /// A lock, held until it is dropped.
 #[derive(Debug)]
-pub struct FileLock(File);
+pub struct FileLock(pub(crate) File);
 
 impl FileLock {
     /// Waits for the lock.
@@ -42,7 +42,7 @@ impl Drop for FileLock {
     }
 }
 
-fn open(path: &Path) -> Result<File> {
+pub(crate) fn open(path: &Path) -> Result<File> {
     if let Some(dir) = path.parent() {
         create_private_dir(dir)?;
     }

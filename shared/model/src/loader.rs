@@ -5,8 +5,7 @@ use std::sync::Arc;
 use pincite_core::hash::hex_digest;
 use pincite_core::{Error, Result};
 
-use crate::fetch::files::ModelFiles;
-use crate::fetch::runtime;
+use crate::fetch::files::{ModelFiles, TOKENIZER, TOKENIZER_CONFIG};
 use crate::profile::pinned::{MINI_LM, VERIFIER};
 use crate::run::background::{Attempt, Background, Patience};
 use crate::run::embedder::{Embedder, cannot_load};
@@ -63,17 +62,17 @@ impl Loader {
     fn ask(&self, spec: &ModelSpec) -> Arc<Attempt<Embedder>> {
         let (tokens, endpoint) = (self.tokens.clone(), self.endpoint.clone());
         self.models.ask(spec, move |spec, downloading| {
-            let tokens = |spec: &ModelSpec| tokens.ask(spec, load_tokens).wait(Patience::Unlimited);
             if spec.is_remote {
                 let (engine, spec) = Remote::load(endpoint, spec)?;
-                return Ok(Embedder::new(spec.clone(), tokens(&spec)?, Box::new(engine)));
+                let tokens = tokens.ask(&spec, load_tokens).wait(Patience::Unlimited)?;
+                return Ok(Embedder::new(spec, tokens, Box::new(engine)));
             }
-            runtime::load(downloading)?;
             let files = ModelFiles::of(spec)?;
             files.obtain_tokenizer(downloading)?;
             let spec = ModelSpec { contents: Some(files.obtain_weights(spec, downloading)?), ..spec.clone() };
-            let engine = Box::new(Onnx::load(&spec, files, downloading)?);
-            Ok(Embedder::new(spec.clone(), tokens(&spec)?, engine))
+            let tokens = tokens.ask(&spec, load_tokens);
+            let engine = Onnx::load(&spec, &files, || tokens.wait(Patience::Unlimited), downloading)?;
+            Ok(Embedder::new(spec, engine.tokens.clone(), Box::new(engine)))
         })
     }
 
@@ -109,5 +108,6 @@ fn load_tokens(spec: &ModelSpec, downloading: &dyn Fn()) -> Result<Tokens> {
     // An endpoint does not give its tokenizer, so its texts are cut by a common one.
     let files = if spec.is_remote { ModelFiles::pinned(&MINI_LM)? } else { ModelFiles::of(spec)? };
     files.obtain_tokenizer(downloading)?;
-    Tokens::new(&files.tokenizer()?, &spec.input()).map_err(|error| cannot_load(spec, &error))
+    Tokens::new(&files.read(TOKENIZER)?, &files.read(TOKENIZER_CONFIG)?, &spec.input())
+        .map_err(|error| cannot_load(spec, &error))
 }

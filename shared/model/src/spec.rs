@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::profile::tuning::Tuning;
-use crate::profile::{DEFAULT, Makeup, PROFILES, Pooling, Profile};
+use crate::profile::{DEFAULT, Makeup, Pooling, Profile};
 
 /// The longest input of a model without a profile.
 const MAX_TOKENS: usize = 256;
@@ -81,12 +81,12 @@ impl ModelSpec {
     }
 
     pub(crate) fn profile(&self) -> Option<&'static Profile> {
-        PROFILES.into_iter().find(|profile| profile.fingerprint() == self.fingerprint)
+        Profile::with_fingerprint(&self.fingerprint)
     }
 
     /// 2 for a pair, and else 1.
     pub fn models(&self) -> usize {
-        1 + usize::from(self.halves().is_some())
+        1 + usize::from(self.profile().is_some_and(|profile| matches!(profile.makeup, Makeup::Pair(_))))
     }
 
     /// The two models of a pair, the quicker first.

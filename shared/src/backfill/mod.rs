@@ -149,7 +149,7 @@ impl Collection {
         })
     }
 
-    /// Holds this process's backfill back until the result is dropped.
+    /// Holds this machine's backfill back until the result is dropped.
     pub fn searching(&self) -> Searching<'_> {
         self.signals().searching()
     }

@@ -67,10 +67,10 @@ impl Page {
                 scope.spawn(move || {
                     give_way();
                     loop {
-                        signals.wait_for_searches();
                         let start = next.fetch_add(size, Ordering::Relaxed).min(texts.len());
                         let batch = &texts[start..texts.len().min(start + size)];
-                        if batch.is_empty() || results.send((start, embedder.embed(Role::Passage, batch))).is_err() {
+                        let embed = || embedder.embed(Role::Passage, batch);
+                        if batch.is_empty() || results.send((start, signals.behind_searches(embed))).is_err() {
                             return;
                         }
                     }

@@ -6,6 +6,7 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use pincite_shared::catalog::Stat;
 use pincite_shared::embed::{FAST_MODEL, Loader, ModelSpec, Patience, Tokenize, cache_dir, runtime_library};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -139,7 +140,13 @@ fn damaged_shared_weights_are_made_again() {
     let query = json!({"query": "otters", "explain": true});
     let before = sandbox.search(&query);
     let weights = fs::read_dir(sandbox.path("cache/packed")).unwrap().next().unwrap().unwrap().path().join("weights");
-    fs::write(&weights, vec![1; fs::metadata(&weights).unwrap().len() as usize]).unwrap();
+    // By now their digest is remembered, and the damage keeps their size and their date.
+    let whole = fs::metadata(&weights).unwrap();
+    std::thread::sleep(Stat::from(&whole).unsettled_for());
+    assert_eq!(sandbox.search(&query), before);
+    assert!(fs::read_dir(sandbox.path("cache/digests")).unwrap().count() >= 2);
+    fs::write(&weights, vec![1; whole.len() as usize]).unwrap();
+    fs::File::options().write(true).open(&weights).unwrap().set_modified(whole.modified().unwrap()).unwrap();
     assert!(before["degraded"] != true && sandbox.search(&query) == before);
 }
 

@@ -2,7 +2,7 @@
 
 use pincite_shared::access::Viewer;
 use pincite_shared::catalog::{Kind, dot};
-use pincite_shared::embed::{DEFAULT_MODEL, FAST_MODEL, Loader, ModelSpec, Patience, cache_dir, runtime_library};
+use pincite_shared::embed::{DEFAULT_MODEL, FAST_MODEL, Loader, ModelSpec, Patience, Role, cache_dir, runtime_library};
 use pincite_shared::store::Catalog;
 use serde_json::{Value, json};
 
@@ -40,6 +40,42 @@ fn assert_cosines(model: &str, full: [f32; 6], tolerance: f32) {
 #[test]
 fn granite_in_bytes_gives_the_cosines_of_its_full_weights() {
     assert_cosines("granite", [0.710, 0.790, 0.699, 0.781, 0.672, 0.718], 0.012);
+}
+
+/// Asserts that phrasings share a pass, and that each still gets its own vector.
+#[track_caller]
+fn assert_one_pass_for_phrasings(model: &str) {
+    let model = Loader::default().get(&ModelSpec::resolve(model).unwrap(), Patience::Unlimited).unwrap();
+    let long = "otters float and hold hands ".repeat(30);
+    let texts = ["how do otters sleep", "tax returns are due in April", "sea otter", &long, "fn main() {}"];
+    let (together, alone) = (model.embed(Role::Query, &texts).unwrap(), texts.map(|it| model.embed_query(it).unwrap()));
+    assert_eq!(together[0], alone[0]);
+    assert_ne!(together[1], alone[1], "in one pass they are rounded together");
+    for (together, alone) in together.iter().zip(&alone) {
+        assert!(dot(together, alone) > 0.98, "{}", dot(together, alone));
+    }
+    assert_eq!(model.embed(Role::Passage, &texts).unwrap(), alone);
+}
+
+#[test]
+fn phrasings_share_a_pass_and_leave_the_vector_of_the_query_alone() {
+    for model in ["fast", "granite", "default"] {
+        assert_one_pass_for_phrasings(model);
+    }
+}
+
+#[test]
+fn a_fused_graph_gives_the_vectors_of_the_published_one() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(&cached_model(), "copy");
+    // With another fingerprint it is no pinned model, and is run as it is.
+    sandbox.write("copy/tokenizer.json", std::fs::read_to_string(sandbox.path("copy/tokenizer.json")).unwrap() + " ");
+    let [fused, published] = [FAST_MODEL, sandbox.path("copy").to_str().unwrap()]
+        .map(|name| Loader::default().get(&ModelSpec::resolve(name).unwrap(), Patience::Unlimited).unwrap());
+    for text in ["", "otters", OTTERS, &OTTERS.repeat(40)] {
+        let cosine = dot(&fused.embed_passage(text).unwrap(), &published.embed_passage(text).unwrap());
+        assert!(cosine > 0.99, "{cosine} for {text}");
+    }
 }
 
 fn the_first_of_a_pair_ranks_alone_until_the_second_has_its_vectors(backend: &Backend) {
@@ -114,7 +150,7 @@ fn a_folder_is_run_as_the_files_of_sentence_transformers_say() {
     let [first, mean, last] = ["cls_token", "mean_tokens", "lasttoken"]
         .map(|mode| pooled(mode, &format!(r#"{{"pooling_mode_{mode}": true}}"#)).unwrap().unwrap());
     assert!(dot(&first, &mean) < 0.9 && dot(&last, &mean) < 0.99 && dot(&first, &last) < 0.99);
-    assert_eq!(pooled("newer", r#"{"pooling_mode": "cls"}"#).unwrap().unwrap(), first);
+    assert!(dot(&pooled("newer", r#"{"pooling_mode": "cls"}"#).unwrap().unwrap(), &first) > 0.999);
     assert!(pooled("max", r#"{"pooling_mode": "max"}"#).unwrap_err().to_string().contains("pools by max"));
 
     let prompts = ("config_sentence_transformers.json", r#"{"prompts": {"query": "ask: ", "document": ""}}"#);
@@ -138,6 +174,9 @@ mod large_models {
         assert_cosines("multilingual", [0.719, 0.761, 0.753, 0.771, 0.692, 0.741], 0.012);
         assert_cosines("granite-base", [0.719, 0.750, 0.719, 0.749, 0.665, 0.680], 0.012);
         assert_cosines("mpnet", [0.100, 0.330, 0.093, 0.139, -0.065, -0.013], 0.025);
+        for model in ["multilingual", "best", EARLIER] {
+            assert_one_pass_for_phrasings(model);
+        }
     }
 
     #[test]

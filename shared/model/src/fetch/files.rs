@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fastembed::{EmbeddingModel, ModelInfo, OutputKey, TextEmbedding, TokenizerFiles};
+use fastembed::{EmbeddingModel, ModelInfo, OutputKey, TextEmbedding};
 use pincite_core::hash::{hex_digest, sha256};
 use pincite_core::lock::FileLock;
 use pincite_core::process::write_atomically;
@@ -17,8 +17,9 @@ use crate::profile::pinned::Pinned;
 use crate::profile::{Makeup, Pooling, fingerprint};
 use crate::spec::ModelSpec;
 
-const TOKENIZER: &str = "tokenizer.json";
-const TOKENIZER_FILES: [&str; 4] = [TOKENIZER, "config.json", "special_tokens_map.json", "tokenizer_config.json"];
+pub(crate) const TOKENIZER: &str = "tokenizer.json";
+pub(crate) const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
+const TOKENIZER_FILES: [&str; 4] = [TOKENIZER, "config.json", "special_tokens_map.json", TOKENIZER_CONFIG];
 const SAFETENSORS: &str = "model.safetensors";
 const WEIGHT_NAMES: [&str; 5] =
     ["model.onnx", "onnx/model.onnx", "model_quantized.onnx", "onnx/model_quantized.onnx", SAFETENSORS];
@@ -195,22 +196,13 @@ impl ModelFiles {
         digest_of(&path).map_err(Error::io("read the model's file", &path))
     }
 
-    fn read(&self, name: &str) -> Result<Vec<u8>> {
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
         let path = self.folder.join(name);
         fs::read(&path).map_err(Error::io("read the model's file", &path))
     }
 
     fn weight_names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.weights).chain(&self.external_weights).map(String::as_str)
-    }
-
-    pub fn tokenizer(&self) -> Result<TokenizerFiles> {
-        Ok(TokenizerFiles {
-            tokenizer_file: self.read(TOKENIZER)?,
-            config_file: self.read("config.json")?,
-            special_tokens_map_file: self.read("special_tokens_map.json").unwrap_or_else(|_| b"{}".to_vec()),
-            tokenizer_config_file: self.read("tokenizer_config.json")?,
-        })
     }
 }
 

@@ -7,7 +7,7 @@ use safetensors::{Dtype, SafeTensors};
 
 use super::proto::{self, Attribute, FLOAT, INT8, INT64, Port};
 
-/// The inputs that fastembed gives. A graph takes one text, so the mask is all ones.
+/// The usual inputs of an exported model. A graph takes one text, so the mask is all ones.
 pub(crate) const IDS: &str = "input_ids";
 pub(crate) const MASK: &str = "attention_mask";
 
@@ -85,8 +85,8 @@ impl<'a> Builder<'a> {
     }
 
     fn constant(&mut self, element: i32, shape: &[usize], bytes: Vec<u8>) -> Value {
-        let (name, shape) = (format!("constant.{}", self.graph.constants.len()), shape.iter().map(|n| *n as i64));
-        self.graph.constants.push(proto::Tensor { shape: shape.collect(), element, name: name.clone(), bytes });
+        let name = format!("constant.{}", self.graph.constants.len());
+        self.graph.constants.push(proto::Tensor::new(name.clone(), element, shape, bytes));
         name
     }
 

@@ -3,6 +3,7 @@
 mod bert;
 mod builder;
 mod distance;
+pub(crate) mod fuse;
 mod modern_bert;
 mod proto;
 mod t5;

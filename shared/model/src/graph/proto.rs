@@ -38,7 +38,7 @@ pub(super) struct Graph {
     pub outputs: Vec<Port>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub(super) struct Node {
     #[prost(string, repeated, tag = 1)]
     pub inputs: Vec<String>,
@@ -52,14 +52,29 @@ pub(super) struct Node {
     pub domain: String,
 }
 
-#[derive(Message)]
+impl Node {
+    /// Empty if it is left out.
+    pub fn input(&self, at: usize) -> &str {
+        self.inputs.get(at).map_or("", String::as_str)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+}
+
+#[derive(Clone, Message)]
 pub(super) struct Attribute {
     #[prost(string, tag = 1)]
     name: String,
     #[prost(float, optional, tag = 2)]
-    real: Option<f32>,
+    pub real: Option<f32>,
     #[prost(int64, optional, tag = 3)]
-    whole: Option<i64>,
+    pub whole: Option<i64>,
+    #[prost(bytes = "vec", optional, tag = 4)]
+    text: Option<Vec<u8>>,
+    #[prost(message, optional, tag = 5)]
+    tensor: Option<Tensor>,
     #[prost(int64, repeated, tag = 8)]
     integers: Vec<i64>,
     #[prost(int32, tag = 20)]
@@ -80,23 +95,40 @@ impl Attribute {
     }
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub(super) struct Tensor {
     #[prost(int64, repeated, tag = 1)]
-    pub shape: Vec<i64>,
+    shape: Vec<i64>,
     #[prost(int32, tag = 2)]
-    pub element: i32,
+    element: i32,
     #[prost(string, tag = 8)]
     pub name: String,
     #[prost(bytes = "vec", tag = 9)]
     pub bytes: Vec<u8>,
+    // The other places where a graph that was read may have the values.
+    #[prost(float, repeated, tag = 4)]
+    floats: Vec<f32>,
+    #[prost(int32, repeated, tag = 5)]
+    small_integers: Vec<i32>,
+    #[prost(int64, repeated, tag = 7)]
+    integers: Vec<i64>,
+    #[prost(bytes = "vec", repeated, tag = 13)]
+    external: Vec<Vec<u8>>,
+    #[prost(int32, tag = 14)]
+    location: i32,
+}
+
+impl Tensor {
+    pub fn new(name: String, element: i32, shape: &[usize], bytes: Vec<u8>) -> Self {
+        Self { shape: shape.iter().map(|n| *n as i64).collect(), element, name, bytes, ..Self::default() }
+    }
 }
 
 /// An input or output of any shape.
 #[derive(Message)]
 pub(super) struct Port {
     #[prost(string, tag = 1)]
-    name: String,
+    pub name: String,
     #[prost(message, optional, tag = 2)]
     kind: Option<PortKind>,
 }

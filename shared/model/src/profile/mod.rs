@@ -5,6 +5,8 @@
 pub(crate) mod pinned;
 pub(crate) mod tuning;
 
+use std::sync::LazyLock;
+
 use fastembed::EmbeddingModel;
 use pincite_core::hash::hex_digest;
 use serde::{Deserialize, Serialize};
@@ -55,6 +57,12 @@ pub(crate) enum Pooling {
 }
 
 impl Profile {
+    pub fn with_fingerprint(fingerprint: &str) -> Option<&'static Self> {
+        // A search asks for each of its candidates.
+        static ALL: LazyLock<Vec<String>> = LazyLock::new(|| PROFILES.map(Profile::fingerprint).into());
+        ALL.iter().position(|own| own == fingerprint).map(|at| PROFILES[at])
+    }
+
     pub fn fingerprint(&self) -> String {
         match self.makeup {
             Makeup::Single(pinned, pooling) => {

@@ -16,8 +16,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(15);
 /// The longest that [`Patience::Brief`] waits for files that are already on this machine.
 const BRIEF_WAIT: Duration = Duration::from_secs(20);
 
-/// During a change of model, one answers and another fills the next generation. One of them may be a pair.
-const MAX_MODELS: usize = 3;
+/// During a change of model, one answers and another fills the next generation. Both may be pairs.
+const MAX_MODELS: usize = 4;
 
 /// How long a caller waits for the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -17,7 +17,10 @@ pub enum Role {
 
 /// A way to run a model. Any number of threads may call it at once.
 pub trait Embed: Send + Sync {
-    /// A unit vector for each text, in order. The texts have their prefixes, and no vector depends on another text.
+    /// A unit vector for each text, in order. The texts have their prefixes.
+    ///
+    /// No passage's vector depends on another text. For [`Role::Query`] the first text is the query, whose vector does
+    /// not either. The others are its phrasings, which may be rounded together.
     fn embed(&self, role: Role, texts: &[String]) -> Result<Vec<Vec<f32>>>;
 
     /// How many passages a worker should hand over at once.

@@ -1,10 +1,13 @@
 //! Runs models, on this machine or at an endpoint.
 
 pub(crate) mod background;
+mod beside;
 pub(crate) mod embedder;
 pub(crate) mod endpoint;
 pub(crate) mod onnx;
+mod operators;
 mod packed;
 pub mod pair;
 mod pool;
+mod session;
 pub(crate) mod verifier;

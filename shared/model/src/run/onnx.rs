@@ -1,89 +1,84 @@
-//! Runs a model on this machine, through fastembed.
+//! Runs a model on this machine.
 //!
-//! Each text is embedded alone, on the caller's thread. With dynamic int8 a batch would make a vector depend on its
+//! Each passage is embedded alone, on the caller's thread. With dynamic int8 a batch would make a vector depend on its
 //! neighbours, and a worker for each core is the fastest arrangement anyway. Queries have sessions of their own, so they
-//! never wait behind passages.
+//! never wait behind passages. A query is embedded alone too, while its other phrasings share a pass beside it.
 
-use std::fs;
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use fastembed::{InitOptionsUserDefined, OutputKey, TextEmbedding, UserDefinedEmbeddingModel};
 use pincite_core::process::cores;
 use pincite_core::{Error, Result};
 
-use super::embedder::{Embed, Role, cannot_load, unit};
+use super::beside::beside;
+use super::embedder::{Embed, Role, cannot_load};
 use super::pool::Pool;
+use super::session::{Recipe, Session};
 use crate::fetch::files::ModelFiles;
 use crate::fetch::runtime;
 use crate::graph::Output;
 use crate::profile::Pooling;
 use crate::spec::ModelSpec;
+use crate::tokens::Tokens;
 
-/// Each session has a tokenizer of its own, and a query takes a few milliseconds.
+/// Each keeps its working memory, and a query takes a few milliseconds.
 const MAX_QUERY_SESSIONS: usize = 2;
 
 pub(crate) struct Onnx {
     spec: ModelSpec,
-    files: ModelFiles,
-    graph: PathBuf,
-    pooling: Option<Pooling>,
-    queries: Pool<TextEmbedding>,
-    passages: Pool<TextEmbedding>,
+    recipe: Recipe,
+    pub tokens: Arc<Tokens>,
+    queries: Pool<Session>,
+    passages: Pool<Session>,
     answers_queries: AtomicBool,
 }
 
 impl Onnx {
-    pub fn load(spec: &ModelSpec, files: ModelFiles, downloading: &dyn Fn()) -> Result<Self> {
-        let pooling = spec.input().pooling.or(files.pooling);
-        let output = if pooling == Some(Pooling::First) { Output::FirstToken } else { Output::Tokens };
-        let graph = files.obtain_graph(spec.contents.as_deref().unwrap_or_default(), output, downloading)?.shared();
-        let model = Self {
-            spec: spec.clone(),
-            files,
-            graph,
+    /// `tokens` is called last, so that the tokenizer can load meanwhile.
+    pub fn load(
+        spec: &ModelSpec,
+        files: &ModelFiles,
+        tokens: impl FnOnce() -> Result<Arc<Tokens>>,
+        downloading: &dyn Fn(),
+    ) -> Result<Self> {
+        runtime::load(downloading)?;
+        let pooling = spec.input().pooling.or(files.pooling).unwrap_or(Pooling::First);
+        let output = if pooling == Pooling::First { Output::FirstToken } else { Output::Tokens };
+        let recipe = Recipe {
+            environment: runtime::environment()?,
+            graph: files.obtain_graph(spec.contents.as_deref().unwrap_or_default(), output, downloading)?.shared(),
+            is_pinned: spec.profile().is_some(),
             pooling,
-            queries: Pool::new(MAX_QUERY_SESSIONS.min(cores())),
-            passages: Pool::new(cores()),
-            answers_queries: AtomicBool::new(false),
+            output: files.output_key.clone(),
         };
-        model.queries.with(|| model.open(), |_| ())?;
-        Ok(model)
+        let queries = Pool::new(MAX_QUERY_SESSIONS.min(cores()));
+        queries.with(|| recipe.open().map_err(|error| cannot_load(spec, &error)), |_| ())?;
+        let (passages, answers_queries) = (Pool::new(cores()), AtomicBool::new(false));
+        Ok(Self { spec: spec.clone(), recipe, tokens: tokens()?, queries, passages, answers_queries })
     }
 
-    fn open(&self) -> Result<TextEmbedding> {
-        let graph = fs::read(&self.graph).map_err(Error::io("read the model's file", &self.graph))?;
-        let mut model = UserDefinedEmbeddingModel::new(graph, self.files.tokenizer()?);
-        model.pooling =
-            self.pooling.map(|it| if it == Pooling::Mean { fastembed::Pooling::Mean } else { fastembed::Pooling::Cls });
-        model.output_key.clone_from(&self.files.output_key);
-        let folder = self.graph.parent().unwrap_or(&self.graph).to_string_lossy();
-        let options = InitOptionsUserDefined::new()
-            .with_environment(runtime::environment()?)
-            .with_max_length(self.spec.input().max_tokens)
-            .with_session_config("session.model_external_initializers_file_folder_path", folder)
-            .with_intra_threads(1);
-        TextEmbedding::try_new_from_user_defined(model, options).map_err(|error| cannot_load(&self.spec, &error))
+    fn pass(&self, role: Role, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        let failed = |error: &dyn Display| Error::unavailable(format!("the model {} failed: {error}", self.spec.name));
+        let ids =
+            texts.iter().map(|text| self.tokens.ids(text)).collect::<Result<Vec<_>, _>>().map_err(|it| failed(&it))?;
+        let spare = || (!self.answers_queries.load(Ordering::Relaxed)).then(|| self.queries.remove()).flatten();
+        let open = || spare().map_or_else(|| self.recipe.open().map_err(|error| cannot_load(&self.spec, &error)), Ok);
+        let sessions = if role == Role::Query { &self.queries } else { &self.passages };
+        sessions.with(open, |session| session.embed(&ids))?.map_err(|error| failed(&error))
     }
 }
 
 impl Embed for Onnx {
     fn embed(&self, role: Role, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let run = |session: &mut TextEmbedding| {
-            let vectors = texts.iter().map(|text| match self.pooling {
-                Some(Pooling::Last) => last_token(session, text),
-                _ => session.embed([text], None).map(|vectors| vectors.concat()),
-            });
-            vectors.collect::<Result<_, _>>().map_err(|error| {
-                Error::unavailable(format!("the model {} failed: {error}", self.spec.name)).caused_by(error)
-            })
-        };
         if role == Role::Query {
             self.expect_queries();
-            return self.queries.with(|| self.open(), run)?;
+            if texts.len() > 1 {
+                let (query, others) = beside(|| self.pass(role, &texts[..1]), || self.pass(role, &texts[1..]));
+                return Ok([query?, others?].concat());
+            }
         }
-        let spare = || (!self.answers_queries.load(Ordering::Relaxed)).then(|| self.queries.remove()).flatten();
-        self.passages.with(|| spare().map_or_else(|| self.open(), Ok), run)?
+        Ok(texts.chunks(1).map(|text| self.pass(role, text)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn batch_size(&self) -> usize {
@@ -97,12 +92,4 @@ impl Embed for Onnx {
     fn shrink(&self) {
         while self.passages.len() > 1 && self.passages.remove().is_some() {}
     }
-}
-
-/// fastembed pools by the first token or by the mean only.
-fn last_token(session: &mut TextEmbedding, text: &str) -> fastembed::Result<Vec<f32>> {
-    let outputs = session.transform([text], None)?.into_raw();
-    let tokens = outputs[0].select_output(&&[OutputKey::OnlyOne, OutputKey::ByName("last_hidden_state")][..])?;
-    let last = tokens.rows().into_iter().last().map(|row| row.to_vec());
-    Ok(last.and_then(unit).unwrap_or_default())
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pincite_core::Result;
 
+use super::beside::beside;
 use super::embedder::{Embed, Embedder, Role};
 
 /// Each model's share of a pair's cosine. The second's cosines spread a third as widely, so the two count alike.
@@ -36,10 +37,7 @@ impl Embed for Pair {
         let (firsts, seconds) = if role == Role::Passage {
             (first.embed(role, &texts), second.embed(role, &texts))
         } else {
-            std::thread::scope(|scope| {
-                let (firsts, seconds) = (scope.spawn(|| first.embed(role, &texts)), second.embed(role, &texts));
-                (firsts.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), seconds)
-            })
+            beside(|| first.embed(role, &texts), || second.embed(role, &texts))
         };
         Ok(firsts?.iter().zip(&seconds?).map(|(first, second)| join(first, second)).collect())
     }

@@ -9,7 +9,7 @@ use pincite_core::{Error, Result};
 use tokenizers::Tokenizer;
 
 use super::pool::Pool;
-use crate::fetch::files::ModelFiles;
+use crate::fetch::files::{ModelFiles, TOKENIZER};
 use crate::fetch::runtime;
 use crate::graph::{IDS, MASK, MAX_GRAPH_TOKENS, Output};
 use crate::profile::pinned::VERIFIER;
@@ -38,7 +38,7 @@ impl Verifier {
         let downloading = downloading.unwrap_or(&|| {});
         files.obtain_tokenizer(downloading)?;
         let graph = files.obtain_graph("", Output::Reply(REPLIES), downloading)?.shared();
-        let mut tokenizer = Tokenizer::from_bytes(files.tokenizer()?.tokenizer_file).map_err(failed)?;
+        let mut tokenizer = Tokenizer::from_bytes(files.read(TOKENIZER)?).map_err(failed)?;
         tokenizer.with_padding(None).with_truncation(None).map_err(failed)?;
         let verifier = Self { tokenizer, graph, sessions: Pool::new(MAX_SESSIONS.min(cores())) };
         verifier.sessions.with(|| verifier.open(), |_| ())?;

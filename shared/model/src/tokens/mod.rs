@@ -4,9 +4,12 @@ pub(crate) mod split;
 
 use std::collections::HashMap;
 
-use fastembed::TokenizerFiles;
 use parking_lot::RwLock;
-use tokenizers::{PreTokenizerWrapper, Tokenizer};
+use tokenizers::models::bpe::BPE;
+use tokenizers::{
+    DecoderWrapper, NormalizerWrapper, PostProcessorWrapper, PreTokenizerWrapper, Tokenizer, TokenizerImpl,
+    TruncationDirection,
+};
 
 use crate::spec::Input;
 
@@ -15,6 +18,8 @@ const MAX_WORDS: usize = 100_000;
 const MAX_WORD_BYTES: usize = 64;
 
 type StartsByWord = HashMap<Box<str>, Box<[u8]>>;
+
+type BytePairs = TokenizerImpl<BPE, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
 
 /// What finds the tokens of a text.
 pub trait Tokenize {
@@ -37,20 +42,33 @@ impl Tokenize for Tokenizer {
 pub struct Tokens {
     tokenizer: Tokenizer,
     capacity: usize,
+    /// The most tokens that the model takes between its markers.
+    longest: usize,
     /// Where the tokens of each word start, for a tokenizer that takes each word by itself.
     words: Option<RwLock<StartsByWord>>,
 }
 
 impl Tokens {
-    pub(crate) fn new(files: &TokenizerFiles, input: &Input) -> tokenizers::Result<Self> {
-        let mut tokenizer = Tokenizer::from_bytes(&files.tokenizer_file)?;
+    pub(crate) fn new(file: &[u8], config: &[u8], input: &Input) -> tokenizers::Result<Self> {
+        // A tokenizer of any type is first read into a tree and copied, which is slow for byte pairs' long lists.
+        let typed = BytePairs::from_bytes(file).map(Tokenizer::from);
+        let mut tokenizer = typed.or_else(|_| Tokenizer::from_bytes(file))?;
         tokenizer.with_padding(None).with_truncation(None)?;
-        let config: serde_json::Value = serde_json::from_slice(&files.tokenizer_config_file)?;
+        let config: serde_json::Value = serde_json::from_slice(config)?;
         let own_limit = config["model_max_length"].as_f64().map_or(usize::MAX, |limit| limit as usize);
-        let overhead = tokenizer.encode(input.passage_prefix.as_str(), true)?.len();
+        let room_after = |prefix: &str| {
+            tokenizer.encode(prefix, true).map(|it| input.max_tokens.min(own_limit).saturating_sub(it.len()))
+        };
+        let (capacity, longest) = (room_after(&input.passage_prefix)?, room_after("")?);
         let is_by_word = matches!(tokenizer.get_pre_tokenizer(), Some(PreTokenizerWrapper::BertPreTokenizer(_)));
-        let capacity = input.max_tokens.min(own_limit).saturating_sub(overhead);
-        Ok(Self { tokenizer, capacity, words: is_by_word.then(RwLock::default) })
+        Ok(Self { tokenizer, capacity, longest, words: is_by_word.then(RwLock::default) })
+    }
+
+    /// What the model is given for a text: as much of it as fits, between the markers.
+    pub(crate) fn ids(&self, text: &str) -> tokenizers::Result<Vec<u32>> {
+        let mut tokens = self.tokenizer.encode_fast(text, false)?;
+        tokens.truncate(self.longest, 0, TruncationDirection::Right);
+        Ok(self.tokenizer.post_process(tokens, None, true)?.get_ids().into())
     }
 
     pub fn tokenizer(&self) -> &Tokenizer {
