@@ -5,7 +5,7 @@ import type { Hit, ServerStatus } from "./types.js";
 
 /** A document, and perhaps a place in it. */
 export type Citation = Pick<Hit, "source"> &
-  Partial<Pick<Hit, "start_line" | "end_line" | "page" | "sheet" | "row" | "slide" | "cell">>;
+  Partial<Pick<Hit, "start_line" | "end_line" | "page" | "sheet" | "row" | "slide" | "cell" | "time">>;
 
 /** What a view is given. */
 export interface Context {

@@ -271,6 +271,8 @@ export interface components {
        * @description Its cell, in a notebook.
        */
       cell?: number | null;
+      /** @description When it starts, in a transcript. */
+      time?: string | null;
       /** @description Whether OCR read it from a picture, so that it may have wrong letters and digits. */
       ocr?: boolean;
       /** @description Up to ten other files that have the same passage. */
@@ -422,7 +424,7 @@ export interface components {
       total_pages?: number | null;
       /** @description The pages that start in `content`. */
       page_starts?: components["schemas"]["PageStart"][];
-      /** @description The sheet, row, slide or cell in which `content` starts, in a format that has them. */
+      /** @description The sheet, row, slide, cell or time at which `content` starts, in a format that has them. */
       sheet?: string | null;
       /** Format: uint */
       row?: number | null;
@@ -430,6 +432,7 @@ export interface components {
       slide?: number | null;
       /** Format: uint */
       cell?: number | null;
+      time?: string | null;
       next?: components["schemas"]["NextExcerpt"] | null;
       /** @description Whether its file has changed or gone since it was ingested. */
       stale?: boolean;

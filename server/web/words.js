@@ -67,11 +67,11 @@ export function fileOf(source) {
 }
 
 /**
- * A citation's document, and its place: such as `:31-38`, or a page, a sheet and row, a slide or a cell.
+ * A citation's document, and its place: such as `:31-38`, or a page, a sheet and row, a slide, a cell or a time.
  * @param {Citation} citation
  */
-export function cite({ source, start_line, end_line, page, sheet, row, slide, cell }) {
-  const parts = Object.entries({ page, sheet, row, slide, cell }).filter(([, value]) => value);
+export function cite({ source, start_line, end_line, page, sheet, row, slide, cell, time }) {
+  const parts = Object.entries({ page, sheet, row, slide, cell, time }).filter(([, value]) => value);
   const lines = [...new Set([start_line, end_line])].filter(Boolean).join("-");
   const place = parts.map(([name, value]) => `, ${name} ${value}`).join("") || (lines && `:${lines}`);
   return [row ? fileOf(source) : source, place];

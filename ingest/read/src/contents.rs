@@ -16,6 +16,8 @@ pub struct Contents {
     pub bad_records: Vec<String>,
     /// Whether semicolons part its cells, which hints at a decimal comma.
     pub has_semicolons: bool,
+    /// The attached tables of which that holds.
+    pub tables_with_semicolons: Vec<String>,
 }
 
 impl Contents {
@@ -24,6 +26,13 @@ impl Contents {
         let documents =
             if body.text.trim().is_empty() { vec![] } else { vec![Document { record_id: None, fields, body }] };
         Self { documents, warnings, ..Self::default() }
+    }
+
+    /// Takes in what a `part` of the file holds, such as a message or an attachment.
+    pub(crate) fn absorb(&mut self, contents: Self, part: &str) {
+        self.documents.extend(contents.documents);
+        self.warnings.extend(contents.warnings.iter().map(|warning| format!("{part}: {warning}")));
+        self.tables_with_semicolons.extend(contents.tables_with_semicolons);
     }
 }
 

@@ -13,6 +13,10 @@ pub enum Format {
     Text,
     Rst,
     AsciiDoc,
+    Org,
+    Latex,
+    /// WebVTT and SubRip.
+    Transcript,
     JsonLines,
     Json,
     Csv,
@@ -28,7 +32,9 @@ pub enum Format {
     Workbook,
     Epub,
     Notebook,
+    /// One message, as it is sent or as Outlook saves it.
     Mail,
+    Mailbox,
     Pdf,
     /// It is read by OCR, on request.
     Picture,
@@ -41,11 +47,14 @@ impl Format {
     /// The format that the extension names, in any letter case.
     pub fn of(path: &Path) -> Option<Self> {
         Some(match extension(path).as_str() {
-            "md" | "markdown" | "mdown" | "mkd" => Self::Markdown,
+            "md" | "markdown" | "mdown" | "mkd" | "qmd" | "rmd" => Self::Markdown,
             "mdx" => Self::Mdx,
             "txt" | "text" => Self::Text,
             "rst" => Self::Rst,
             "adoc" | "asciidoc" => Self::AsciiDoc,
+            "org" => Self::Org,
+            "tex" | "ltx" => Self::Latex,
+            "vtt" | "srt" => Self::Transcript,
             "jsonl" | "ndjson" => Self::JsonLines,
             "json" => Self::Json,
             "csv" => Self::Csv,
@@ -59,7 +68,10 @@ impl Format {
             "xlsx" | "xlsm" | "xls" | "ods" => Self::Workbook,
             "epub" => Self::Epub,
             "ipynb" => Self::Notebook,
-            "eml" => Self::Mail,
+            "eml" | "msg" => Self::Mail,
+            "mbox" => Self::Mailbox,
+            // Apple Mail exports a folder such as `Inbox.mbox`, with this file in it.
+            "" if path.ends_with("mbox") => Self::Mailbox,
             "pdf" => Self::Pdf,
             "png" | "jpg" | "jpeg" | "gif" | "webp" | "tif" | "tiff" | "bmp" => Self::Picture,
             other => Self::Code(Language::of_extension(other)?),
@@ -72,7 +84,15 @@ impl Format {
         match self {
             Self::Code(CSharp | Rust | TypeScript | Tsx | JavaScript | Go) => 4,
             Self::Code(_) | Self::Lines => 5,
-            Self::Html | Self::Docx | Self::Odt | Self::Pptx | Self::Epub | Self::Notebook | Self::Mail => 7,
+            Self::Html
+            | Self::Docx
+            | Self::Odt
+            | Self::Pptx
+            | Self::Epub
+            | Self::Notebook
+            | Self::Mail
+            | Self::Markdown
+            | Self::Mdx => 7,
             _ => 6,
         }
     }
@@ -80,6 +100,11 @@ impl Format {
     /// Whether code search finds it. Such a file is read only on request.
     pub fn is_code(self) -> bool {
         matches!(self, Self::Code(_) | Self::Lines)
+    }
+
+    /// Whether its files may have others attached to them.
+    pub fn is_mail(self) -> bool {
+        matches!(self, Self::Mail | Self::Mailbox)
     }
 
     /// Whether a file of this size needs a process of its own.
@@ -95,10 +120,11 @@ impl Format {
             | Self::Epub
             | Self::Notebook
             | Self::Mail
+            | Self::Mailbox
             | Self::Pdf
             | Self::Picture => true,
             // Their parsers are slow on some input, which matters only in a large file.
-            Self::Markdown | Self::Mdx | Self::Code(_) => bytes > 128 * 1024,
+            Self::Markdown | Self::Mdx | Self::Latex | Self::Transcript | Self::Code(_) => bytes > 128 * 1024,
             _ => false,
         }
     }
@@ -115,7 +141,14 @@ impl Format {
     /// The size of the largest file that is read.
     pub fn max_bytes(self) -> u64 {
         match self {
-            Self::JsonLines | Self::Pdf | Self::Docx | Self::Odt | Self::Pptx | Self::Odp | Self::Epub => 1024 * MIB,
+            Self::JsonLines
+            | Self::Pdf
+            | Self::Docx
+            | Self::Odt
+            | Self::Pptx
+            | Self::Odp
+            | Self::Epub
+            | Self::Mailbox => 1024 * MIB,
             Self::Json | Self::Csv | Self::Tsv | Self::Doc | Self::Workbook | Self::Notebook | Self::Mail => 256 * MIB,
             Self::Code(_) => 8 * MIB,
             _ => 64 * MIB,
@@ -143,7 +176,13 @@ fn conversion(path: &Path) -> Option<&'static str> {
         "pages" | "wpd" => "save it as .docx",
         "xlsb" | "numbers" => "save it as .xlsx",
         "ppt" => "save it as .pptx",
-        "msg" | "mbox" => "save each message as .eml",
+        "pst" | "ost" | "olm" | "emlx" => "export the mail as .mbox, .eml or .msg",
+        "gdoc" | "paper" => "it is only a link to an online document, so download that as .docx",
+        "gsheet" => "it is only a link to an online workbook, so download that as .xlsx",
+        "gslides" => "it is only a link to online slides, so download those as .pptx",
+        "gdraw" | "gform" | "gjam" | "gmap" | "gsite" | "gtable" | "glink" => {
+            "it is only a link to Google Drive, so download what it leads to as .pdf"
+        }
         "zip" | "gz" | "tgz" | "tar" | "bz2" | "xz" | "zst" | "7z" | "rar" => "unpack it first",
         "heic" | "avif" => "save it as .png, and add --pictures",
         _ => return None,

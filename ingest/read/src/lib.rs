@@ -11,6 +11,7 @@ mod data;
 mod format;
 mod language;
 mod limits;
+mod mail;
 mod office;
 mod parse;
 mod pattern;
@@ -70,7 +71,7 @@ pub fn read_verbatim(path: &Path, format: Format, bytes: &[u8]) -> Result<Conten
     }?;
     for document in &mut contents.documents {
         body::pictures::leave_out(&mut document.body);
-        if document.record_id.is_none() && !format.is_code() {
+        if (document.record_id.is_none() || document.fields.is_enclosed) && !format.is_code() {
             body::references::mark(&mut document.body);
         }
     }

@@ -10,9 +10,9 @@ use crate::office::archive::COMPOUND_FILE;
 use crate::office::slides::{odp, pptx};
 use crate::office::{doc, docx, odt, rtf, workbook};
 use crate::text::markdown::Dialect;
-use crate::text::{decode, lines, markdown, plain};
-use crate::web::{epub, html, mail, notebook};
-use crate::{code, pdf};
+use crate::text::{decode, latex, lines, markdown, org, plain, transcript};
+use crate::web::{epub, html, notebook};
+use crate::{code, mail, pdf};
 
 pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Contents, ReadError> {
     match format {
@@ -21,6 +21,9 @@ pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Content
         Format::Text => decoded(bytes, |text| Ok(plain::read_plain(text))),
         Format::Rst => decoded(bytes, |text| Ok(plain::read_rst(text))),
         Format::AsciiDoc => decoded(bytes, |text| Ok(plain::read_asciidoc(text))),
+        Format::Org => decoded(bytes, |text| Ok(org::read(text))),
+        Format::Latex => decoded(bytes, |text| Ok(latex::read(&text))),
+        Format::Transcript => decoded(bytes, |text| transcript::read(&text)),
         Format::JsonLines => decoded(bytes, |text| json::read_lines(records::unfenced(&text))),
         Format::Json => decoded(bytes, |text| json::read(&text)),
         Format::Csv => decoded(bytes, |text| delimited::read(records::unfenced(&text), b',')),
@@ -34,7 +37,8 @@ pub(crate) fn parse(path: &Path, format: Format, bytes: &[u8]) -> Result<Content
         Format::Workbook => workbook::read(bytes),
         Format::Epub => epub::read(bytes),
         Format::Notebook => decoded(bytes, |text| notebook::read(&text)),
-        Format::Mail => mail::read(bytes),
+        Format::Mail => mail::read(path, bytes, parse),
+        Format::Mailbox => mail::read_mailbox(bytes, parse),
         Format::Lines => decoded(bytes, |text| Ok(lines::read(path, text))),
         Format::Pdf => pdf::read(bytes),
         Format::Picture => pdf::read_picture(bytes),
@@ -53,7 +57,7 @@ fn named_doc(bytes: &[u8]) -> Result<Contents, ReadError> {
     } else if start.starts_with("{\\rtf") {
         rtf::read(text)
     } else if start.contains("mime-version:") {
-        mail::read(text)
+        mail::read_archive(text, parse)
     } else if start.contains("<html") || start.contains("<!doctype html") {
         html::read(bytes)
     } else {

@@ -28,7 +28,7 @@ pub(crate) fn sentences(documents: &[(Head, Body)]) -> Vec<u64> {
         }
     };
     for (head, body) in documents {
-        if head.source == head.file {
+        if head.source == head.file || head.fields.is_enclosed {
             let parts = body.text.split(['\n', '!', '?', '。']);
             parts.flat_map(|part| part.split(". ")).for_each(&mut add);
         } else {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use pincite_read::{self as read, Format};
 
+use crate::scan::cloud;
 use crate::scan::rules::Rules;
 
 /// Files that programs write for programs.
@@ -33,6 +34,8 @@ pub(crate) fn by_name(rules: &Rules, path: &Path) -> Result<Admitted, String> {
     let (root, name) = (&rules.root, path.file_name().unwrap_or_default().to_string_lossy());
     let is_included = rules.includes(path);
     let format = match Format::of(path) {
+        // A pattern such as `*.log` does not ask for these.
+        _ if cloud::is_conflicted(&name) && root.path != path => return Err(cloud::CONFLICT.into()),
         Some(format) if is_included => format,
         None if is_included && !root.code => Format::Text,
         None if is_included => Format::Lines,

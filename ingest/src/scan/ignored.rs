@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::run::report::Ignored;
+use crate::scan::cloud;
 use crate::scan::rules::{IGNORE_FILE, Rules};
 use crate::scan::source::source_of;
 
@@ -14,18 +15,25 @@ use crate::scan::source::source_of;
 const MAX_COUNTED: usize = 20_000;
 
 /// What is in the `folders` that a walk entered, but not among what it `saw`. `is_wanted` keeps it to the walk's scopes.
+///
+/// The files that placeholders stand for are given apart.
 pub(crate) fn count(
     rules: &Rules,
     folders: &[PathBuf],
     saw: &HashSet<PathBuf>,
     is_wanted: impl Fn(&Path) -> bool,
-) -> Vec<Ignored> {
+) -> (Vec<Ignored>, Vec<PathBuf>) {
+    let mut evicted = Vec::new();
     let (mut by_rule, mut files, mut budget) = (BTreeMap::new(), IgnoreFiles::default(), MAX_COUNTED);
     for folder in folders {
         let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
         entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
             let (path, is_dir) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            if let Some(original) = cloud::original_of(&path).filter(|original| cloud::is_evicted(original)) {
+                evicted.extend(is_wanted(&original).then_some(original));
+                continue;
+            }
             let is_own = [".git", ".gitignore", IGNORE_FILE].iter().any(|name| path.ends_with(name));
             if saw.contains(&path) || is_own || rules.is_foreign(&path) || !is_wanted(&path) {
                 continue;
@@ -40,7 +48,7 @@ pub(crate) fn count(
             (ignored.files, ignored.has_more) = (ignored.files + count, ignored.has_more || is_cut);
         }
     }
-    by_rule.into_values().filter(|ignored| ignored.files > 0 || ignored.has_more).collect()
+    (by_rule.into_values().filter(|ignored| ignored.files > 0 || ignored.has_more).collect(), evicted)
 }
 
 /// How many there are, and whether the `budget` ran out first.

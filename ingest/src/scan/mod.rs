@@ -1,6 +1,7 @@
 //! Which files of a folder are read. Nothing here writes.
 
 pub(crate) mod admit;
+pub(crate) mod cloud;
 pub(crate) mod ignored;
 pub(crate) mod links;
 pub(crate) mod losses;

@@ -1,4 +1,5 @@
-//! Tells files that were deleted from files that are out of reach, behind a broken link or on a drive that has gone.
+//! Tells files that were deleted from files that are out of reach, behind a broken link, on a drive that has gone or
+//! in iCloud.
 //!
 //! In doubt a file is out of reach: its documents stay, and the report says how to remove them.
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use pincite_shared::catalog::{FileRecord, FileState, Folder, Root};
 
 use crate::run::report::Problem;
+use crate::scan::cloud;
 use crate::scan::links::follows;
 use crate::scan::rules::{IGNORE_FILE, Rules};
 use crate::scan::source::{is_within, source_of};
@@ -71,6 +73,10 @@ pub(crate) fn spare(rules: &Rules, walk: &mut Walk, known: &mut HashMap<String, 
         if matches!(file.state, FileState::Skipped(_)) || matcher.leaves_out(&path, false) {
             return true;
         }
+        // The walk lists it as skipped, since nothing is wrong.
+        if cloud::is_evicted(&path) {
+            return false;
+        }
         let Some((place, obstacle)) = obstacle(root, &path, &file.folders, &mut bare) else { return true };
         reasons.entry(source_of(root, place)).or_insert_with(|| obstacle.reason(root));
         false
@@ -112,9 +118,12 @@ fn obstacle<'a>(
     None
 }
 
-/// Whether it is a folder with only folders and hidden files in it. Ignoring every file is a choice, not a loss.
+/// Whether it is a folder with only folders and hidden files in it, and no placeholders. Ignoring every file is a choice, not a loss.
 fn is_bare(path: &Path) -> bool {
-    let mut below = ignore::WalkBuilder::new(path).standard_filters(false).hidden(true).build().skip(1);
+    let is_shown = |entry: &ignore::DirEntry| {
+        Rules::hidden_rule(entry.path()).is_none() || cloud::original_of(entry.path()).is_some()
+    };
+    let mut below = ignore::WalkBuilder::new(path).standard_filters(false).filter_entry(is_shown).build().skip(1);
     path.is_dir() && below.all(|entry| entry.is_ok_and(|entry| entry.file_type().is_some_and(|kind| kind.is_dir())))
 }
 

@@ -9,6 +9,7 @@ use pincite_shared::catalog::{Folder, Root, Stat};
 
 use crate::privacy::places::id_of;
 use crate::run::report::{Ignored, Problem};
+use crate::scan::cloud;
 use crate::scan::links::follows;
 use crate::scan::rules::{Matcher, Rules};
 use crate::scan::source::source_of;
@@ -88,7 +89,10 @@ pub(crate) fn walk(rules: &Rules, scopes: &[PathBuf]) -> Walk {
         "it is a link out of the root, and is not followed; add --follow-links to follow such links"
     };
     walk.skipped.extend(refused_links.try_iter().map(|link: PathBuf| Problem::new(source_of(root, &link), reason)));
-    walk.ignored = crate::scan::ignored::count(rules, &entered, &seen, |path| touches(scopes, path));
+    let (ignored, mut evicted) = crate::scan::ignored::count(rules, &entered, &seen, |path| touches(scopes, path));
+    evicted.retain(|path| !matcher.leaves_out(path, false));
+    walk.skipped.extend(evicted.iter().map(|path| Problem::new(source_of(root, path), cloud::IN_ICLOUD)));
+    walk.ignored = ignored;
     walk
 }
 

@@ -43,7 +43,7 @@ impl Recipes {
             let package = format.is_code().then(|| read::package_of(path, format)).flatten().unwrap_or_default();
             let included = if is_included { format!(".{format:?}") } else { String::new() };
             // Front matter can keep a file out of one root, and not out of another.
-            let seen_by = if format == Format::Markdown { root.visibility().as_str() } else { "" };
+            let seen_by = if format == Format::Markdown || format.is_mail() { root.visibility().as_str() } else { "" };
             let order = root.date_order.filter(|_| !format.is_code()).map_or(String::new(), |it| format!(".{it:?}"));
             let versions = format!(
                 "{}.{}.{}{included}{seen_by}{order}",
@@ -52,8 +52,8 @@ impl Recipes {
                 chunker_version(format.is_code())
             );
             let best = hex_digest(&[&versions, &fallback_category(root, path), &root.tags.join("\n"), &package]);
-            let lacks_ocr =
-                matches!(format, Format::Pdf | Format::Picture) && !self.has_ocr.get_or_init(read::ocr_is_installed);
+            let lacks_ocr = (matches!(format, Format::Pdf | Format::Picture) || format.is_mail())
+                && !self.has_ocr.get_or_init(read::ocr_is_installed);
             [if lacks_ocr { hex_digest(&[&best, "no OCR"]) } else { best.clone() }, best]
         });
         recipes.clone()
@@ -140,10 +140,17 @@ impl Task<'_> {
         let contents = read::read(path, self.admitted.format, &bytes);
         drop(bytes);
         match contents {
-            Ok(contents) if let Some(reason) = self.too_open_for(&contents) => {
+            Ok(contents) if let Some(reason) = contents.documents.first().and_then(|it| self.too_open_for(it)) => {
                 self.store((job, guard), feed, record, Contents::default(), stored, &reason)
             }
             Ok(mut contents) => {
+                contents.documents.retain(|document| {
+                    let Some((id, reason)) = document.record_id.as_ref().zip(self.too_open_for(document)) else {
+                        return true;
+                    };
+                    contents.warnings.push(format!("its attachment `{id}` is left out: {reason}"));
+                    false
+                });
                 if !self.admitted.format.is_code() {
                     contents.settle(path, self.root.date_order);
                 }
@@ -158,9 +165,12 @@ impl Task<'_> {
         }
     }
 
-    /// Why a file stays out of a root that more callers see than its front matter allows. It names no owner to keep it for.
-    fn too_open_for(&self, contents: &Contents) -> Option<String> {
-        let document = contents.documents.first().filter(|_| self.admitted.format == Format::Markdown)?;
+    /// Why a file or an attachment stays out of a root that more callers see than its front matter allows. It names no owner to keep it for.
+    fn too_open_for(&self, document: &Document) -> Option<String> {
+        let attached = document.record_id.as_ref().filter(|_| document.fields.is_enclosed);
+        if attached.map_or(Some(self.admitted.format), |id| Format::of(Path::new(id))) != Some(Format::Markdown) {
+            return None;
+        }
         let (asked, actual) = (Visibility::asked_by(&document.fields), self.root.visibility());
         (asked > actual).then(|| {
             format!("its front matter says `visibility: {asked}`, and its root is {actual}; move it to a {asked} root")

@@ -14,6 +14,7 @@ use notify::event::{AccessKind, AccessMode};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
+use crate::scan::cloud;
 use crate::scan::rules::{IGNORE_FILE, Matcher};
 
 /// Editors save in several steps, so a burst ends after this much quiet, or after `MAX_DELAY` without any.
@@ -106,6 +107,8 @@ impl Post {
             Ok(event) if !event.need_rescan() => event.paths,
             _ => vec![self.sieve.top.clone()],
         };
+        // When a placeholder goes, so may the file that it stands for.
+        let paths: Vec<PathBuf> = paths.into_iter().map(|path| cloud::original_of(&path).unwrap_or(path)).collect();
         for scope in paths.iter().filter_map(|path| self.sieve.scope_of(path)) {
             if self.changed.try_send(scope.to_owned()).is_err() {
                 self.has_overflowed.store(true, Ordering::Relaxed);

@@ -161,6 +161,7 @@ fn readable_hit(number: usize, hit: &Hit) -> String {
     let Hit { title, source, start_line, end_line, similarity, .. } = hit;
     let numbers = [("page", hit.page), ("row", hit.row), ("slide", hit.slide), ("cell", hit.cell)];
     let numbers = numbers.into_iter().filter_map(|(name, number)| Some(format!(", {name} {}", number?)));
+    let numbers = numbers.chain(hit.time.iter().map(|time| format!(", time {time}")));
     let page: String = hit.sheet.iter().map(|sheet| format!(", sheet {sheet}")).chain(numbers).collect();
     let page = if hit.ocr { page + ", by OCR" } else { page };
     let stale = if hit.stale { ", STALE: the file has changed since" } else { "" };

@@ -59,7 +59,9 @@ impl Key {
     fn of(head: &Head) -> Option<Self> {
         match &head.fields.record {
             Some(record) => Some(Self::File(head.file.clone(), record.table.clone()?)),
-            None if head.source == head.file || head.imported.is_some() => Some(Self::Documents),
+            None if head.source == head.file || head.fields.is_enclosed || head.imported.is_some() => {
+                Some(Self::Documents)
+            }
             // A record that an earlier release stored.
             None => Some(Self::File(
                 head.file.clone(),

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use pincite_read::Format;
 use pincite_shared::catalog::{Head, Revision};
-use pincite_shared::document::{Body, CAPTION, Fields, HIDDEN, Locator, Record, Section};
+use pincite_shared::document::{ATTACHMENT, Body, CAPTION, Fields, HIDDEN, Locator, Record, Section};
 use pincite_shared::hash::hex_digest;
 use pincite_shared::shelf::{Memo, Shelf, Text};
 use pincite_shared::{Code, Error, Result};
@@ -30,7 +31,8 @@ pub(crate) fn or_table(shelf: Shelf, source: &str, found: Result<Option<Arc<Text
 /// The table that a record is in, and in it the bytes of that record with `count` others on either side.
 pub(crate) fn around(shelf: Shelf, record: &Text, count: usize) -> Result<(Arc<Text>, Option<Range<usize>>)> {
     let (body, record) = (&record.body, &record.head);
-    let source = locator(body).sheet.map_or_else(|| record.file.clone(), |sheet| format!("{}#{sheet}", record.file));
+    let file = own_file(record);
+    let source = locator(body).sheet.map_or_else(|| file.to_owned(), |sheet| format!("{file}#{sheet}"));
     let no_row =
         || Error::invalid("`around` needs the `source` of a table's row; here, use `start_line` and `end_line`");
     let table = read(shelf, &source)?.ok_or_else(no_row)?;
@@ -57,13 +59,13 @@ fn put_together(shelf: Shelf, source: &str) -> Result<Option<Text>> {
     for (file, sheet) in [(source, None)].into_iter().chain(sheets) {
         let mut heads = stored::heads_at(shelf, file)?;
         let is_in_sheet = |head: &Head| {
-            sheet.is_none_or(|sheet| {
-                head.fields.metadata.get("sheet").is_some_and(|own| own.iter().any(|it| it == sheet))
-            })
+            let (asked, attached) = (&source[file.len()..], &own_file(head)[head.file.len()..]);
+            let mut sheets = head.fields.metadata.get("sheet").into_iter().flatten();
+            asked == attached || sheets.any(|sheet| asked == format!("{attached}#{sheet}"))
         };
         heads.retain(|head| head.source != head.file && head.imported.is_none() && is_in_sheet(head));
         let Some(first) = heads.first() else { continue };
-        let name = first.file.rsplit('/').next().unwrap_or_default();
+        let name = own_file(first).rsplit('/').next().unwrap_or_default();
         let mut head = Head {
             source: sheet.map_or_else(|| first.file.clone(), |sheet| format!("{}#{sheet}", first.file)),
             fields: Fields { title: name.rsplit_once('.').map_or(name, |(stem, _)| stem).into(), ..Fields::default() },
@@ -76,11 +78,23 @@ fn put_together(shelf: Shelf, source: &str) -> Result<Option<Text>> {
             let Locator { sheet, row, .. } = locator(body);
             (head.fields.record.as_ref().map(|record| record.position), sheet, row, head.source.clone())
         });
-        let body = render(&records, sheet.is_none());
+        let body = render(&records, own_file(&records[0].0) == head.source);
         head.digest = hex_digest(&[&body.text]);
         return Ok(Some(Text::new(head, body)));
     }
     Ok(None)
+}
+
+/// The source of the file that a record is in, which may be attached to a message.
+fn own_file(record: &Head) -> &str {
+    let is_mail = Format::of(record.file.as_ref()).is_some_and(Format::is_mail);
+    let end = record.fields.metadata.get(ATTACHMENT).filter(|_| is_mail).and_then(|name| {
+        let name = format!("#{}", name.concat());
+        let inside = record.source.get(record.file.len()..)?;
+        let at = inside.find(&format!("{name}#")).or(inside.strip_suffix(&name).map(str::len))?;
+        Some(record.file.len() + at + name.len())
+    });
+    end.map_or(&record.file, |end| &record.source[..end])
 }
 
 fn locator(body: &Body) -> Locator {

@@ -66,7 +66,7 @@ pub(super) struct Excerpt {
     /// The pages that start in `content`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     page_starts: Vec<PageStart>,
-    /// The sheet, row, slide or cell in which `content` starts, in a format that has them.
+    /// The sheet, row, slide, cell or time at which `content` starts, in a format that has them.
     #[serde(skip_serializing_if = "Option::is_none")]
     sheet: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -75,6 +75,8 @@ pub(super) struct Excerpt {
     slide: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cell: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<NextExcerpt>,
     /// Whether its file has changed or gone since it was ingested.
@@ -173,7 +175,8 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
     let pages = Some(&body.page_starts).filter(|starts| !starts.is_empty());
     let starts = (1..).zip(&body.page_starts).filter(|(_, start)| (wanted.start..end).contains(start));
     let section = document.section_at(wanted.start);
-    let Locator { sheet, row, slide, cell } = section.and_then(|section| section.locator.clone()).unwrap_or_default();
+    let Locator { sheet, row, slide, cell, time } =
+        section.and_then(|section| section.locator.clone()).unwrap_or_default();
     let context = section.and_then(|section| section.context.clone());
     Ok(Excerpt {
         path,
@@ -201,6 +204,7 @@ pub(super) fn read(collection: &Collection, viewer: &Viewer, args: &Read) -> Res
         row,
         slide,
         cell,
+        time,
         next,
         stale: is_stale,
     })

@@ -169,8 +169,8 @@ fn a_root_that_exists_takes_them_only_when_told() {
 #[test]
 fn an_included_file_of_a_root_without_code_is_a_document() {
     let sandbox = Sandbox::new();
-    sandbox.write("docs/plan.org", "* Otters\nOtters hold hands while they sleep.\n");
-    assert!(reason(&sandbox.ingest(&["docs"])["skipped"], "docs/plan.org").contains("--include"));
-    sandbox.ingest(&["docs", "--include", "*.org"]);
-    assert_eq!(sources(&sandbox.search(&json!({"query": "how do otters sleep"}))), ["docs/plan.org"]);
+    sandbox.write("docs/plan.wiki", "* Otters\nOtters hold hands while they sleep.\n");
+    assert!(reason(&sandbox.ingest(&["docs"])["skipped"], "docs/plan.wiki").contains("--include"));
+    sandbox.ingest(&["docs", "--include", "*.wiki"]);
+    assert_eq!(sources(&sandbox.search(&json!({"query": "how do otters sleep"}))), ["docs/plan.wiki"]);
 }

@@ -6,10 +6,11 @@ pub mod packages;
 #[path = "../../../ingest/read/src/tests/samples.rs"]
 pub mod samples;
 
+use pincite_shared::catalog::FileRecord;
 use serde_json::{Value, json};
 
-use crate::harness::Sandbox;
-use samples::{column, docx, line, paragraph, pdf};
+use crate::harness::{Sandbox, sources};
+use samples::{column, docx, line, mail, paragraph, pdf};
 
 /// Every hit for `query`, however weak.
 fn hits(sandbox: &Sandbox, query: &str) -> Vec<Value> {
@@ -247,6 +248,118 @@ fn hits_are_cited_by_sheet_and_row_by_slide_and_by_cell_and_a_damaged_workbook_k
     let report = sandbox.run("pincite-ingest", &["docs", "--json"]).expect_status(1).json();
     assert!(!reason(&report["failed"], "docs/loads.xlsx").is_empty() && report["unchanged"] == 2, "{report}");
     assert_eq!((&first("deadlift")["row"], &first("deadlift")["stale"]), (&json!(3), &json!(true)));
+}
+
+/// The best hit, once `get_document` has shown the same text at the same place.
+fn opened(sandbox: &Sandbox, query: &str) -> Value {
+    let hit = hits(sandbox, query).remove(0);
+    let place = json!({"source": hit["source"], "start_line": hit["start_line"], "end_line": hit["end_line"]});
+    let excerpt = &sandbox.call("get_document", &place)["data"];
+    assert_eq!(content(excerpt).trim(), content(&hit));
+    assert!(["page", "time", "row"].iter().all(|key| excerpt[key] == hit[key]), "{excerpt} {hit}");
+    hit
+}
+
+#[test]
+fn hits_in_transcripts_markup_mailboxes_and_attachments_open_at_their_place() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "docs/call.srt",
+        "1\n00:00:01,000 --> 00:00:02,000\nAnn: Hello.\n\n2\n00:12:03,000 --> 00:12:05,000\nBo: Herons fish.\n",
+    );
+    sandbox.write("docs/log.org", "#+title: Log\n* Rivers\nOtters float.\n");
+    sandbox.write("docs/paper.tex", "% Draft\n\\section{Woods}\nBadgers dig.\n");
+    let pages = pdf(&[column(72, 500, &["We watched."]), column(72, 500, &["Marmots whistle."])]);
+    let table = b"id,lift,kg\n7,Squat,140\n8,Deadlift,180\n";
+    let files: [(&str, &str, &[u8]); 2] = [("march.pdf", "application/pdf", &pages), ("loads.csv", "text/csv", table)];
+    sandbox.write("docs/plan.eml", mail("Subject: Plan", "See these.", &files));
+    let message = mail("Subject: Pond", "Newts swim.", &[("frogs.txt", "text/plain", b"Frogs croak.")]);
+    sandbox.write("docs/in.mbox", format!("From ann Mon Mar  2 10:00:00 2026\n{message}"));
+    sandbox.ingest(&["docs", "--no-wait"]);
+
+    let place = |query, key| {
+        let hit = opened(&sandbox, query);
+        json!([hit["source"], hit["title"], hit[key]])
+    };
+    assert_eq!(place("herons", "time"), json!(["docs/call.srt", "call", "00:12:03"]));
+    assert_eq!(place("otters", "start_line"), json!(["docs/log.org", "Log > Rivers", 3]));
+    assert_eq!(place("badgers", "start_line"), json!(["docs/paper.tex", "paper > Woods", 3]));
+    assert_eq!(place("marmots", "page"), json!(["docs/plan.eml#march.pdf", "Plan > march.pdf", 2]));
+    assert_eq!(opened(&sandbox, "deadlift")["source"], "docs/plan.eml#loads.csv#8");
+    let message = opened(&sandbox, "newts")["source"].as_str().unwrap().to_owned();
+    assert_eq!(opened(&sandbox, "croak")["source"], format!("{message}#frogs.txt"));
+    for asked in
+        [json!({"source": "docs/plan.eml#loads.csv"}), json!({"source": "docs/plan.eml#loads.csv#8", "around": 1})]
+    {
+        let table = sandbox.call("get_document", &asked);
+        assert!(content(&table["data"]).contains("7 | Squat | 140") && !content(&table["data"]).contains("Marmots"));
+    }
+}
+
+#[test]
+fn an_attachment_loses_its_secrets_and_is_as_private_as_its_message() {
+    let sandbox = Sandbox::new();
+    let diary = "Otters float all day long. Badgers dig all night long. Herons fish at dawn.\npassword: hunter2abc9\n";
+    sandbox.write("own/a.eml", mail("Subject: Diary", "Here it is.", &[("diary.txt", "text/plain", diary.as_bytes())]));
+    sandbox.ingest(&["own", "--visibility", "private", "--agent", "ann", "--no-wait"]);
+    sandbox.write("docs/saved.txt", diary);
+    let note = b"---\nvisibility: private\n---\nOtters bite.";
+    sandbox.write("docs/b.eml", mail("Subject: Note", "For you.", &[("note.md", "text/markdown", note)]));
+    let report = sandbox.ingest(&["docs", "--no-wait"]);
+    assert!(reason(&report["warnings"], "docs/b.eml").contains("`note.md` is left out"), "{report}");
+    assert!(sources(&sandbox.search(&json!({"query": "otters"}))).is_empty());
+    let asked = json!({"source": "own/a.eml#diary.txt"}).to_string();
+    let own = sandbox.run("pincite", &["call", "get_document", &asked, "--agent", "ann"]).expect_status(0).stdout;
+    assert!(own.contains("Otters float") && own.contains("[secret removed]") && !own.contains("hunter2"), "{own}");
+}
+
+#[test]
+fn conflicted_copies_and_links_are_skipped_and_a_placeholder_keeps_its_document() {
+    let sandbox = Sandbox::new();
+    let copies = ["zones.sync-conflict-20260102-101500-ABCDEFG.md", "zones (Ann's conflicted copy 2026-01-02).md"];
+    for name in copies.iter().chain(&["zones.md", "conflict (notes).md", "Plan.gdoc"]) {
+        sandbox.write(&format!("docs/{name}"), "Zone two is easy.");
+    }
+    sandbox.write("races/race notes.md", "Marmots whistle.");
+    let report = sandbox.ingest(&["docs", "races", "--no-wait"]);
+    assert_eq!(report["indexed"], 3);
+    assert!(copies.iter().all(|name| reason(&report["skipped"], &format!("docs/{name}")).contains("conflicted copy")));
+    assert!(reason(&report["skipped"], "docs/Plan.gdoc").contains("only a link"));
+
+    let placeholder = sandbox.path("races/.race notes.md.icloud");
+    std::fs::rename(sandbox.path("races/race notes.md"), &placeholder).unwrap();
+    let report = sandbox.ingest(&["races", "--no-wait", "--prune"]);
+    assert!(reason(&report["skipped"], "races/race notes.md").contains("only in iCloud"), "{report}");
+    assert_eq!(content(&hits(&sandbox, "marmots")[0]), "Marmots whistle.");
+    std::fs::rename(placeholder, sandbox.path("races/.other.md.icloud")).unwrap();
+    assert_eq!(sandbox.ingest(&["races", "--no-wait"])["removed"], 1);
+}
+
+#[test]
+fn a_file_whose_reader_changed_is_read_again_and_only_its_new_text_is_embedded() {
+    let sandbox = Sandbox::new();
+    // An earlier reader saw less of the same bytes.
+    let whole = "# Animals\n## Rivers\nOtters float.\n## Woods\nBadgers dig.\n";
+    sandbox.write("docs/a.md", whole.split_once("## Woods").unwrap().0);
+    assert_eq!(sandbox.ingest(&["docs"])["embedded"], 1);
+    sandbox.write("docs/a.md", whole);
+    let ingest_as_read_by = |recipe: Option<&str>| {
+        let aged = |file: FileRecord| FileRecord {
+            sha256: pincite_shared::hash::sha256(whole.as_bytes()),
+            recipe: recipe.map_or(file.recipe.clone(), Into::into),
+            ..file
+        };
+        let collection = sandbox.collection();
+        collection
+            .store()
+            .write(|catalog| catalog.put(&catalog.all()?.into_iter().map(aged).collect::<Vec<_>>()))
+            .unwrap();
+        let report = sandbox.ingest(&["docs"]);
+        json!([report["indexed"], report["chunks"], report["embedded"]])
+    };
+    assert_eq!(ingest_as_read_by(None), json!([0, 0, 0]));
+    assert_eq!(ingest_as_read_by(Some("an earlier reader's")), json!([1, 2, 1]));
+    assert_eq!(content(&hits(&sandbox, "badgers")[0]), "Badgers dig.");
 }
 
 #[test]

@@ -15,6 +15,9 @@ pub const CAPTION: &str = "_caption";
 /// The column that says `row` or `sheet`, where that is hidden.
 pub const HIDDEN: &str = "_hidden";
 
+/// The metadata that names the attachment that a document is, or is a row of.
+pub const ATTACHMENT: &str = "attachment";
+
 /// What a document says about itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,6 +39,9 @@ pub struct Fields {
     /// Present if the document is one of a file's records.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record: Option<Record>,
+    /// Whether it is a whole text inside another file: a message of a mailbox, or an attachment.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_enclosed: bool,
 }
 
 impl Fields {
@@ -153,7 +159,7 @@ pub struct Section {
     pub ocr: bool,
 }
 
-/// A place in a table, a workbook, a slide deck or a notebook.
+/// A place in a table, a workbook, a slide deck, a notebook or a transcript.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Locator {
@@ -165,6 +171,9 @@ pub struct Locator {
     pub row: Option<usize>,
     /// The number of a notebook's cell, from 1.
     pub cell: Option<usize>,
+    /// How far into a recording it starts, as `00:12:03`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
 }
 
 /// A definition in source code.

@@ -217,6 +217,9 @@ pub struct Hit {
     /// Its cell, in a notebook.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cell: Option<usize>,
+    /// When it starts, in a transcript.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
     /// Whether OCR read it from a picture, so that it may have wrong letters and digits.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ocr: bool,
@@ -265,7 +268,7 @@ pub struct Explanation {
 
 impl Hit {
     pub(super) fn new(head: &Head, chunk: Chunk, similarity: f32, explanation: Option<Explanation>) -> Self {
-        let (Locator { sheet, row, slide, cell }, ocr) = (chunk.locator.unwrap_or_default(), chunk.ocr);
+        let (Locator { sheet, row, slide, cell, time }, ocr) = (chunk.locator.unwrap_or_default(), chunk.ocr);
         let Chunk { title, content, context, start_line, end_line, page, symbol, .. } = chunk;
         let similarity = (f64::from(similarity) * 1000.0).round() / 1000.0;
         Self {
@@ -289,6 +292,7 @@ impl Hit {
             row,
             slide,
             cell,
+            time,
             ocr,
             copies: Vec::new(),
             context,

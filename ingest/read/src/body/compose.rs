@@ -16,13 +16,19 @@ pub(crate) struct Composer {
     page_starts: Vec<usize>,
     in_list: bool,
     first_heading: Option<String>,
+    /// In mail, the byte from which all is quoted. Elsewhere, quotations get no marks.
+    tail: Option<usize>,
+    open_quotes: usize,
 }
 
 impl Composer {
     /// The addresses of a heading's links go below it, since every chunk under it repeats its name.
     pub fn heading(&mut self, level: usize, words: &str) {
         let name = one_line(&links::unlinked(words));
-        if !name.is_empty() {
+        if self.quote_depth() > 0 {
+            // What follows the quotation is not under its heading.
+            self.paragraph(&one_line(words));
+        } else if !name.is_empty() {
             let start = self.block(&format!("{} {name}", "#".repeat(level.clamp(1, 6))));
             self.outline.heading(&self.text, start..self.text.len() - 1, level, &name);
             self.first_heading.get_or_insert(name);
@@ -84,6 +90,30 @@ impl Composer {
         }
     }
 
+    /// Runs `write`, and puts `>` before each line of its quotations, and of all from the byte `tail` of its text.
+    pub fn marking_quotes<T>(&mut self, tail: Option<usize>, write: impl FnOnce(&mut Self) -> T) -> T {
+        self.tail = Some(tail.map_or(usize::MAX, |tail| self.text.len() + tail));
+        let result = write(self);
+        self.tail = None;
+        result
+    }
+
+    pub fn open_quote(&mut self) {
+        self.open_quotes += 1;
+    }
+
+    pub fn close_quote(&mut self) {
+        self.open_quotes -= 1;
+    }
+
+    fn quote_depth(&self) -> usize {
+        self.tail.map_or(0, |tail| (self.open_quotes + usize::from(self.text.len() >= tail)).min(8))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// Says where the text that follows is.
     pub fn locate(&mut self, locator: Locator) {
         self.outline.locate(&self.text, locator);
@@ -129,9 +159,12 @@ impl Composer {
     /// Adds `text` and a blank line, and says where it starts.
     fn block(&mut self, text: &str) -> usize {
         let start = self.text.len();
-        self.text.extend(text.chars().filter(|&c| {
-            (!c.is_control() || matches!(c, '\n' | '\t')) && !matches!(c, '\u{ad}' | '\u{200b}' | '\u{feff}')
-        }));
+        for line in text.split_inclusive('\n') {
+            self.text.push_str(&"> ".repeat(self.quote_depth()));
+            self.text.extend(line.chars().filter(|&c| {
+                (!c.is_control() || matches!(c, '\n' | '\t')) && !matches!(c, '\u{ad}' | '\u{200b}' | '\u{feff}')
+            }));
+        }
         self.text.push_str("\n\n");
         self.in_list = false;
         start

@@ -78,9 +78,14 @@ impl Outline {
 
     /// Ends the section at the end of `text`. What follows is under none of the headings so far.
     pub fn leave_headings(&mut self, text: &str) {
+        self.leave_level(text, 0);
+    }
+
+    /// As [`Self::leave_headings`], for those of this level and below.
+    pub fn leave_level(&mut self, text: &str, level: usize) {
         self.close(text, text.len(), None);
         self.keep_bare_heading(text);
-        self.trail.clear();
+        self.trail.retain(|(above, _)| *above < level);
     }
 
     /// The open section's text up to `end`.

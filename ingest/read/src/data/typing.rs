@@ -31,7 +31,8 @@ impl Contents {
         let (mut doubts, mut has_dated_rows) = (Vec::new(), false);
         for table in tables(&mut self.documents) {
             let place = if table.name.is_empty() { String::new() } else { format!("in `{}`, ", table.name) };
-            let mut own = Vec::new();
+            let has_semicolons = hints.has_semicolons || self.tables_with_semicolons.contains(&table.name);
+            let (mut own, hints) = (Vec::new(), Hints { has_semicolons, ..hints });
             has_dated_rows |= table.settle(&mut self.documents, hints, &mut own);
             doubts.extend(own.into_iter().map(|doubt| format!("{place}{doubt}")));
         }

@@ -22,7 +22,7 @@ const STACK_BYTES: usize = 256 << 20;
 const CHILD_FLAG: &str = "--internal-read";
 
 type Answer = Result<Contents, ReadError>;
-type Parse = fn(&Path, Format, &[u8]) -> Answer;
+pub(crate) type Parse = fn(&Path, Format, &[u8]) -> Answer;
 
 /// What a parser's thread tells the one that waits for it.
 enum News {

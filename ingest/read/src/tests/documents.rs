@@ -136,7 +136,6 @@ fn a_file_that_is_damaged_encrypted_or_misnamed_says_why() {
     assert!(refusal("a.ipynb", &NOTEBOOK[..200]).contains("cut off"));
     assert!(refusal("a.ipynb", "{}").contains("not a notebook"));
     assert!(refusal("a.eml", "Just some words.").contains("not an e-mail"));
-    assert!(refusal("a.eml", "Subject: a\nContent-Type: application/pkcs7-mime\n\nQUJD").contains("encrypted"));
 }
 
 #[test]

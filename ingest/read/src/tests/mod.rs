@@ -7,6 +7,8 @@ mod every_word;
 mod html;
 mod lines;
 mod links;
+mod mail;
+mod markup;
 mod old_word;
 mod packages;
 mod pdf;
@@ -60,7 +62,7 @@ fn sections(document: &Document) -> Vec<String> {
 
 #[test]
 fn damaged_files_are_read_or_refused_without_a_crash() {
-    let files: [(&str, Vec<u8>); 18] = [
+    let files: [(&str, Vec<u8>); 23] = [
         ("a.md", text::NOTE.into()),
         ("a.rst", "Café\n====\n\n界界界\n\n-----\nTwo\n-----\ntext\n".into()),
         ("a.csv", records::TABLE.into()),
@@ -73,6 +75,11 @@ fn damaged_files_are_read_or_refused_without_a_crash() {
         ("a.pptx", documents::deck()),
         ("a.ipynb", documents::NOTEBOOK.into()),
         ("a.eml", documents::MAIL.into()),
+        ("a.mbox", mail::MAILBOX.into()),
+        ("a.msg", mail::outlook()),
+        ("a.vtt", markup::CALL.into()),
+        ("a.org", markup::ORG.into()),
+        ("a.tex", markup::PAPER.into()),
         ("two.csv", "Sales\n\n,Q1,,Q2,\nshop,a,b,a,b\nOslo,1,2,3,4\n\nwho,age\nAnn,40\n".into()),
         ("a.cs", code::C_SHARP.into()),
         ("a.rs", code::RUST.into()),
@@ -80,7 +87,7 @@ fn damaged_files_are_read_or_refused_without_a_crash() {
         ("a.py", code::PYTHON.into()),
         ("a.go", code::GO.into()),
     ];
-    for seed in 0..850 {
+    for seed in 0..1100 {
         let mut random = StdRng::seed_from_u64(seed);
         let (name, mut bytes) = files[seed as usize % files.len()].clone();
         for _ in 0..random.random_range(1..4) {

@@ -91,3 +91,21 @@ pub fn docx(body: &str, others: &[(&str, &str)]) -> Vec<u8> {
     let place = [directory.len() as u32, file.len() as u32].map(u32::to_le_bytes).concat();
     [&file[..], &directory, b"PK\x05\x06\0\0\0\0", &[count, 0, count, 0], &place, &[0, 0]].concat()
 }
+
+/// A message with these files attached, each as its name, its media type and its bytes.
+pub fn mail(headers: &str, text: &str, files: &[(&str, &str, &[u8])]) -> String {
+    let boundary = format!("part-{}", files.iter().map(|(.., bytes)| bytes.len()).sum::<usize>());
+    let part = |(name, kind, bytes): &(&str, &str, &[u8])| {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric();
+        let spelt = |byte: &u8| if is_plain(byte) { char::from(*byte).into() } else { format!("={byte:02X}") };
+        format!(
+            "--{boundary}\nContent-Type: {kind}\nContent-Disposition: attachment; filename=\"{name}\"\n\
+             Content-Transfer-Encoding: quoted-printable\n\n{}\n",
+            bytes.iter().map(spelt).collect::<String>()
+        )
+    };
+    let parts: String = files.iter().map(part).collect();
+    format!(
+        "{headers}\nContent-Type: multipart/mixed; boundary={boundary}\n\n--{boundary}\n\n{text}\n{parts}--{boundary}--\n"
+    )
+}

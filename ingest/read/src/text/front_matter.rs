@@ -14,6 +14,9 @@ use crate::body::outline::lines;
 use crate::body::words::one_line;
 use crate::pattern::pattern;
 
+/// Every chunk carries its document's tags, and a chat's log may have thousands.
+pub(super) const MAX_INLINE_TAGS: usize = 100;
+
 /// A file's header.
 #[derive(Default)]
 pub(crate) struct FrontMatter {

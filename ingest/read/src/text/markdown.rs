@@ -11,9 +11,6 @@ use crate::body::words::one_line;
 use crate::contents::Contents;
 use crate::pattern::pattern;
 
-/// Every chunk carries its document's tags, and a chat's log may have thousands.
-const MAX_INLINE_TAGS: usize = 100;
-
 /// After this much text, a section's last block may become a chunk of its own.
 const FULL_CHUNK_BYTES: usize = 500;
 
@@ -57,7 +54,7 @@ pub(crate) fn find_blocks(text: &str, start: usize, dialect: Dialect, outline: &
         let source = &text[bytes.clone()];
         if matches!(event, Event::Text(_) | Event::Start(Tag::Heading { .. })) && !in_code {
             for tag in obsidian::tags(text, bytes.clone()) {
-                if tags.len() < MAX_INLINE_TAGS && !tags.iter().any(|known| known == tag) {
+                if tags.len() < front_matter::MAX_INLINE_TAGS && !tags.iter().any(|known| known == tag) {
                     tags.push(tag.to_owned());
                 }
             }
@@ -68,8 +65,8 @@ pub(crate) fn find_blocks(text: &str, start: usize, dialect: Dialect, outline: &
                 outline.skip(text, bytes);
                 depth += 1;
             }
-            // A heading inside a quotation or a list item does not govern the text after that block.
-            Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+            // A heading inside a quotation, a list item or a callout does not govern the text after that block.
+            Event::Start(Tag::Heading { level, .. }) if depth == 0 && !titles_callout(&text[..bytes.start]) => {
                 let name = heading_text(events.by_ref().map(|(event, _)| event));
                 outline.heading(text, bytes, level as usize, &name);
             }
@@ -103,6 +100,11 @@ fn is_left_out(text: &str, bytes: Range<usize>, dialect: Dialect, outline: &Outl
     }
 }
 
+/// Whether a heading after this text is the title of one of Quarto's callouts.
+fn titles_callout(before: &str) -> bool {
+    before.trim_end().rsplit('\n').next().is_some_and(|line| line.starts_with(":::") && line.contains("callout"))
+}
+
 /// Takes the events up to the heading's end, and gives its words without markup or a `{#anchor}`.
 fn heading_text<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
     let mut name = String::new();
@@ -117,7 +119,7 @@ fn heading_text<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
             _ => {}
         }
     }
-    one_line(&pattern!(r"\{[#:][^}]*\}").replace_all(&name, ""))
+    one_line(&pattern!(r"\{[#:][^}]*\}|\s\{(?:-|\.[a-z][^}]*)\}\s*$").replace_all(&name, ""))
 }
 
 /// READMEs centre their title with `<h1 align="center">`.

@@ -5,6 +5,7 @@
 
 mod story;
 mod words;
+pub(crate) mod wrapped;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;

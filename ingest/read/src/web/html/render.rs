@@ -129,6 +129,13 @@ impl Page<'_> {
                 self.end_block();
                 self.marker = None;
             }
+            // Gmail indents the writer's own text with one that has no border.
+            "blockquote" if !element.attr("style").is_some_and(|it| it.contains("40px") && it.contains("none")) => {
+                self.composer.open_quote();
+                self.children(element);
+                self.end_block();
+                self.composer.close_quote();
+            }
             "table" if self.table(element) => {}
             _ => self.children(element),
         }
