@@ -54,11 +54,12 @@ impl Composer {
         }
     }
 
-    /// Adds a table. Its header is the first row with more than one cell filled; those above are its title.
+    /// Adds a table. Its header is the first row that names its columns; those above are its title.
     pub fn table(&mut self, rows: &[Vec<String>]) {
         let filled = |row: &[String]| row.iter().filter(|cell| !cell.trim().is_empty()).count();
         let rows: Vec<&Vec<String>> = rows.iter().filter(|row| filled(row) > 0).collect();
-        let header = rows.iter().take(3).position(|row| filled(row) > 1).unwrap_or(0);
+        let is_corner_and_name = |row: &[String]| matches!(row, [corner, _] if corner.trim().is_empty());
+        let header = rows.iter().take(3).position(|row| filled(row) > 1 || is_corner_and_name(row)).unwrap_or(0);
         for title in &rows[..header] {
             self.paragraph(&one_line(&title.join(" ")));
         }

@@ -18,7 +18,9 @@ const DROP_CAP_SIZE: u32 = 56;
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let document = Document::from_reader(Cursor::new(bytes.to_vec()), DocumentFormat::Doc).map_err(refusal)?;
+    let title = document.as_doc().and_then(|file| file.summary_properties()?.title.clone());
     let mut document = document.to_ir();
+    document.metadata.title = title;
     let styled = styled_levels(&document);
     let (mut has_numbers, mut notes) = (false, Vec::new());
     for (number, section) in document.sections.iter_mut().enumerate() {

@@ -1,6 +1,6 @@
 //! Reads the text of Office's drawings: shapes, charts and diagrams.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use roxmltree::Node;
 
@@ -9,7 +9,7 @@ use super::xml::{self, attribute, child, find};
 use super::{equation, symbol_font, wingdings};
 use crate::body::compose::Composer;
 use crate::body::links::linked;
-use crate::body::words::{mark_raised, push_struck};
+use crate::body::words::{join_lines, mark_raised, push_struck};
 use crate::contents::ReadError;
 
 /// A chart or a diagram.
@@ -36,10 +36,37 @@ pub(crate) fn figures(archive: &mut Archive, from: &str) -> Result<BTreeMap<Stri
         // The text around a figure can be read without it.
         if let Ok(figure) = xml::parse(&source) {
             let root = figure.root_element();
-            figures.insert(link.id, Figure { lines: paragraphs(root), rows: chart_rows(root) });
+            let lines = if link.kind == "chart" { paragraphs(root) } else { diagram_lines(root) };
+            figures.insert(link.id, Figure { lines, rows: chart_rows(root) });
         }
     }
     Ok(figures)
+}
+
+/// SmartArt as its outline. The file lists the boxes as they were made, and says apart from that which is under which.
+fn diagram_lines(diagram: Node) -> Vec<String> {
+    let boxes = find(diagram, &["pt"]);
+    let mut unwritten: HashMap<_, _> = boxes.iter().filter_map(|it| Some((attribute(*it, "modelId")?, *it))).collect();
+    let mut ties = find(diagram, &["cxn"]);
+    ties.retain(|tie| matches!(attribute(*tie, "type"), None | Some("parOf")));
+    ties.sort_by_key(|tie| attribute(*tie, "srcOrd").and_then(|place| place.parse::<u32>().ok()));
+    let mut under: HashMap<_, Vec<_>> = HashMap::new();
+    for tie in ties {
+        // The lines that lead to a box and on to the next may have words too.
+        let ids = ["parTransId", "destId", "sibTransId"].into_iter().filter_map(|name| attribute(tie, name));
+        under.entry(attribute(tie, "srcId")).or_default().extend(ids);
+    }
+    let (roots, others): (Vec<&Node>, Vec<_>) = boxes.iter().partition(|it| attribute(**it, "type") == Some("doc"));
+    let ids = roots.into_iter().chain(others).filter_map(|it| attribute(*it, "modelId"));
+    let (mut waiting, mut lines) = (ids.rev().map(|id| (id, 0_usize)).collect::<Vec<_>>(), Vec::new());
+    while let Some((id, depth)) = waiting.pop() {
+        let Some(own) = unwritten.remove(id) else { continue };
+        let words = join_lines(&paragraphs(own));
+        lines.extend((!words.is_empty()).then(|| format!("{}- {words}", "  ".repeat(depth.min(8)))));
+        let inner = under.remove(&Some(id)).unwrap_or_default();
+        waiting.extend(inner.into_iter().rev().map(|id| (id, depth + usize::from(!words.is_empty()))));
+    }
+    lines
 }
 
 /// The ids of the links to the figures under `parent`.

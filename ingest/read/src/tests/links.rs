@@ -2,6 +2,7 @@
 
 use super::packages::{links, odf, zip};
 use super::samples::docx;
+use super::slides::one_slide;
 use super::{document, sections};
 
 const FORM: &str = "https://example.org/entry?a=1";
@@ -65,20 +66,12 @@ fn a_slide_keeps_the_address_of_linked_words_and_of_a_button() {
     let click = r#"<hlinkClick r:id="r0"/>"#;
     let run = |words| format!("<r><rPr>{click}</rPr><t>{words}</t></r>");
     let slide = format!(
-        "<sld xmlns:r='r'><sp><txBody><p><r><t>Use </t></r>{}{}</p></txBody></sp>
-         <sp><nvSpPr><cNvPr>{click}</cNvPr></nvSpPr><txBody><p><r><t>Enter</t></r></p></txBody></sp></sld>",
+        "<sp><txBody><p><r><t>Use </t></r>{}{}</p></txBody></sp>
+         <sp><nvSpPr><cNvPr>{click}</cNvPr></nvSpPr><txBody><p><r><t>Enter</t></r></p></txBody></sp>",
         run("this "),
         run("form")
     );
-    let file = zip([
-        (
-            "ppt/presentation.xml",
-            "<presentation xmlns:r='r'><sldIdLst><sldId r:id='r0'/></sldIdLst></presentation>".into(),
-        ),
-        ("ppt/_rels/presentation.xml.rels", links(&[("slide", "1.xml")])),
-        ("ppt/1.xml", slide),
-        ("ppt/_rels/1.xml.rels", links(&[("hyperlink", FORM)])),
-    ]);
+    let file = one_slide(&slide, &[("hyperlink", FORM)], &[]);
     assert_eq!(text("a.pptx", file), format!("Use [this form]({FORM})\n\nEnter\n\n[Link]({FORM})"));
 }
 

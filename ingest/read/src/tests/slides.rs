@@ -29,6 +29,20 @@ fn open_box(([x, y, width, height], text): &TextBox) -> String {
     format!(r#"<draw:frame x="{left}in" y="{y}pt" width="{width}pt" height="{height}pt">{lines}</draw:frame>"#)
 }
 
+/// A deck of one slide, with its links and the `others` that they lead to.
+pub fn one_slide(shapes: &str, targets: &[(&str, &str)], others: &[(&str, String)]) -> Vec<u8> {
+    let own = [
+        (
+            "ppt/presentation.xml",
+            "<presentation xmlns:r='r'><sldIdLst><sldId r:id='r0'/></sldIdLst></presentation>".into(),
+        ),
+        ("ppt/_rels/presentation.xml.rels", links(&[("slide", "1.xml")])),
+        ("ppt/1.xml", format!("<sld xmlns:r='r'>{shapes}</sld>")),
+        ("ppt/_rels/1.xml.rels", links(targets)),
+    ];
+    zip([&own, others].concat())
+}
+
 /// The sections of a deck of these slides, which are the same in both formats.
 fn read(slides: &[(String, Vec<TextBox>)]) -> Vec<String> {
     let office = slides.iter().map(|(title, boxes)| (all(boxes, office_box) + &shape("title", title), String::new()));
@@ -104,6 +118,37 @@ fn a_charts_series_without_categories_shares_the_others() {
 }
 
 #[test]
+fn smart_art_keeps_each_item_under_its_own_label() {
+    let boxes = all(["Do", "Avoid", "Cycle", "Squat", "Walk"], |it| {
+        format!(r#"<pt modelId="{it}"><p><r><t>{it}</t></r></p></pt>"#)
+    });
+    let ties = [
+        ("Do", "Cycle", 1),
+        ("0", "Avoid", 1),
+        ("Avoid", "Squat", 0),
+        ("Do", "Walk", 0),
+        ("0", "Do", 0),
+        ("Walk", "Do", 0),
+    ];
+    let ties = all(ties, |(above, own, place)| format!(r#"<cxn srcId="{above}" destId="{own}" srcOrd="{place}"/>"#));
+    let deck = one_slide(
+        r#"<graphicFrame><relIds r:dm="r0"/></graphicFrame>"#,
+        &[("diagramData", "data.xml")],
+        &[("ppt/data.xml", format!(r#"<dataModel>{boxes}<pt modelId="0" type="doc"/>{ties}</dataModel>"#))],
+    );
+    assert_eq!(sections(&document("a.pptx", deck)), [": - Do\n  - Walk\n  - Cycle\n- Avoid\n  - Squat"]);
+}
+
+#[test]
+fn a_header_with_an_empty_corner_stays_the_header() {
+    let rows = all([["", "Kg"], ["Squat", "80"]], |row| {
+        format!("<tr>{}</tr>", all(row, |it| format!("<tc><p><r><t>{it}</t></r></p></tc>")))
+    });
+    let deck = one_slide(&format!("<graphicFrame><tbl>{rows}</tbl></graphicFrame>"), &[], &[]);
+    assert_eq!(document("a.pptx", deck).body.text, "|  | Kg |\n| --- | --- |\n| Squat | 80 |\n");
+}
+
+#[test]
 fn a_box_stands_where_its_layout_or_its_group_puts_it() {
     let placed = |index, inner: &str| format!(r#"<sp><nvSpPr><nvPr><ph idx="{index}"/></nvPr></nvSpPr>{inner}</sp>"#);
     let at = |place| format!("<spPr><xfrm>{}</xfrm></spPr>", frame(place, "off", "ext"));
@@ -117,18 +162,15 @@ fn a_box_stands_where_its_layout_or_its_group_puts_it() {
     let hidden = format!(r#"<sp><nvSpPr><cNvPr hidden="1"/></nvSpPr>{}</sp>"#, says("Unseen"));
     let slide =
         [group, placed(2, &says("Avoid")), placed(1, &says("Do")), office_box(&([0, 100, 300, 50], "Walk".into()))];
-    let file = zip([
-        (
-            "ppt/presentation.xml",
-            "<presentation xmlns:r='r'><sldIdLst><sldId r:id='r0'/></sldIdLst></presentation>".into(),
-        ),
-        ("ppt/_rels/presentation.xml.rels", links(&[("slide", "1.xml")])),
-        ("ppt/1.xml", format!("<sld>{}{hidden}</sld>", slide.concat())),
-        ("ppt/_rels/1.xml.rels", links(&[("slideLayout", "layout.xml")])),
-        ("ppt/layout.xml", format!("<sldLayout>{}</sldLayout>", placed(2, &at([400, 0, 300, 50])))),
-        ("ppt/_rels/layout.xml.rels", links(&[("slideMaster", "master.xml")])),
-        ("ppt/master.xml", shape("body", "").replace("<txBody>", &(at([0, 0, 300, 50]) + "<txBody>"))),
-    ]);
+    let file = one_slide(
+        &(slide.concat() + &hidden),
+        &[("slideLayout", "layout.xml")],
+        &[
+            ("ppt/layout.xml", format!("<sldLayout>{}</sldLayout>", placed(2, &at([400, 0, 300, 50])))),
+            ("ppt/_rels/layout.xml.rels", links(&[("slideMaster", "master.xml")])),
+            ("ppt/master.xml", shape("body", "").replace("<txBody>", &(at([0, 0, 300, 50]) + "<txBody>"))),
+        ],
+    );
     assert_eq!(sections(&document("a.pptx", file)), [": - Do\n\nWalk\n\n- Avoid\n\nSquat"]);
 }
 

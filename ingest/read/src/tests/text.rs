@@ -32,6 +32,13 @@ fn a_guessed_encoding_is_named() {
 }
 
 #[test]
+fn a_damaged_byte_after_a_byte_order_mark_costs_one_character() {
+    let contents = try_read("a.txt", ["\u{feff}5 µg ".as_bytes(), b"\xff daily"].concat()).unwrap();
+    assert_eq!(contents.documents[0].body.text, "5 µg \u{fffd} daily");
+    assert!(contents.warnings[0].contains("not valid UTF-8"));
+}
+
+#[test]
 fn unicode_is_never_a_guess() {
     for text in ["é", "🦦🦦 ✓", "┌──┐", "Use <meta charset=\"windows-1251\"> for café pages"] {
         let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
