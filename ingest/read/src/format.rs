@@ -91,6 +91,8 @@ impl Format {
             | Self::Epub
             | Self::Notebook
             | Self::Mail
+            | Self::Pdf
+            | Self::Picture
             | Self::Markdown
             | Self::Mdx => 7,
             _ => 6,

@@ -75,6 +75,11 @@ impl Composer {
         }
     }
 
+    /// Says how many rows of the table just added are its header, where that is not one. None if it opens with data.
+    pub fn header_rows(&mut self, count: usize) {
+        self.outline.header_rows(self.text.trim_end(), count);
+    }
+
     /// Adds the lines of page headers and footers, once each and under no heading. Page numbers are left out.
     pub fn margins(&mut self, lines: &[String]) {
         let is_page_number =

@@ -5,6 +5,7 @@ pub(crate) mod grid;
 pub(crate) mod links;
 pub(crate) mod loss;
 pub(crate) mod outline;
+pub(crate) mod paper;
 pub(crate) mod pictures;
 pub(crate) mod references;
 pub(crate) mod words;

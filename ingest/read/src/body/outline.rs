@@ -64,6 +64,15 @@ impl Outline {
         }
     }
 
+    /// Makes the first `count` rows of the table that ends `text` the header that its chunks carry.
+    pub fn header_rows(&mut self, text: &str, count: usize) {
+        if let Some(table) = self.sections.last_mut().filter(|section| section.bytes.end == text.len()) {
+            let rows = text.rsplit("\n\n").next().unwrap_or_default().lines().filter(|row| !row.starts_with("| --- |"));
+            let header = rows.take(count).collect::<Vec<_>>().join("\n");
+            table.context = (count > 0).then(|| header[..header.floor_char_boundary(MAX_CONTEXT_BYTES)].to_owned());
+        }
+    }
+
     /// Leaves `bytes` out of every section.
     pub fn skip(&mut self, text: &str, bytes: Range<usize>) {
         self.close(text, bytes.start, None);

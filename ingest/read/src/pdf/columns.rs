@@ -15,6 +15,7 @@ use crate::pattern::pattern;
 pub(super) type Region = Vec<Fragment>;
 
 const MAX_CUTS: usize = 8;
+const MAX_CAPTION_LINES: usize = 3;
 const MAX_GUTTERS: usize = 8;
 
 pub(super) fn in_reading_order(page: &Page) -> Vec<Region> {
@@ -23,6 +24,11 @@ pub(super) fn in_reading_order(page: &Page) -> Vec<Region> {
         cut(group, MAX_CUTS, &Rules::new(&page.segments, turn, page.size, page.is_mirrored), &mut regions);
     }
     regions
+}
+
+/// Whether `text` opens as a table's caption does, and not as a sentence about the table.
+pub(super) fn is_caption(text: &str) -> bool {
+    pattern!(r"^(?i:tab(?:le|elle|la|leau)?) ?[0-9IVX]+\b(?:$|[^ ]| [^\p{Ll}])").is_match(text)
 }
 
 /// A stretch of the page from side to side. Only one that is read as two columns has a `right`.
@@ -64,10 +70,20 @@ fn gutters(rows: &[Vec<&Fragment>]) -> Vec<f32> {
 
 fn bands<'a>(rows: &[Vec<&'a Fragment>], gutter: f32, rules: &Rules) -> Vec<Band<'a>> {
     let tables = rules.tables_across(gutter);
-    let crosses = |row: &Vec<&Fragment>| {
+    let reaches_across = |row: &Vec<&Fragment>| {
         row.iter().any(|fragment| fragment.left < gutter && fragment.right > gutter)
             || tables.iter().any(|table| table.contains(&row[0].y))
     };
+    // A wide table's caption may be too short to cross, but it belongs to the table and not to the left column.
+    let captions: Vec<_> = (0..rows.len())
+        .filter(|at| is_caption(&rows[*at][0].text))
+        .filter_map(|at| {
+            let mut under = rows[at..].iter().take(MAX_CAPTION_LINES + 1);
+            let table = under.find(|row| reaches_across(row) || row[row.len() - 1].left > gutter)?;
+            reaches_across(table).then(|| rows[at][0].y..table[0].y)
+        })
+        .collect();
+    let crosses = |row: &Vec<&Fragment>| reaches_across(row) || captions.iter().any(|it| it.contains(&row[0].y));
     let mut bands: Vec<Band> = Vec::new();
     let mut add = |rows: &[Vec<&'a Fragment>], may_be_columns: bool| {
         let all = || rows.iter().flatten().copied();
@@ -207,9 +223,10 @@ fn joined(row: &[&Fragment], near: &[Vec<&Fragment>]) -> Line {
                 (false, true) => gap < 2.0 && row.len() <= 3,
                 (false, false) => false,
             };
-            gap < 0.5
-                || is_marker && gap < 3.5
-                || is_drawn_next && !(last.is_value() && fragment.is_value()) && is_in_prose()
+            !(fragment.is_walled && is_drawn_next)
+                && (gap < 0.5
+                    || is_marker && gap < 3.5
+                    || is_drawn_next && !(last.is_value() && fragment.is_value()) && is_in_prose())
         };
         match line.last_mut() {
             Some(last) if joins(last) => last.append(fragment),

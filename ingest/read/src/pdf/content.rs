@@ -6,72 +6,33 @@ use std::rc::Rc;
 use lopdf::content::{Content, Operation};
 use lopdf::{Dictionary, Document, Object, ObjectId, Stream, decode_text_string};
 
+use super::canvas::{Canvas, Look, Paint};
+use super::crossings;
 use super::direction::as_typed;
 use super::fields::{self, Field};
 use super::file::{dictionary, get, inherited, name, numbers, unpack};
 use super::font::{Font, Letter, plain};
-use super::fragments::{Fragments, Glyph};
-use super::geometry::{Bounds, IDENTITY, Matrix, NOWHERE, chain, corners, including, shift, turn_of, turned};
-use super::overprints::Overprints;
+use super::fragments::{Fragments, Glyph, UNKNOWN};
+use super::geometry::{
+    Bounds, IDENTITY, Matrix, NOWHERE, Segment, chain, corners, including, shared, shift, turn_of, turned,
+};
+use super::overprints::Print;
 use super::page::Page;
-use super::rules::Unpainted;
+use super::path::{MAX_THICKNESS, Path};
+use super::state::State;
 use crate::contents::ReadError;
 use crate::limits;
 
 const MAX_FORM_DEPTH: usize = 16;
 
+/// A form that may be a box over text is no longer than this, and is followed each time that it is drawn.
+const MAX_BOX_FORM_BYTES: usize = 400;
+
+/// The instruction that stands for an inline picture which the library cannot parse.
+const INLINE_PICTURE: &str = "Picture";
+
 /// A picture, and whether it is drawn as it is stored, neither turned nor flipped.
 pub(super) type Picture<'a> = (&'a Stream, bool);
-
-#[derive(Clone, Default)]
-struct State {
-    to_page: Matrix,
-    /// Where the next glyph goes, and where its line began.
-    pen: Matrix,
-    line: Matrix,
-    font: Option<Rc<Font>>,
-    size: f32,
-    letter_spacing: f32,
-    word_spacing: f32,
-    stretch: f32,
-    leading: f32,
-    rise: f32,
-    /// How text is painted. Filled and stroked, 2, passes for bold, and 3 is not painted.
-    mode: u8,
-    /// Outside it nothing shows, such as the rest of a page that a figure was cropped from.
-    clip: Bounds,
-}
-
-impl State {
-    fn new_line(&mut self, x: f32, y: f32) {
-        self.line = chain(shift(x, y), self.line);
-        self.pen = self.line;
-    }
-
-    fn clip_to(&mut self, bounds: Bounds) {
-        let old = self.clip;
-        self.clip = [old[0].max(bounds[0]), old[1].max(bounds[1]), old[2].min(bounds[2]), old[3].min(bounds[3])];
-    }
-
-    fn advance(&mut self, distance: f32, font: &Font) {
-        let step = if font.is_vertical { shift(0.0, -distance) } else { shift(distance * self.stretch, 0.0) };
-        self.pen = chain(step, self.pen);
-    }
-
-    /// Where the next glyph goes on the page. One in a vertical line is placed as if it lay on its side.
-    fn glyph(&self, font: &Font) -> Matrix {
-        let (size, wide) = (self.size, self.size * self.stretch);
-        let scaled =
-            if font.is_vertical { [0.0, -size, size, 0.0, 0.0, 0.0] } else { [wide, 0.0, 0.0, size, 0.0, self.rise] };
-        chain(chain(scaled, self.pen), self.to_page)
-    }
-
-    fn shows(&self, [run_x, run_y, up_x, up_y, across, up]: Matrix) -> bool {
-        let [left, bottom, right, top] = self.clip;
-        let (x, y, slack) = (across + 0.3 * (run_x + up_x), up + 0.3 * (run_y + up_y), 0.4 * run_x.hypot(run_y));
-        (left - slack..right + slack).contains(&x) && (bottom - slack..top + slack).contains(&y)
-    }
-}
 
 pub(super) struct Interpreter<'a> {
     document: &'a Document,
@@ -82,8 +43,11 @@ pub(super) struct Interpreter<'a> {
     room: u64,
     page: Page,
     fragments: Fragments,
-    unpainted: Unpainted,
-    overprints: Overprints,
+    canvas: Canvas,
+    /// The thin lines of the page, which may strike out its text.
+    strokes: Vec<Segment>,
+    /// The upright rules of the next page that it does not draw itself, in shares of its width and height.
+    pub walls: Vec<Segment>,
     /// The last picture of the page that was read last.
     pub picture: Option<Picture<'a>>,
     /// Whether Tesseract wrote the file.
@@ -101,8 +65,9 @@ impl<'a> Interpreter<'a> {
             room: limits::MAX_UNPACKED_BYTES,
             page: Page::default(),
             fragments: Fragments::default(),
-            unpainted: Unpainted::default(),
-            overprints: Overprints::default(),
+            canvas: Canvas::default(),
+            strokes: Vec::new(),
+            walls: Vec::new(),
             picture: None,
             is_recognized: false,
             actual_text: None,
@@ -116,7 +81,7 @@ impl<'a> Interpreter<'a> {
         let edges = numbers(document, inherited(b"CropBox").or_else(|| inherited(b"MediaBox")));
         let [left, bottom, right, top] = edges.try_into().unwrap_or([0.0, 0.0, 612.0, 792.0]);
         self.page = Page { size: [(right - left).abs(), (top - bottom).abs()], ..Page::default() };
-        (self.overprints, self.picture, self.actual_text) = (Overprints::default(), None, None);
+        (self.picture, self.actual_text) = (None, None);
 
         (self.page.is_recognized, self.fragments.is_recognized) = (self.is_recognized, self.is_recognized);
 
@@ -134,14 +99,31 @@ impl<'a> Interpreter<'a> {
         let state = State { to_page, clip, pen: IDENTITY, line: IDENTITY, stretch: 1.0, ..State::default() };
         let resources = inherited(b"Resources").and_then(|it| it.as_dict().ok());
         self.draw(&content, resources, state.clone(), 0)?;
+        for bounds in fields::boxes(document, node) {
+            self.canvas.paint(including(NOWHERE, &bounds, to_page), Paint::Box(None));
+        }
+        let on_page = |ends: Segment| ends.map(|[x, y]| [x + to_page[4], y + to_page[5]]);
+        self.strokes.extend(fields::strokes(document, node).into_iter().map(on_page));
         for field in fields::on_page(document, node) {
             self.draw_field(&field, resources, &state)?;
         }
         if let Some((_, is_upright)) = &mut self.picture {
             *is_upright &= inherited(b"Rotate").and_then(|turn| turn.as_i64().ok()).unwrap_or(0) % 360 == 0;
         }
-        (self.page.fragments, self.page.is_mirrored) = std::mem::take(&mut self.fragments).finish();
-        Ok(std::mem::take(&mut self.page))
+        Ok(self.finish_page())
+    }
+
+    fn finish_page(&mut self) -> Page {
+        let mut page = std::mem::take(&mut self.page);
+        let (mut glyphs, hidden) = std::mem::take(&mut self.canvas).finish(page.pictures > 0 || page.has_outlines());
+        let given = self.walls.drain(..).map(|ends| ends.map(|[x, y]| [x * page.size[0], y * page.size[1]]));
+        let walls: Vec<Segment> = given.chain(page.segments.iter().copied()).collect();
+        crossings::mark(&mut glyphs, &std::mem::take(&mut self.strokes), &walls, page.size);
+        for glyph in &glyphs {
+            self.fragments.add(glyph);
+        }
+        (page.fragments, page.is_mirrored) = std::mem::take(&mut self.fragments).finish();
+        Page { hidden, ..page }
     }
 
     fn draw_field(
@@ -159,7 +141,9 @@ impl<'a> Interpreter<'a> {
             let own = including(NOWHERE, &corners(edges), self.matrix(form));
             let (wide, high) = ((right - left) / (own[2] - own[0]), (top - bottom) / (own[3] - own[1]));
             let fitted = [wide, 0.0, 0.0, high, left - wide * own[0], bottom - high * own[1]];
-            self.draw_form(form, resources, &State { to_page: chain(fitted, state.to_page), ..state.clone() }, 0)?;
+            let mut state = State { to_page: chain(fitted, state.to_page), ..state.clone() };
+            state.ink.is_in_doubt = !field.is_opaque;
+            self.draw_form(form, resources, &state, 0)?;
         }
         if self.page.known == letters && !field.value.is_empty() {
             let size = (top - bottom).clamp(4.0, 10.0);
@@ -170,10 +154,12 @@ impl<'a> Interpreter<'a> {
             let text = as_typed(&text, false);
             let font = self.font(None)?;
             let step = (width / text.chars().count() as f32).max(0.05);
+            let mut glyphs = Vec::new();
             for (at, c) in text.chars().enumerate() {
                 let matrix = chain([size, 0.0, 0.0, size, left + at as f32 * step * size, baseline], state.to_page);
-                self.place(matrix, c.encode_utf8(&mut [0; 4]), step, state, &font);
+                glyphs.extend(self.place(matrix, c.into(), step, state, &font));
             }
+            self.canvas.write(glyphs, None, Look::Unknown);
         }
         Ok(())
     }
@@ -187,7 +173,8 @@ impl<'a> Interpreter<'a> {
     ) -> Result<(), ReadError> {
         let document = self.document;
         let resource = |kind: &[u8], key: &[u8]| get(document, dictionary(document, resources?, kind)?, key);
-        let (mut saved, mut marks, mut path) = (Vec::new(), Vec::new(), NOWHERE);
+        let (mut saved, mut marks, mut path) = (Vec::new(), Vec::new(), Path::default());
+        let was_in_doubt = state.ink.is_in_doubt;
         for Operation { operator, operands } in self.decode(content) {
             let values: Vec<f32> = operands.iter().filter_map(|operand| operand.as_float().ok()).collect();
             match (operator.as_str(), values.as_slice(), operands.as_slice()) {
@@ -197,18 +184,32 @@ impl<'a> Interpreter<'a> {
                 }
                 ("cm", six, _) => state.to_page = chain(six.try_into().unwrap_or(IDENTITY), state.to_page),
                 ("re", &[x, y, width, height], _) => {
-                    path = including(path, &corners([x, y, x + width, y + height]), state.to_page);
-                    self.unpainted.rectangle(corners([x, y, x + width, y + height]), state.to_page);
+                    path.rectangle(corners([x, y, x + width, y + height]), state.to_page);
                 }
                 (kind @ ("m" | "l" | "c" | "v" | "y"), points, _) => {
-                    path = including(path, points, state.to_page);
-                    self.unpainted.go_to(points, kind == "l", state.to_page);
+                    path.extend(kind, points, state.to_page);
                     self.page.curves += usize::from(points.len() > 2);
                 }
-                ("W" | "W*", ..) if path[0] <= path[2] => state.clip_to(path),
-                (paint @ ("n" | "S" | "s" | "f" | "F" | "f*" | "B" | "B*" | "b" | "b*"), ..) => {
-                    path = NOWHERE;
-                    self.page.segments.extend(std::mem::take(&mut self.unpainted).painted(paint));
+                ("W" | "W*", ..) if path.bounds() != NOWHERE => {
+                    state.clip_to(path.bounds());
+                    state.is_clip_shaped |= path.boxes().is_none_or(|boxes| boxes.len() != 1);
+                }
+                ("n", ..) => path = Path::default(),
+                (paint @ ("S" | "s" | "f" | "F" | "f*" | "B" | "B*" | "b" | "b*"), ..) => {
+                    // A layer may be switched off.
+                    state.ink.is_in_doubt = was_in_doubt || marks.iter().any(|(is_layer, _)| *is_layer);
+                    self.paint(&std::mem::take(&mut path), paint, &state);
+                }
+                ("sh", ..) => self.canvas.paint(state.clip, Paint::Other),
+                ("w", &[width], _) => state.line_width = width,
+                (kind @ ("g" | "rg" | "k" | "sc" | "scn"), colour, _) => {
+                    state.ink.set_colour(colour, !kind.starts_with('s'));
+                }
+                ("cs", _, [Object::Name(key)]) => state.ink.set_space(document, key, resource(b"ColorSpace", key)),
+                ("gs", _, [Object::Name(key)]) => {
+                    if let Some(Object::Dictionary(settings)) = resource(b"ExtGState", key) {
+                        state.ink.set_state(document, settings);
+                    }
                 }
                 ("BT" | "Tm", six, _) => {
                     state.line = six.try_into().unwrap_or(IDENTITY);
@@ -224,7 +225,9 @@ impl<'a> Interpreter<'a> {
                 ("Tz", &[percent], _) => state.stretch = percent / 100.0,
                 ("TL", &[leading], _) => state.leading = leading,
                 ("Ts", &[rise], _) => state.rise = rise,
-                ("Tr", &[mode], _) => state.mode = mode as u8,
+                ("Tr", &[mode], _) => {
+                    (state.mode, state.is_clip_shaped) = (mode as u8, state.is_clip_shaped || mode > 3.0);
+                }
                 ("Tf", &[size], [Object::Name(key), ..]) => {
                     state.font = Some(self.font(resource(b"Font", key).and_then(|font| font.as_dict().ok()))?);
                     state.size = size;
@@ -241,16 +244,16 @@ impl<'a> Interpreter<'a> {
                 ("BDC" | "BMC", ..) => {
                     let actual = operands.last().and_then(|it| it.as_dict().ok()?.get(b"ActualText").ok());
                     let actual = actual.and_then(|text| decode_text_string(text).ok());
-                    marks.push(actual.is_some());
+                    marks.push((matches!(&operands[..], [Object::Name(tag), ..] if tag == b"OC"), actual.is_some()));
                     self.actual_text = actual.map(|text| plain(&text, false)).or(self.actual_text.take());
                 }
-                ("EMC", ..) if marks.pop() == Some(true) => self.actual_text = None,
-                ("BI", ..) => self.add_picture(None, state.to_page),
+                ("EMC", ..) if marks.pop().is_some_and(|(_, has_text)| has_text) => self.actual_text = None,
+                ("BI" | INLINE_PICTURE, ..) => self.add_picture(None, &state),
                 ("Do", _, [Object::Name(key)]) => match resource(b"XObject", key).and_then(|it| it.as_stream().ok()) {
                     Some(form) if name(document, &form.dict, b"Subtype") == Some(b"Form") => {
                         self.draw_form(form, resources, &state, depth)?;
                     }
-                    Some(picture) => self.add_picture(Some(picture), state.to_page),
+                    Some(picture) => self.add_picture(Some(picture), &state),
                     None => self.page.is_damaged = true,
                 },
                 _ => {}
@@ -259,7 +262,31 @@ impl<'a> Interpreter<'a> {
         Ok(())
     }
 
-    fn add_picture(&mut self, picture: Option<&'a Stream>, [run_x, run_y, up_x, up_y, ..]: Matrix) {
+    /// Fills or strokes `path`, as the instruction `paint` says.
+    fn paint(&mut self, path: &Path, paint: &str, state: &State) {
+        let (is_filled, is_stroked) = (!paint.starts_with(['s', 'S']), !paint.starts_with(['f', 'F']));
+        self.page.segments.extend(path.lines(is_stroked));
+        if is_stroked && state.thickness() > MAX_THICKNESS {
+            let ([left, bottom, right, top], half) = (path.bounds(), state.thickness() / 2.0);
+            self.canvas.paint([left - half, bottom - half, right + half, top + half], Paint::Other);
+        } else {
+            let is_thin = |[left, bottom, right, top]: &Bounds| (right - left).min(top - bottom) <= MAX_THICKNESS;
+            let is_line = !is_filled || path.boxes().is_some_and(|boxes| boxes.iter().all(is_thin));
+            self.strokes.extend(path.lines(is_stroked).filter(|_| is_line));
+        }
+        if is_filled && !state.ink.is_clear() {
+            let (parts, paint) = path.boxes().map_or((vec![path.bounds()], Paint::Other), |it| (it, state.box_paint()));
+            for bounds in parts {
+                self.canvas.paint(shared(bounds, state.clip), paint);
+            }
+        }
+    }
+
+    fn add_picture(&mut self, picture: Option<&'a Stream>, state: &State) {
+        let [run_x, run_y, up_x, up_y, ..] = state.to_page;
+        let is_opaque = state.ink.is_opaque() && picture.is_none_or(|it| !it.dict.has(b"SMask"));
+        let bounds = shared(including(NOWHERE, &corners([0.0, 0.0, 1.0, 1.0]), state.to_page), state.clip);
+        self.canvas.paint(bounds, if is_opaque { Paint::Picture } else { Paint::Other });
         self.page.pictures += 1;
         self.page.covered += (run_x * up_y - run_y * up_x).abs() / (self.page.size[0] * self.page.size[1]);
         self.picture = picture.map(|picture| (picture, run_x > run_y.abs() && up_y > up_x.abs()));
@@ -276,26 +303,31 @@ impl<'a> Interpreter<'a> {
         state: &State,
         depth: usize,
     ) -> Result<(), ReadError> {
+        let mut state =
+            State { to_page: chain(self.matrix(form), state.to_page), ink: state.ink.in_form(), ..state.clone() };
+        state.ink.is_in_doubt |= form.dict.has(b"OC");
+        if let Ok(edges) = numbers(self.document, get(self.document, &form.dict, b"BBox")).try_into() {
+            state.clip_to(including(NOWHERE, &corners(edges), state.to_page));
+        }
         let key = std::ptr::from_ref(&form.dict);
         if let Some(curves) = self.wordless.get(&key) {
             self.page.curves += curves;
+            self.canvas.paint(state.clip, Paint::Other);
             return Ok(());
         } else if depth >= MAX_FORM_DEPTH {
             return Err(ReadError::Failed(format!(
                 "its drawings nest deeper than the limit of {MAX_FORM_DEPTH} levels; export it again"
             )));
         }
-        let mut state = State { to_page: chain(self.matrix(form), state.to_page), ..state.clone() };
-        if let Ok(edges) = numbers(self.document, get(self.document, &form.dict, b"BBox")).try_into() {
-            state.clip_to(including(NOWHERE, &corners(edges), state.to_page));
-        }
         let content = unpack(form, &mut self.room)?;
         self.page.is_damaged |= content.is_none();
         let shown = |page: &Page| page.known + page.unknown + page.cropped + page.pictures;
-        let (before, curves) = (shown(&self.page), self.page.curves);
+        let (before, curves, [boxes, _]) = (shown(&self.page), self.page.curves, self.canvas.painted());
         let resources = dictionary(self.document, &form.dict, b"Resources").or(resources);
-        self.draw(&content.unwrap_or_default(), resources, state, depth + 1)?;
-        if shown(&self.page) == before {
+        let content = content.unwrap_or_default();
+        self.draw(&content, resources, state, depth + 1)?;
+        let is_box = self.canvas.painted()[0] > boxes && content.len() < MAX_BOX_FORM_BYTES;
+        if shown(&self.page) == before && !is_box {
             self.wordless.insert(key, self.page.curves - curves);
         }
         Ok(())
@@ -307,7 +339,9 @@ impl<'a> Interpreter<'a> {
             return content.operations;
         }
         let pattern = |source| regex::bytes::Regex::new(source).expect("the pattern is valid");
-        let content = pattern(r"(?s-u)\bBI\s+/.*?\sID\s.*?\sEI\s|(?m:^[ \t]*%[^\r\n]*)").replace_all(content, b" ");
+        let picture = format!(" {INLINE_PICTURE} ");
+        let content = pattern(r"(?s-u)\bBI\s+/.*?\sID\s.*?\sEI\s").replace_all(content, picture.as_bytes());
+        let content = pattern(r"(?m-u)^[ \t]*%[^\r\n]*").replace_all(&content, b" ");
         if let Ok(content) = Content::decode_strict(&content) {
             return content.operations;
         }
@@ -361,25 +395,34 @@ impl<'a> Interpreter<'a> {
         for (bytes, letters) in &strings {
             let Some((start, _)) = letters.first() else { continue };
             let width = letters.iter().map(|(_, letter)| letter.width).sum();
-            let is_copy = self.overprints.repeats(Rc::as_ptr(&font).addr(), bytes, *start, width, font.scale);
+            let print = Print::new(Rc::as_ptr(&font).addr(), bytes, *start, width, font.scale);
+            let mut glyphs = Vec::new();
             for (matrix, letter) in letters {
                 let actual = self.actual_text.as_mut().map(std::mem::take);
                 let text = actual.as_deref().or(letter.text.as_deref());
                 *if text.is_some() { &mut self.page.known } else { &mut self.page.unknown } += 1;
-                if !is_copy {
-                    self.place(*matrix, text.unwrap_or_default(), letter.width, state, &font);
-                }
+                // A glyph of no width is an accent, and no sign.
+                let text = text.unwrap_or(if letter.width > 0.0 { UNKNOWN } else { "" });
+                glyphs.extend(self.place(*matrix, text.to_owned(), letter.width, state, &font));
             }
+            self.canvas.write(glyphs, Some(print), state.look(&font));
         }
     }
 
-    /// Adds a glyph, in the coordinates of the page turned so that the glyph is upright.
-    fn place(&mut self, matrix: Matrix, text: &str, width: f32, state: &State, font: &Font) {
+    /// A glyph in the coordinates of the page turned so that it is upright, and the bounds of its middle part.
+    fn place(
+        &mut self,
+        matrix: Matrix,
+        text: String,
+        width: f32,
+        state: &State,
+        font: &Font,
+    ) -> Option<(Glyph, Bounds)> {
         let [run_x, run_y, up_x, up_y, across, up] = matrix;
         let length = run_x.hypot(run_y);
         let size = (run_x * up_y - run_y * up_x).abs() / length * font.scale;
         if !size.is_normal() {
-            return;
+            return None;
         }
         let turn = turn_of(run_x, run_y);
         let [x, y] = turned([across, up], turn, self.page.size);
@@ -389,6 +432,9 @@ impl<'a> Interpreter<'a> {
             self.page.has_unseen_text = true;
         }
         let (is_bold, is_italic) = (font.is_bold || state.mode == 2, font.is_italic);
-        self.fragments.add(&Glyph { text, turn, x, y, width: width * length, size, is_bold, is_italic });
+        // Some programs flip the text's matrix and the font's, so that up on the page is not up in the matrix.
+        let rise = font.scale * (run_x * up_y - run_y * up_x).signum();
+        let core = including(NOWHERE, &corners([0.2 * width, 0.1 * rise, 0.8 * width, 0.55 * rise]), matrix);
+        Some((Glyph { text, turn, x, y, width: width * length, size, is_bold, is_italic, ..Glyph::default() }, core))
     }
 }

@@ -70,7 +70,7 @@ pub(super) fn text(face: &str, glyph: &str, code: u8) -> Option<String> {
         "circleR" => Some('®'),
         "asteriskcentered" => Some('∗'),
         "hyphenchar" => Some('-'),
-        _ if pattern!("^[a-z]{5,}$").is_match(glyph) => None,
+        _ if pattern!("^(?:[a-z]{5,}|H[0-9]{4,5})$").is_match(glyph) => None,
         // A name such as `a65` or `g12` only numbers the glyph, which then is mostly at its usual code.
         _ => tables::win_ansi(code),
     };

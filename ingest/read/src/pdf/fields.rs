@@ -1,9 +1,9 @@
-//! Finds what is shown over a page: the values of form fields, typed notes and stamps.
+//! Finds what is shown over a page: the values of form fields, typed notes, stamps, boxes and strokes through text.
 
 use lopdf::{Dictionary, Document, Object};
 
 use super::file::{dictionary, get, inherited, items, name, number, numbers, text_of};
-use super::geometry::Bounds;
+use super::geometry::{Bounds, IDENTITY, NOWHERE, Segment, including};
 
 /// Bits of an annotation's flags, and of a field's.
 const HIDDEN: u32 = 1 << 1 | 1 << 5;
@@ -17,19 +17,53 @@ pub(super) struct Field<'a> {
     pub drawing: Option<&'a Object>,
     /// What to read when nothing is drawn.
     pub value: String,
+    pub is_opaque: bool,
 }
 
 pub(super) fn on_page<'a>(document: &'a Document, page: &'a Dictionary) -> Vec<Field<'a>> {
-    let annotations = items(document, get(document, page, b"Annots"));
-    annotations.into_iter().filter_map(|annotation| field(document, annotation.as_dict().ok()?)).collect()
+    shown(document, page).filter_map(|annotation| field(document, annotation)).collect()
+}
+
+/// The filled boxes that a viewer's pen has drawn over the page.
+pub(super) fn boxes(document: &Document, page: &Dictionary) -> Vec<Bounds> {
+    let is_box = |it: &&Dictionary| {
+        name(document, it, b"Subtype") == Some(b"Square")
+            && !numbers(document, get(document, it, b"IC")).is_empty()
+            && is_opaque(document, it)
+    };
+    shown(document, page).filter(is_box).filter_map(|it| bounds(document, it)).collect()
+}
+
+/// The lines with which a viewer's pen has struck out text. Text may be turned, so each part has one either way.
+pub(super) fn strokes(document: &Document, page: &Dictionary) -> Vec<Segment> {
+    let mut strokes = Vec::new();
+    for annotation in shown(document, page).filter(|it| name(document, it, b"Subtype") == Some(b"StrikeOut")) {
+        let corners = numbers(document, get(document, annotation, b"QuadPoints"));
+        let parts = corners.chunks(8).map(|corners| including(NOWHERE, corners, IDENTITY));
+        for [left, bottom, right, top] in parts.chain(bounds(document, annotation).filter(|_| corners.is_empty())) {
+            let (x, y) = (f32::midpoint(left, right), f32::midpoint(bottom, top));
+            strokes.extend([[[left, y], [right, y]], [[x, bottom], [x, top]]]);
+        }
+    }
+    strokes
+}
+
+fn shown<'a>(document: &'a Document, page: &'a Dictionary) -> impl Iterator<Item = &'a Dictionary> {
+    let all = items(document, get(document, page, b"Annots")).into_iter().filter_map(|it| it.as_dict().ok());
+    all.filter(|annotation| number(document, annotation, b"F").unwrap_or(0.0) as u32 & HIDDEN == 0)
+}
+
+fn bounds(document: &Document, annotation: &Dictionary) -> Option<Bounds> {
+    let corners: [f32; 4] = numbers(document, get(document, annotation, b"Rect")).try_into().ok()?;
+    Some(including(NOWHERE, &corners, IDENTITY))
+}
+
+fn is_opaque(document: &Document, annotation: &Dictionary) -> bool {
+    [b"CA", b"ca"].iter().all(|key| number(document, annotation, *key).is_none_or(|alpha| alpha > 0.99))
 }
 
 fn field<'a>(document: &'a Document, annotation: &'a Dictionary) -> Option<Field<'a>> {
-    if number(document, annotation, b"F").unwrap_or(0.0) as u32 & HIDDEN != 0 {
-        return None;
-    }
-    let [x, y, other_x, other_y] = numbers(document, get(document, annotation, b"Rect")).try_into().ok()?;
-    let bounds = [x.min(other_x), y.min(other_y), x.max(other_x), y.max(other_y)];
+    let bounds = bounds(document, annotation)?;
     let drawing = dictionary(document, annotation, b"AP").and_then(|drawings| get(document, drawings, b"N"));
     let entry = |key: &[u8]| inherited(document, annotation, key);
     let flags = entry(b"Ff").and_then(|flags| flags.as_i64().ok()).unwrap_or(0) as u32;
@@ -51,7 +85,7 @@ fn field<'a>(document: &'a Document, annotation: &'a Dictionary) -> Option<Field
         (b"Widget", Some(b"Sig")) | (b"Stamp" | b"Watermark", _) => (drawing, String::new()),
         _ => return None,
     };
-    Some(Field { bounds, drawing, value })
+    Some(Field { bounds, drawing, value, is_opaque: is_opaque(document, annotation) })
 }
 
 /// A field's value. A choice is stored as a code, and `options` pair each code with what is shown.

@@ -113,7 +113,7 @@ pub(super) fn numbers(document: &Document, array: Option<&Object>) -> Vec<f32> {
     items(document, array).into_iter().map(|item| item.as_float().unwrap_or(0.0)).collect()
 }
 
-fn text(document: &Document, parent: &Dictionary, key: &[u8]) -> Option<String> {
+pub(super) fn text(document: &Document, parent: &Dictionary, key: &[u8]) -> Option<String> {
     text_of(get(document, parent, key)?)
 }
 

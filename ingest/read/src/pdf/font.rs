@@ -8,17 +8,22 @@ use lopdf::{Dictionary, Document};
 use unicode_normalization::UnicodeNormalization;
 
 use super::cmap::{self, Collection};
-use super::encoding;
 use super::file::{dictionary, get, items, name, number, numbers, unpack};
+use super::{encoding, signs};
 use crate::contents::ReadError;
 use crate::office::symbol_font;
 use crate::pattern::pattern;
+
+/// A font of signs is small. A larger one is for text, and looking at each of its glyphs would only take time.
+const MAX_SIGN_FONT_BYTES: usize = 16 << 10;
 
 pub(super) struct Font {
     pub is_bold: bool,
     pub is_italic: bool,
     /// Whether its lines run from the top down.
     pub is_vertical: bool,
+    /// Whether its glyphs are drawings in the file, which may have colours of their own.
+    pub is_drawn: bool,
     /// The height of its letters at size 1. Only a font that is drawn in the file has another than 1.
     pub scale: f32,
     codes: Codes,
@@ -59,6 +64,7 @@ impl Font {
             is_italic: pattern!(r"(?i:ital|oblique)|It$|[.-]B?I$|^(?:CM|SF)TI").is_match(face)
                 || described(b"ItalicAngle").abs() > 5.0,
             is_vertical: false,
+            is_drawn: name(document, font, b"Subtype") == Some(b"Type3"),
             scale: 1.0,
             collection: None,
             codes: Codes::OneByte,
@@ -68,17 +74,17 @@ impl Font {
         };
         let table = get(document, font, b"ToUnicode").and_then(|table| table.as_stream().ok());
         let declared = table.map(|table| unpack(table, room)).transpose()?.flatten().map(|it| cmap::to_unicode(&it));
+        let mut names = HashMap::new();
         if let Some(inner) = inner {
             this.read_composite(document, font, inner, declared.is_some());
         } else {
-            let names = encoding::glyph_names(document, font, face, descriptor.filter(|_| declared.is_none()), room)?;
+            names = encoding::glyph_names(document, font, face, descriptor.filter(|_| declared.is_none()), room)?;
             this.read_simple(document, font, face, &names);
         }
         let is_symbol = face.starts_with("Symbol");
         for (code, text) in declared.unwrap_or_default() {
             // A private code says less than a glyph's name does.
-            let is_vague = text.chars().all(|c| is_private(c) || matches!(c, '\0' | '\u{fffd}'));
-            if !is_vague || is_symbol || !this.texts.contains_key(&code) {
+            if !text.chars().all(is_vague) || is_symbol || !this.texts.contains_key(&code) {
                 this.texts.insert(code, text);
             }
         }
@@ -89,11 +95,16 @@ impl Font {
         }
         let is_pictures = pattern!("(?i)dings|dingbats").is_match(face);
         // A private code is a sign or a letter that only its font knows.
-        this.texts.retain(|_, text| {
-            is_pictures || !text.contains(|c| is_private(c) || c == '\u{fffd}') || !plain(text, is_symbol).is_empty()
-        });
+        this.texts.retain(|_, text| is_pictures || !text.contains(is_vague) || !plain(text, is_symbol).is_empty());
         for text in this.texts.values_mut().filter(|text| is_pictures || text.bytes().any(|b| !b.is_ascii_graphic())) {
             *text = if is_pictures && text != " " { picture(face, text).into() } else { plain(text, is_symbol) };
+        }
+        if !is_pictures {
+            let program = descriptor.and_then(|descriptor| get(document, descriptor, b"FontFile3")?.as_stream().ok());
+            let program = program.filter(|program| program.content.len() < MAX_SIGN_FONT_BYTES && inner.is_none());
+            let program = program.map(|program| unpack(program, room)).transpose()?.flatten();
+            let program = program.as_deref().and_then(ttf_parser::cff::Table::parse);
+            signs::correct(&mut this.texts, face, &names, program.as_ref());
         }
         Ok(this)
     }
@@ -174,7 +185,7 @@ impl Font {
         }
         let unit = numbers(document, get(document, font, b"FontMatrix")).first().map_or(0.001, |unit| unit.abs());
         let widths = numbers(document, get(document, font, b"Widths"));
-        if name(document, font, b"Subtype") == Some(b"Type3") {
+        if self.is_drawn {
             // Bitmap fonts have units of their own. An average letter is half as wide as the font is high.
             let used = widths.iter().filter(|width| **width > 0.0);
             let height = 2.0 * unit * used.clone().sum::<f32>() / used.count().max(1) as f32;
@@ -213,6 +224,11 @@ fn picture(face: &str, text: &str) -> char {
         (Some(b'5'..=b'8'), _) if is_zapf => '✗',
         _ => '•',
     }
+}
+
+/// Whether a table that gives `c` for a glyph has said nothing.
+fn is_vague(c: char) -> bool {
+    is_private(c) || c == '\u{fffd}' || c.is_control() && !c.is_whitespace()
 }
 
 fn is_private(c: char) -> bool {

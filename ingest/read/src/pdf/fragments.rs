@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::direction::{as_typed, is_mostly_leftward, runs_leftward};
-use crate::body::words::mark_raised;
+use crate::body::words::{mark_raised, push_struck};
+use crate::pattern::pattern;
 
 /// Gaps, in units of the font's size. Kerning stays under the first, and justified spaces mostly under the second.
 const SPACE: f32 = 0.13;
@@ -16,8 +17,12 @@ const RECOGNIZED_GUTTER: f32 = 2.2;
 
 const ACCENTS: &str = "`´ˆ˜¯˘˙¨˚˝ˇ¸˛";
 
-pub(super) struct Glyph<'a> {
-    pub text: &'a str,
+/// The text of a glyph whose font does not say what it shows.
+pub(super) const UNKNOWN: &str = "\u{fffd}";
+
+#[derive(Default)]
+pub(super) struct Glyph {
+    pub text: String,
     /// Degrees from upright.
     pub turn: u16,
     pub x: f32,
@@ -26,6 +31,15 @@ pub(super) struct Glyph<'a> {
     pub size: f32,
     pub is_bold: bool,
     pub is_italic: bool,
+    pub is_struck: bool,
+    /// Whether the wall of a cell parts it from the glyph before.
+    pub is_walled: bool,
+}
+
+impl Glyph {
+    pub fn middle(&self) -> f32 {
+        self.x + self.width / 2.0
+    }
 }
 
 /// What a fragment is to a table.
@@ -51,6 +65,12 @@ pub(super) struct Fragment {
     /// The size of most of its letters.
     pub size: f32,
     pub place: Place,
+    /// Whether the wall of a cell parts it from the fragment before.
+    pub is_walled: bool,
+    /// Whether it opens with a raised number, as a footnote does.
+    pub opens_raised: bool,
+    /// The raised numbers that follow its words, and so have no `^` in `text`.
+    pub raised_after_words: Vec<String>,
     pub letters: usize,
     bold_letters: usize,
     italic_letters: usize,
@@ -92,6 +112,19 @@ impl Fragment {
 
     pub fn placed(&self, place: Place) -> Self {
         Self { place, ..self.clone() }
+    }
+
+    /// Keeps the `raised` text that comes next from running into the number or the word before it.
+    fn raise(&mut self, raised: &str) {
+        let is_number = raised.starts_with(|c: char| c.is_ascii_digit());
+        mark_raised(&mut self.text, raised);
+        if is_number && pattern!("[0-9][.,%]$").is_match(&self.text) {
+            self.text.push('^');
+        } else if is_number && pattern!(r"\p{L}{3}\W?$").is_match(&self.text) {
+            self.raised_after_words.push(raised.to_owned());
+        } else if raised.starts_with(char::is_lowercase) && pattern!(r"\p{L}\p{Ll}$").is_match(&self.text) {
+            self.text.push(' ');
+        }
     }
 
     /// Adds the fragment that follows it on its line.
@@ -145,32 +178,48 @@ impl Fragments {
                     || (glyph.y - self.last_line.0).abs() < 0.1 * size
                         && glyph.text.starts_with(is_letter)
                         && open.text.ends_with(is_letter));
+            // Two numbers that are further apart than a digit is wide are in two cells, however narrow the table.
+            let parts_numbers = gap > (0.55 * size).max(1.05 * glyph.width)
+                && !self.is_recognized
+                && open.text.ends_with(|c: char| c.is_ascii_digit())
+                && glyph.text.starts_with(|c: char| c.is_ascii_digit());
             open.turn == glyph.turn
+                && !parts_numbers
+                && !glyph.is_walled
                 && !goes_back
                 && (glyph.y - open.y).abs() < 0.6 * size
                 && size < 2.2 * open.size.min(glyph.size)
                 && (-1.5 * size..gutter * size).contains(&gap)
         });
         if !continues {
-            let Glyph { turn, x, y, size, .. } = *glyph;
-            self.all.push(Fragment { order: self.all.len(), turn, left: x, right: x, y, size, ..Fragment::default() });
+            let Glyph { turn, x: left, y, size, is_walled, .. } = *glyph;
+            let order = self.all.len();
+            self.all.push(Fragment { order, turn, left, right: left, y, size, is_walled, ..Fragment::default() });
             self.votes = 0;
         }
         let Some(open) = self.all.last_mut() else { return };
         let gap = (glyph.x - open.right) / open.size.max(glyph.size);
-        let overlaps = continues && glyph.x + glyph.width / 2.0 < open.right;
+        let overlaps = continues && glyph.middle() < open.right;
         // A glyph that is drawn twice passes for bold.
-        if overlaps && (glyph.x - self.last_left).abs() < 0.05 * glyph.size && open.text.ends_with(glyph.text) {
+        if overlaps && (glyph.x - self.last_left).abs() < 0.05 * glyph.size && open.text.ends_with(&glyph.text) {
             return;
         }
-        if gap > SPACE || self.after_space && gap > 0.03 {
-            open.text.push(' ');
-        }
+        let space = if gap > SPACE || self.after_space && gap > 0.03 { " " } else { "" };
         let (last_y, last_size) = std::mem::replace(&mut self.last_line, (glyph.y, glyph.size));
-        if glyph.size < 0.9 * last_size && last_y - glyph.y > 0.15 * last_size {
-            mark_raised(&mut open.text, glyph.text);
+        if glyph.is_struck && open.text.ends_with("~~") {
+            push_struck(&mut open.text, &format!("{space}{}", glyph.text), true);
+        } else if glyph.is_struck {
+            open.text.push_str(space);
+            push_struck(&mut open.text, &glyph.text, true);
+        } else {
+            open.text.push_str(space);
+            if glyph.size < 0.9 * last_size && last_y - glyph.y > 0.15 * last_size {
+                open.raise(&glyph.text);
+            } else if last_size < 0.9 * glyph.size && glyph.y - last_y > 0.15 * glyph.size {
+                open.opens_raised |= open.text.trim_end().parse::<u16>().is_ok();
+            }
+            push(&mut open.text, &glyph.text, overlaps);
         }
-        push(&mut open.text, glyph.text, overlaps);
         open.right = open.right.max(glyph.x + glyph.width);
         (self.last_left, self.after_space) = (glyph.x, false);
         if glyph.text.contains(char::is_alphanumeric) {
@@ -189,6 +238,7 @@ impl Fragments {
         let slope = self.slope();
         let mut seen = HashSet::new();
         self.all.retain_mut(|fragment| {
+            keep_signs(&mut fragment.text);
             fragment.text = fragment.text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
             fragment.y -= slope * fragment.left;
             let place = [fragment.left, fragment.y].map(|at| (at / 2.0).round() as i32);
@@ -217,6 +267,19 @@ impl Fragments {
         self.slopes.retain(|slope| slope.abs() > 0.001);
         self.slopes.sort_by(f32::total_cmp);
         if 4 * self.slopes.len() > count { self.slopes[self.slopes.len() / 2] } else { 0.0 }
+    }
+}
+
+/// Drops unknown glyphs, but for those beside a digit, which may be its sign. A soft hyphen before one is a minus.
+fn keep_signs(text: &mut String) {
+    if text.contains(['\u{fffd}', '\u{ad}']) {
+        let is_beside_digit = |glyphs: regex::Match| {
+            pattern!("[0-9] ?$").is_match(&text[..glyphs.start()])
+                || pattern!("^ ?[-−.,$€£]?[0-9]").is_match(&text[glyphs.end()..])
+        };
+        let kept = |found: &regex::Captures| if is_beside_digit(found.get_match()) { UNKNOWN } else { "" };
+        let known = pattern!(r"\u{fffd}+").replace_all(text, kept);
+        *text = pattern!(r"\u{ad}([.,]?[0-9])").replace_all(&known, "-$1").into_owned();
     }
 }
 

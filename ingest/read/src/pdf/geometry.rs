@@ -53,3 +53,23 @@ pub(super) fn turned([across, up]: [f32; 2], turn: u16, [width, height]: [f32; 2
         }
     }
 }
+
+/// The part that both have.
+pub(super) fn shared(one: Bounds, other: Bounds) -> Bounds {
+    [one[0].max(other[0]), one[1].max(other[1]), one[2].min(other[2]), one[3].min(other[3])]
+}
+
+pub(super) fn meet(one: Bounds, other: Bounds) -> bool {
+    one[0] <= other[2] && other[0] <= one[2] && one[1] <= other[3] && other[1] <= one[3]
+}
+
+pub(super) fn holds(outer: Bounds, inner: Bounds) -> bool {
+    outer[0] <= inner[0] && outer[1] <= inner[1] && inner[2] <= outer[2] && inner[3] <= outer[3]
+}
+
+/// The ends of a straight line.
+pub(super) type Segment = [[f32; 2]; 2];
+
+pub(super) fn length([[x, y], [other_x, other_y]]: &Segment) -> f32 {
+    (x - other_x).hypot(y - other_y)
+}

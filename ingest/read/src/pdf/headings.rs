@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use super::file::Bookmark;
 use super::fragments::usual_size;
+use super::page::Page;
 use super::paragraphs::Paragraph;
 use crate::body::references::is_list_name;
 use crate::pattern::pattern;
 
-const MAX_HEADING_BYTES: usize = 200;
+pub(super) const MAX_HEADING_BYTES: usize = 200;
 const MAX_TITLE_BYTES: usize = 300;
 
 /// How a heading is set. The greater stands out more.
@@ -33,13 +34,25 @@ impl Style {
 }
 
 /// Sets the level of each heading, and gives the title, which has level 1.
-pub(super) fn mark(pages: &mut [Vec<Paragraph>], stored_title: &str, bookmarks: &[Bookmark]) -> String {
-    let opening = pages.iter().map(Vec::len).find(|count| *count > 0).unwrap_or(0);
-    let mut all: Vec<&mut Paragraph> = pages.iter_mut().flatten().collect();
-    // Tables and references may outweigh the text, but they come later or in rows.
-    let text = all.iter().take_while(|it| !is_list_name(&it.cells[0])).filter(|it| !it.is_row());
-    let body_size = usual_size(text.map(|it| (it.size, it.cells[0].len())));
-    let title_at = find_title(&all[..opening], stored_title, body_size);
+pub(super) fn mark(
+    paragraphs: &mut [Vec<Paragraph>],
+    (pages, is_deck): (&[Page], bool),
+    mut stored_title: &str,
+    bookmarks: &[Bookmark],
+) -> String {
+    let first = paragraphs.iter().position(|page| !page.is_empty()).unwrap_or(0);
+    let opening = paragraphs.get(first).map_or(0, Vec::len);
+    let mut all: Vec<&mut Paragraph> = paragraphs.iter_mut().flatten().collect();
+    let body_size = body_size(&all);
+    let mut title_at = find_title(&all[..opening], stored_title, body_size);
+    if let Some(at) = title_at {
+        // Slide programs store the first slide's title as the file's.
+        let is_named = key(&all[at].cells[0]) == key(stored_title);
+        let is_on_cover = all[at].y > 0.25 * pages[first].upright_size(all[at].turn)[1];
+        if !is_on_cover && (is_deck || !is_named) && has_sibling(&all[at..], is_deck) {
+            (title_at, stored_title) = (None, if is_named { "" } else { stored_title });
+        }
+    }
     if let Some([title, next, ..]) = title_at.map(|at| &mut all[at..opening]) {
         complete_title(title, next, body_size);
     }
@@ -56,7 +69,7 @@ pub(super) fn mark(pages: &mut [Vec<Paragraph>], stored_title: &str, bookmarks: 
         |at: usize, title: &Paragraph| at < opening && all[at].y < title.y && all[at].size < 0.95 * title.size;
     for at in (0..all.len()).filter(|at| title_at.is_none_or(|title| *at > title && !is_masthead(*at, all[title]))) {
         let (paragraph, text) = (&*all[at], &all[at].cells[0]);
-        if paragraph.is_row() || paragraph.is_slanted || text.len() > MAX_HEADING_BYTES || !could_be_heading(text) {
+        if paragraph.is_row() || paragraph.is_slanted() || text.len() > MAX_HEADING_BYTES || !could_be_heading(text) {
             continue;
         }
         let depth = pattern!(r"^([0-9]{1,2}(?:\.[0-9]{1,2})*)\.? +(?:\| )?\p{Lu}")
@@ -97,6 +110,16 @@ pub(super) fn mark(pages: &mut [Vec<Paragraph>], stored_title: &str, bookmarks: 
     title.text()
 }
 
+fn body_size(all: &[&mut Paragraph]) -> f32 {
+    // Tables and references may outweigh the text, but they come later or in rows.
+    let all = || all.iter().take_while(|it| !is_list_name(&it.cells[0]));
+    let text = || all().filter(|it| !it.is_row());
+    let size = usual_size(text().map(|it| (it.size, it.cells[0].len())));
+    // A file of tables has little else but their headings.
+    let is_prose = text().any(|it| (it.size - size).abs() < 0.5 && it.cells[0].len() > 80);
+    if is_prose { size } else { usual_size(all().map(|it| (it.size, it.text().len()))) }
+}
+
 /// A heading whose level nothing tells takes that of others set like it, or else goes by how much it stands out.
 fn levels(all: &[&mut Paragraph], headings: &[(usize, Option<usize>)]) -> Vec<usize> {
     let mut styles: HashMap<Style, (usize, Option<usize>)> = HashMap::new();
@@ -126,7 +149,7 @@ fn find_title(page: &[&mut Paragraph], stored_title: &str, body_size: f32) -> Op
     let candidates = || {
         let fits = |it: &Paragraph| {
             !it.is_row()
-                && !it.is_slanted
+                && !it.is_slanted()
                 && it.cells[0].len() <= MAX_TITLE_BYTES
                 && key(&it.cells[0]).len() > 3
                 && !it.cells[0].contains('@')
@@ -141,11 +164,30 @@ fn find_title(page: &[&mut Paragraph], stored_title: &str, body_size: f32) -> Op
     // What comes after the text has begun is a heading, however large.
     let is_text = |it: &Paragraph| {
         let is_sentence = it.cells[0].ends_with(['.', '?', '!', '。']) && it.cells[0].len() > 20;
-        (0.95 * body_size..1.15 * body_size).contains(&it.size) && !it.is_slanted && (is_sentence || it.lines > 3)
+        (0.95 * body_size..1.15 * body_size).contains(&it.size) && !it.is_slanted() && (is_sentence || it.lines > 3)
     };
     let text_start = page.iter().filter(|it| is_text(it)).map(|it| it.y).fold(f32::MAX, f32::min);
     let large = candidates().filter(|(_, it)| it.size > 1.15 * body_size && it.y < text_start).rev();
     named.or(large.max_by(|one, other| weight(one.1).total_cmp(&weight(other.1)))).map(|(at, _)| at)
+}
+
+/// Whether the first of `all` is only the first of several headings of its rank, and so not the title of the others.
+fn has_sibling(all: &[&mut Paragraph], is_deck: bool) -> bool {
+    let first = &all[0];
+    // A title's translation follows it at once.
+    let mut later = all.iter().skip_while(|it| it.size > 0.9 * first.size);
+    later.any(|it| {
+        let is_alike = (it.size - first.size).abs() < 0.03 * first.size && it.is_bold == first.is_bold;
+        // A slide's title shrinks to fit its box.
+        let is_in_its_place = is_deck && (it.y - first.y).abs() < first.size && it.size > 0.7 * first.size;
+        let is_centred_apart = is_deck && (it.extents[0][0] - first.extents[0][0]).abs() > first.size;
+        (is_alike && !is_centred_apart || is_in_its_place)
+            && !it.is_row()
+            && it.turn == first.turn
+            && it.cells[0].len() <= MAX_HEADING_BYTES
+            && could_be_heading(&it.cells[0])
+            && key(&it.cells[0]) != key(&first.cells[0])
+    })
 }
 
 /// A title's short last line may have been taken for the start of a column.

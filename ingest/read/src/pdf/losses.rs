@@ -2,6 +2,7 @@
 
 use pincite_core::document::Body;
 
+use super::fragments::UNKNOWN;
 use super::page::Page;
 use super::scans::needs_ocr;
 use crate::contents::ReadError;
@@ -71,9 +72,21 @@ pub(super) fn warnings(pages: &[Page], body: &Body, ocr: &Ocr) -> Vec<String> {
         &|_, page| page.unknown > 4 && 50 * page.unknown > page.known && !is_told(page),
         "have letters whose font does not say what they show, which are left out; export the file again",
     );
+    let text_of =
+        |at: usize| &body.text[body.page_starts[at]..body.page_starts.get(at + 1).copied().unwrap_or(body.text.len())];
+    warn(
+        &|at, page| text_of(at).contains(UNKNOWN) && !is_told(page),
+        &format!(
+            "have a sign beside a number whose font does not say what it shows, so it reads {UNKNOWN} and may be a \
+             minus; compare those numbers with the page"
+        ),
+    );
+    warn(
+        &|_, page| page.hidden > 0,
+        "have text that a box covers or that has the colour of its ground, which is left out; the file still holds it",
+    );
     let is_short = |at: usize, page: &Page| {
-        let end = body.page_starts.get(at + 1).copied().unwrap_or(body.text.len());
-        let kept = body.text[body.page_starts[at]..end].chars().filter(|c| c.is_alphanumeric()).count();
+        let kept = text_of(at).chars().filter(|c| c.is_alphanumeric()).count();
         10 * (kept + 40) < 9 * (page.letters() + page.cropped)
     };
     warn(

@@ -94,7 +94,7 @@ fn margins(pages: &[Page], at: usize, body_size: f32) -> Vec<Vec<Row<'_>>> {
     let page = &pages[at];
     let mut margins = Vec::new();
     for turn in [0, 90, 180, 270] {
-        let height = page.size[usize::from(turn % 180 == 0)];
+        let height = page.upright_size(turn)[1];
         let mut lines = rows(page.fragments.iter().filter(|fragment| fragment.turn == turn));
         for (edge, is_top) in [(0.0, true), (height, false)] {
             let row = |(index, line): (usize, &Vec<_>)| {

@@ -1,38 +1,52 @@
 //! Reads a PDF's text in reading order, by page.
 //!
-//! `file` opens it, `content` and `font` give each page's glyphs, and `fragments` joins them into pieces of lines.
-//! `scans` gets those from OCR where a page has none. `margins` drops running headers, `columns` and `rows` order the
-//! rest, `paragraphs` joins it, `headings` finds the outline, and `losses` says what could not be read.
+//! `file` opens it, `content` and `font` give each page's glyphs, `canvas` keeps those that show, and `fragments` joins
+//! them into pieces of lines. `scans` gets those from OCR where a page has none. `margins` drops running headers,
+//! `columns` and `rows` order the rest, `paragraphs` joins it, `headings` and `slides` find the outline, and `losses`
+//! says what could not be read.
 
+mod canvas;
 mod cmap;
 mod columns;
 mod content;
+mod continued;
+mod crossings;
 mod direction;
 mod encoding;
 mod fields;
 mod file;
 mod font;
+mod footnotes;
 mod fragments;
 mod geometry;
+mod grid;
 mod headings;
 mod hyphens;
+mod ink;
 mod losses;
 mod margins;
 pub(crate) mod ocr;
 mod overprints;
 mod page;
 mod paragraphs;
+mod path;
 mod pictures;
+mod properties;
 mod repair;
 mod rows;
 mod rules;
 mod scans;
+mod shapes;
+mod signs;
+mod slides;
+mod state;
+mod statements;
 mod strokes;
 mod tables;
 
 use crate::body::compose::Composer;
+use crate::body::paper::{self, Claims};
 use crate::contents::{Contents, ReadError};
-use crate::limits;
 use crate::pattern::pattern;
 use file::Bookmark;
 use losses::Ocr;
@@ -63,7 +77,8 @@ pub(super) fn read_with(bytes: &[u8], has_ocr: fn() -> bool) -> Result<Contents,
     if let Some(refusal) = losses::refusal(&pages, &ocr) {
         return Err(refusal);
     }
-    let mut contents = lay_out(&mut pages, &file::title(&document), &file::bookmarks(&document));
+    let mut contents =
+        lay_out(&mut pages, &file::title(&document), &file::bookmarks(&document), &properties::claims(&document));
     if let Some(read) = contents.documents.first() {
         contents.warnings = losses::warnings(&pages, &read.body, &ocr);
     }
@@ -85,21 +100,31 @@ pub fn read_picture(bytes: &[u8]) -> Result<Contents, ReadError> {
     } else if !ocr::ocr_is_installed() {
         return Err(ReadError::Skipped(format!("it is a picture; {}", ocr::cure())));
     }
-    let words = ocr::recognize(bytes, limits::time_for_pictures(bytes.len()))?;
-    let mut contents = lay_out(&mut scans::pages(&words)?, "", &[]);
+    let mut pages = scans::of_picture(bytes)?;
+    let mut contents = lay_out(&mut pages, "", &[], &Claims::default());
     if contents.documents.is_empty() {
         return Err(ReadError::Skipped("OCR found no text in it; if it shows some, scan it again more sharply".into()));
     }
-    contents.warnings.extend(words.are_doubtful.then(|| format!("it is a picture that {}", ocr::doubt())));
+    let is_doubtful = pages.iter().any(|page| page.is_doubtful);
+    contents.warnings.extend(is_doubtful.then(|| format!("it is a picture that {}", ocr::doubt())));
     Ok(contents)
 }
 
-fn lay_out(pages: &mut [Page], stored_title: &str, bookmarks: &[Bookmark]) -> Contents {
+fn lay_out(pages: &mut [Page], stored_title: &str, bookmarks: &[Bookmark], claims: &Claims) -> Contents {
     margins::drop_running_text(pages);
+    pages.iter_mut().for_each(footnotes::mark);
     let mut paragraphs = paragraphs::join(&pages.iter().map(columns::in_reading_order).collect::<Vec<_>>());
-    let title = headings::mark(&mut paragraphs, stored_title, bookmarks);
+    let is_deck = slides::is_deck(pages);
+    let title = headings::mark(&mut paragraphs, (pages, is_deck), stored_title, bookmarks);
+    for (slide, page) in paragraphs.iter_mut().zip(&*pages).filter(|_| is_deck) {
+        slides::outline(slide, page);
+    }
+    continued::repeat_headers(&mut paragraphs, pages);
     let mut composer = Composer::default();
     for page in &mut paragraphs {
+        if is_deck && page.first().is_some_and(|first| first.heading_level.is_none_or(|level| level > slides::LEVEL)) {
+            composer.leave_headings();
+        }
         // A side column that starts under the title is read before it, but belongs under it.
         if let Some(title) = page.iter().position(|paragraph| paragraph.heading_level == Some(1)) {
             let y = page[title].y;
@@ -110,13 +135,17 @@ fn lay_out(pages: &mut [Page], stored_title: &str, bookmarks: &[Bookmark]) -> Co
     }
     let mut contents = composer.finish(&title, Vec::new());
     for document in &mut contents.documents {
-        scans::mark(&mut document.body, pages);
+        let body = &mut document.body;
+        let first_end = body.page_starts.iter().find(|start| **start > 0).map_or(body.text.len(), |start| *start);
+        let is_paper = paper::describe(&mut document.fields, &body.text[..first_end], claims);
+        statements::mark(body, is_paper);
+        scans::mark(body, pages);
     }
     contents
 }
 
 fn compose(page: &[Paragraph], composer: &mut Composer) {
-    for run in tables::runs(page) {
+    for run in tables::runs(page).into_iter().map(|run| &page[run]) {
         match (run, run[0].heading_level) {
             ([heading], Some(level)) => composer.heading(level, &heading.text()),
             // It is a running header, and as a passage of its own it would be nothing but the paper's title.
@@ -125,7 +154,10 @@ fn compose(page: &[Paragraph], composer: &mut Composer) {
                 Some(item) => composer.item(0, "-", item),
                 None => composer.paragraph(&paragraph.text()),
             },
-            (rows, _) => composer.table(&tables::aligned(rows)),
+            (rows, _) => {
+                composer.table(&tables::aligned(rows));
+                composer.header_rows(tables::header(rows).len());
+            }
         }
     }
 }

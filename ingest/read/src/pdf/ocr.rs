@@ -24,7 +24,7 @@ const MIN_CONFIDENCE: f32 = 65.0;
 
 /// What Tesseract found in a picture.
 pub(crate) struct Words {
-    /// A PDF with nothing but them.
+    /// A PDF with them as unseen text.
     pub file: Vec<u8>,
     pub are_doubtful: bool,
 }
@@ -97,10 +97,12 @@ pub(crate) fn is_picture(bytes: &[u8]) -> bool {
             || has_at(0, b"BM") && has_at(6, &[0; 4]))
 }
 
-pub(crate) fn recognize(picture: &[u8], limit: Duration) -> Result<Words, ReadError> {
+/// With `keeps_picture`, the PDF has the picture too, so that it can be drawn.
+pub(crate) fn recognize(picture: &[u8], limit: Duration, keeps_picture: bool) -> Result<Words, ReadError> {
     let mut command = Command::new("tesseract");
     // Mode 1 finds which way up a page is. More threads than one only slow it down.
-    command.args(["stdin", "stdout", "--psm", "1", "-c", "textonly_pdf=1", "-c", "tessedit_create_pdf=1"]);
+    command.args(["stdin", "stdout", "--psm", "1", "-c", "tessedit_create_pdf=1"]);
+    command.args(["-c", if keeps_picture { "textonly_pdf=0" } else { "textonly_pdf=1" }]);
     command.args(["-c", "tessedit_create_tsv=1"]).env("OMP_THREAD_LIMIT", "1");
     let languages = std::env::var(LANGUAGES_VARIABLE).ok().filter(|languages| !languages.is_empty());
     if let Some(languages) = &languages {

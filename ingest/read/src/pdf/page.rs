@@ -1,7 +1,10 @@
 //! What was found on one page.
 
 use super::fragments::Fragment;
-use super::rules::Segment;
+use super::geometry::Segment;
+
+/// About a line of text, where letters are drawn as their outlines.
+const MIN_CURVES: usize = 300;
 
 #[derive(Default)]
 pub(super) struct Page {
@@ -23,6 +26,8 @@ pub(super) struct Page {
     pub unknown: usize,
     /// How many letters it draws where they do not show.
     pub cropped: usize,
+    /// How many letters a box covers, or have the colour of their ground.
+    pub hidden: usize,
     /// Whether it has the unseen text that OCR lays over a scan.
     pub has_unseen_text: bool,
     pub is_damaged: bool,
@@ -37,8 +42,18 @@ impl Page {
         self.unknown > self.known.max(10)
     }
 
+    /// Whether it may draw letters as their outlines.
+    pub fn has_outlines(&self) -> bool {
+        self.curves > MIN_CURVES
+    }
+
     pub fn letters(&self) -> usize {
         self.fragments.iter().map(|fragment| fragment.letters).sum()
+    }
+
+    /// Its width and height, when it is turned so that text of this `turn` is upright.
+    pub fn upright_size(&self, turn: u16) -> [f32; 2] {
+        if turn % 180 == 90 { [self.size[1], self.size[0]] } else { self.size }
     }
 
     /// A picture has no size in points, so a scan's text is brought to that of ordinary print.

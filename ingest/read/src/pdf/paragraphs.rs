@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use super::columns::Region;
 use super::fragments::{Fragment, Place};
 use super::hyphens::{Vocabulary, is_broken};
+use super::statements;
 use crate::pattern::pattern;
 
 /// Text this large is a title, whose lines are broken by eye.
 const TITLE_SIZE: f32 = 15.0;
 
 /// A paragraph, or with several cells a table's row.
+#[derive(Clone)]
 pub(super) struct Paragraph {
     pub cells: Vec<String>,
     /// The left and right of each cell's first line.
@@ -20,8 +22,8 @@ pub(super) struct Paragraph {
     pub size: f32,
     pub is_bold: bool,
     pub is_italic: bool,
-    /// Whether it is set at an angle, as a watermark is.
-    pub is_slanted: bool,
+    /// Degrees from upright.
+    pub turn: u16,
     pub lines: usize,
     pub heading_level: Option<usize>,
 }
@@ -29,6 +31,11 @@ pub(super) struct Paragraph {
 impl Paragraph {
     pub fn is_row(&self) -> bool {
         self.cells.len() > 1
+    }
+
+    /// Whether it is set at an angle, as a watermark is.
+    pub fn is_slanted(&self) -> bool {
+        !self.turn.is_multiple_of(90)
     }
 
     pub fn text(&self) -> String {
@@ -88,7 +95,7 @@ pub(super) fn join(pages: &[Vec<Region>]) -> Vec<Vec<Paragraph>> {
                         size: line.size,
                         is_bold: line.is_bold(),
                         is_italic: line.is_italic(),
-                        is_slanted: line.turn % 90 != 0,
+                        turn: line.turn,
                         lines: 1,
                         heading_level: None,
                     }),
@@ -145,7 +152,10 @@ fn step(open: &Paragraph, region: &Region, at: usize, leadings: &HashMap<u32, f3
     let ends_sentence = last.text.ends_with(['.', '?', '!', ':', '。']);
     let shift = (line.left - last.left) / size;
     let is_centred = shift.abs() > 0.3 && (line.left + line.right - last.left - last.right).abs() < size;
-    let breaks = if line.text.starts_with(['•', '✓', '☐', '☒']) {
+    let breaks = if line.text.starts_with(['•', '✓', '☐', '☒'])
+        || line.text.starts_with("[^")
+        || last.text.ends_with('.') && statements::label(&line.text, false).is_some()
+    {
         true
     } else if is_broken(&last.text) || runs_on(last, line) {
         false

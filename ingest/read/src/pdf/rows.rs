@@ -36,7 +36,7 @@ pub(super) fn arrange(lines: &[Line], rules: &Rules) -> Vec<Fragment> {
     arranged
 }
 
-/// The lines in stretches, parted at wide gaps and around prose that runs across a table's columns.
+/// The lines in stretches, parted at wide gaps and around headings and prose that runs across a table's columns.
 fn runs(lines: &[Line]) -> Vec<Range<usize>> {
     let split: Vec<usize> = (0..lines.len()).filter(|at| lines[*at].len() > 1).collect();
     let is_prose = |at: usize| {
@@ -44,7 +44,11 @@ fn runs(lines: &[Line]) -> Vec<Range<usize>> {
         let near = split[next.saturating_sub(1)..split.len().min(next + 1)].iter().map(|row| &lines[*row]);
         let distance = |row: &Line| (row[0].y - lines[at][0].y).abs();
         let nearest = near.min_by(|one, other| distance(one).total_cmp(&distance(other)));
-        lines[at].len() == 1 && nearest.is_none_or(|row| row[..2].iter().all(|cell| cell.overlaps(&lines[at][0])))
+        let is_apart = |row: &Line| {
+            let is_heading = lines[at][0].size > 1.2 * row[0].size;
+            is_heading || row[..2].iter().all(|cell| cell.overlaps(&lines[at][0]))
+        };
+        lines[at].len() == 1 && nearest.is_none_or(is_apart)
     };
     let mut runs: Vec<Range<usize>> = Vec::new();
     for at in 0..lines.len() {

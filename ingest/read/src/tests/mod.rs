@@ -11,6 +11,7 @@ mod mail;
 mod markup;
 mod old_word;
 mod packages;
+mod papers;
 mod pdf;
 mod records;
 mod samples;

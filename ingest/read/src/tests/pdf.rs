@@ -2,6 +2,7 @@
 
 mod faults;
 mod generated;
+mod meaning;
 mod scans;
 
 use super::samples::{column, encrypted_pdf, line, pdf, pdf_with, scanned_pdf, stream};

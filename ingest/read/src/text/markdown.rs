@@ -7,6 +7,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::{front_matter, obsidian};
 use crate::body::outline::{Outline, push_part};
+use crate::body::paper;
 use crate::body::words::one_line;
 use crate::contents::Contents;
 use crate::pattern::pattern;
@@ -41,6 +42,7 @@ pub(crate) fn read(text: String, dialect: Dialect) -> Contents {
     if fields.title.is_empty() {
         fields.title = title;
     }
+    paper::describe(&mut fields, &text[header.end..], &paper::Claims::default());
     Contents::whole_file(fields, Body { text, sections, page_starts: Vec::new() }, header.warnings)
 }
 

@@ -4,16 +4,16 @@ use super::super::samples::{column, line, pdf, pdf_with, stream};
 use super::super::{document, sections, try_read};
 use super::{LEFT, paper, text, without_ocr};
 
-fn rows(text: &str) -> Vec<&str> {
+pub fn rows(text: &str) -> Vec<&str> {
     text.lines().filter(|line| line.starts_with('|') && !line.starts_with("| ---")).collect()
 }
 
-fn cells(y: usize, cells: &[(usize, &str)]) -> String {
+pub fn cells(y: usize, cells: &[(usize, &str)]) -> String {
     cells.iter().map(|(x, text)| line("F1", 9, *x, y, text)).collect()
 }
 
 /// `file` with `old` replaced. Its index is then wrong unless `new` is as long.
-fn edited(file: Vec<u8>, old: &str, new: &str) -> Vec<u8> {
+pub fn edited(file: Vec<u8>, old: &str, new: &str) -> Vec<u8> {
     let file = String::from_utf8(file).unwrap();
     assert!(file.contains(old), "{old}");
     file.replacen(old, new, 1).into_bytes()

@@ -41,7 +41,11 @@ fn bill(matrix: &str, format: &str) -> Vec<u8> {
     });
     let opening =
         line("F1", 12, 72, 680, "The following work was done in March, and is to be paid for within thirty days.");
-    let file = pdf(&[format!("{matrix} cm {opening}{}", rows.collect::<String>())]);
+    drawn(format!("{matrix} cm {opening}{}", rows.collect::<String>()), format)
+}
+
+fn drawn(page: String, format: &str) -> Vec<u8> {
+    let file = pdf(&[page]);
     child::run(Command::new("pdftoppm").args(["-r", "200", format, "-"]), &file, Duration::from_mins(5)).unwrap()
 }
 
@@ -102,4 +106,54 @@ fn a_crooked_picture_keeps_its_rows_and_a_damaged_one_fails() {
     assert_is_bill(&body.text);
     assert!(body.sections.iter().all(|section| section.ocr));
     assert!(matches!(read_picture(&picture[..200]), Err(ReadError::Failed(reason)) if reason.contains("Tesseract")));
+}
+
+const JPEG: &str = "/Filter /DCTDecode /BitsPerComponent 8 /ColorSpace /DeviceRGB";
+const FOOTER: &str = "Sent from the office of the house on 9 April. This copy is for the tenant alone, and is not to be shown to anyone.";
+
+#[test]
+fn a_scan_is_known_under_a_long_footer_or_a_stamp_and_a_slide_is_none() {
+    let is_scan = |page: String| {
+        let file = pdf_with(&[page], &[stream("/Subtype /Image", "x")], "");
+        without_ocr(&file).unwrap().warnings.concat().contains("may be a scan")
+    };
+    let footer = line("F1", 7, 30, 20, FOOTER);
+    assert!(is_scan(FULL_PAGE.to_owned() + &footer));
+    assert!(is_scan("q 500 0 0 640 56 80 cm /X Do Q ".to_owned() + &footer));
+    assert!(is_scan(FULL_PAGE.to_owned() + &line("F1", 7, 30, 400, FOOTER)));
+    assert!(!is_scan(FULL_PAGE.to_owned() + &column(30, 600, &[FOOTER; 8])));
+}
+
+#[test]
+#[ignore = "needs tesseract"]
+fn a_scan_with_a_typed_footer_keeps_its_body_and_the_footer_once() {
+    for y in [20, 300] {
+        let page = FULL_PAGE.to_owned() + &line("F1", 9, 30, y, FOOTER);
+        let text = try_read("a.pdf", with_picture(&[page], &bill("1 0 0 1 0 0", "-jpeg"), JPEG));
+        let text = text.unwrap().documents.remove(0).body.text;
+        assert_is_bill(&text);
+        assert!(text.contains(FOOTER) && text.matches("tenant").count() == 1, "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs tesseract"]
+fn the_rules_of_a_scanned_table_part_its_cells_and_are_no_characters() {
+    let rows = [
+        ["Lift", "Load", "Sets", "Change"],
+        ["Deadlift", "141", "3", "-2.5"],
+        ["Bench press", "72.5", "5", "1.5"],
+        ["Lunge", "110", "4", "11"],
+    ];
+    let lefts = [100, 172, 210, 246, 300];
+    let cell = |at: usize| line("F1", 12, lefts[at % 4] + 3, 600 - 18 * (at / 4), rows[at / 4][at % 4]);
+    let walls = lefts.map(|x| format!("{x} 541 m {x} 613 l S "));
+    let floors = [541, 559, 577, 595, 613].map(|y| format!("100 {y} m 300 {y} l S "));
+    let table = (0..16).map(cell).chain(walls).chain(floors).collect::<String>();
+    let scan = with_picture(&[FULL_PAGE.into()], &drawn(table.clone(), "-jpeg"), JPEG);
+    let crooked = drawn(format!("0.9999 0.012 -0.012 0.9999 10 0 cm {table}"), "-png");
+    for mut read in [try_read("a.pdf", scan).unwrap(), read_picture(&crooked).unwrap()] {
+        let text = read.documents.remove(0).body.text;
+        assert_eq!(super::faults::rows(&text), rows.map(|row| format!("| {} |", row.join(" | "))), "{text}");
+    }
 }

@@ -11,8 +11,8 @@ use scraper::Html;
 
 use self::render::Links;
 use crate::body::compose::Composer;
-use crate::body::loss;
 use crate::body::words::one_line;
+use crate::body::{loss, paper};
 use crate::contents::{Contents, ReadError};
 use crate::limits;
 use crate::pattern::pattern;
@@ -39,7 +39,14 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let cure =
         "the rest is hidden or outside the page's main content, so print it to PDF from a browser to have it all";
     let loss = loss::warning(clutter::letters(whole), composer.letters(), cure);
-    Ok(composer.finish(&title, warning.into_iter().chain(loss).collect()))
+    let mut contents = composer.finish(&title, warning.into_iter().chain(loss).collect());
+    for document in &mut contents.documents {
+        paper::describe_by_tags(&mut document.fields, |name| {
+            let tags = clutter::selector(&format!(r#"meta[name="citation_{name}" i]"#));
+            page.select(&tags).filter_map(|tag| tag.attr("content")).map(str::to_owned).collect()
+        });
+    }
+    Ok(contents)
 }
 
 /// Adds all that a browser would show of a chapter or an output. Says how many letters it has, shown or not.
