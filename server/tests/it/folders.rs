@@ -74,6 +74,8 @@ fn copies_give_one_hit_that_names_the_others_but_like_rows_stay_apart() {
     let answer = server.search("How much is the monthly rent for the flat?");
     assert_eq!((answer["result_count"].as_u64(), sources(&answer)[1]), (Some(2), "docs/amendment.txt"), "{answer}");
     assert_eq!(answer["results"][0]["copies"].as_array().unwrap().len(), 2);
+    let alone = server.call("search_knowledge", &json!({"query": "rent due on the first day", "match_count": 1}));
+    assert_eq!(alone["results"][0]["copies"].as_array().map(Vec::len), Some(2), "{alone}");
     let answer = server.search("parking ticket");
     let mut rows: Vec<_> =
         answer["results"].as_array().unwrap().iter().map(|hit| hit["row"].as_u64().unwrap()).collect();

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::request::{Explanation, SearchRequest};
+use crate::Result;
 use crate::catalog::{ChunkId, Head, StoredChunk};
+use crate::store::Catalog;
 
 const MAX_COPIES: usize = 10;
 
@@ -57,10 +59,16 @@ pub(super) fn merged(mut lists: Vec<Vec<Passing>>) -> Vec<Passing> {
     all
 }
 
-pub(super) fn pick(request: &SearchRequest, passing: Vec<Passing>) -> Picked {
+/// The hits come with their content.
+pub(super) fn pick(catalog: Catalog, request: &SearchRequest, passing: Vec<Passing>) -> Result<Picked> {
     let mut picked = Picked { hits: Vec::new(), copies: Vec::new(), is_crowded: false };
     let (mut per_source, mut symbols) = (HashMap::<String, usize>::new(), HashSet::new());
-    for candidate in passing {
+    for mut candidate in passing {
+        let is_as_long = |hit: &Passing| hit.stored.chunk.content.len() == candidate.stored.chunk.bytes.len();
+        // Only a hit needs its content, or what may be a copy of one.
+        if picked.hits.len() < request.match_count || picked.hits.iter().any(is_as_long) {
+            catalog.read_content(&mut candidate.stored)?;
+        }
         let source = &candidate.head().source;
         if let Some(original) = picked.hits.iter().position(|hit| is_copy(&hit.stored, &candidate.stored)) {
             let named: Vec<&String> =
@@ -83,7 +91,7 @@ pub(super) fn pick(request: &SearchRequest, passing: Vec<Passing>) -> Picked {
         *taken += 1;
         picked.hits.push(candidate);
     }
-    picked
+    Ok(picked)
 }
 
 /// Whether two files have the same passage under the same headings, tags, metadata and date. Their categories may

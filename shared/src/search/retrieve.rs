@@ -151,7 +151,7 @@ impl Inquiry<'_> {
     }
 
     /// The chunks of each probe, weighed against its question. They are the same, and in the same order, whatever the
-    /// back end and the state of its index.
+    /// back end and the state of its index. A document's chunk has its content only after [`Catalog::read_content`].
     pub fn candidates<P: DeserializeOwned>(
         &self,
         catalog: Catalog,
@@ -159,7 +159,7 @@ impl Inquiry<'_> {
     ) -> Result<Vec<Vec<Candidate<P>>>> {
         let (Subject { stamp, kind, viewer, .. }, (questions, probes)) =
             (self.subject, probes.into_iter().unzip::<_, _, Vec<_>, Vec<_>>());
-        let lists = catalog.find(stamp, kind, viewer, &probes)?;
+        let lists = catalog.find_without_content(stamp, kind, viewer, &probes)?;
         if !catalog.stamp()?.is_some_and(|now| now.generation == stamp.generation && now.model.is_like(&stamp.model)) {
             return Err(superseded());
         }

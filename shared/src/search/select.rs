@@ -92,7 +92,7 @@ impl Selector<'_> {
             } else {
                 passing.sort_by_cached_key(|it| self.dates.include(it.head()) != Some(true));
             }
-            let picked = pick::pick(self.request, passing);
+            let picked = pick::pick(catalog, self.request, passing)?;
             let is_short = picked.hits.len() < count;
             let is_examined = |since| !is_short && picked.hits.last().is_some_and(|hit| hit.head().time() >= since);
             let may_lack_newer = has_more && examined_since.is_some_and(|since| !is_examined(since));

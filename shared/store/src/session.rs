@@ -153,6 +153,7 @@ pub(crate) struct Replacement<'a> {
 }
 
 /// A chunk of a row's present edition.
+#[derive(Clone)]
 pub(crate) struct Fetched {
     pub id: ChunkId,
     pub order: i64,
@@ -215,10 +216,16 @@ pub(crate) trait Session {
     /// `unit` is what is counted of each selection.
     fn census(&self, scope: &Scope, terms: &[u32], selections: &[Selection], unit: Unit) -> Result<Census>;
 
-    /// The chunks for each search, each once and in any order. There may be a few more than were asked for.
+    /// The chunks for each search, each once and in any order. There may be a few more than were asked for. Their
+    /// content may be left to [`Session::read_content`].
     ///
     /// The caller is about to read the rows with the `wanted` keys, and the chunks' [`Edition::companions`].
     fn find(&self, scope: &Scope, searches: &[Search], wanted: &[String]) -> Result<Vec<Vec<Fetched>>>;
+
+    /// Gives a chunk that this session found its content, if [`Session::find`] left that out.
+    fn read_content(&self, _id: ChunkId, _chunk: &mut Chunk) -> Result<()> {
+        Ok(())
+    }
 
     /// The vectors of chunks that wait for nothing, by the digests of their inputs.
     fn known_vectors(&self, generation: Generation, inputs: &[i64]) -> Result<HashMap<i64, Vec<Vector>>>;

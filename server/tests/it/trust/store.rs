@@ -30,6 +30,7 @@ on_both_back_ends!(
     bad_vectors_and_dropped_generations_harm_nothing,
     long_lists_and_large_texts_are_whole,
     a_vector_is_attached_once_and_never_brings_a_chunk_back,
+    probes_that_are_sent_together_each_get_their_own_best,
     any_history_matches_a_map,
 );
 
@@ -236,6 +237,40 @@ fn a_vector_is_attached_once_and_never_brings_a_chunk_back(backend: &Backend) {
     });
 }
 
+/// Part of the chunks are in the embedded store's index and part are not, and some that it has were replaced.
+fn probes_that_are_sent_together_each_get_their_own_best(backend: &Backend) {
+    with_store(backend, |store, generation| {
+        let (rng, mut live) = (&mut StdRng::seed_from_u64(26), BTreeMap::new());
+        for round in 0..3 {
+            let drafts: BTreeMap<_, _> =
+                (0..40).map(|_| any_draft(rng)).map(|it| (it.head.source.clone(), it)).collect();
+            let batch: Vec<_> = drafts.values().cloned().collect();
+            store.write(|catalog| catalog.write_documents(&Writer::default(), generation, &batch))?;
+            live.extend(drafts);
+            if round == 1 {
+                store.keep_index();
+                store.level_index();
+            }
+            let probe = |tag| Probe {
+                prefer: Prefer::Nearest { dense: vector(rng), terms: terms(rng), exact: false },
+                filter: Condition::equals("tags", tag).into(),
+                limit: 4,
+            };
+            let probes = TAGS.map(probe);
+            let lists = store.read(|catalog| {
+                catalog.find::<Head>(&catalog.require_stamp()?, Kind::Documents, &Viewer::everything(), &probes)
+            })?;
+            for ((tag, Probe { prefer, limit, .. }), found) in TAGS.iter().zip(&probes).zip(&lists) {
+                let Prefer::Nearest { dense, terms, .. } = prefer else { unreachable!() };
+                let tagged = live.values().filter(|draft: &&Draft| draft.head.fields.tags.iter().any(|own| own == tag));
+                let expected: Vec<_> = tagged.flat_map(|draft| &draft.chunks).collect();
+                assert_has_best(found, &expected, dense, terms, *limit);
+            }
+        }
+        Ok(())
+    });
+}
+
 fn some_tags(rng: &mut StdRng, chance: f64) -> Vec<&'static str> {
     TAGS.into_iter().filter(|_| rng.random_bool(chance)).collect()
 }
@@ -305,16 +340,20 @@ fn compare(catalog: Catalog, viewer: &Viewer, seen: &[&Draft], rng: &mut StdRng)
 
     let (dense, terms) = (vector(rng), terms(rng));
     let prefer = Prefer::Nearest { dense: dense.clone(), terms: terms.clone(), exact: false };
-    let found = find(catalog, viewer, Probe { prefer, filter, limit: 5 })?;
+    assert_has_best(&find(catalog, viewer, Probe { prefer, filter, limit: 5 })?, &expected, &dense, &terms, 5);
+    Ok(())
+}
+
+/// Asserts that what was `found` is of the `expected` chunks, each once, and has their best by each score.
+fn assert_has_best(found: &[StoredChunk<Head>], expected: &[&Chunk], dense: &[f32], terms: &Sparse, limit: usize) {
     let is_same = |a: &Chunk, b: &Chunk| (&a.content, &a.bytes, &a.vectors) == (&b.content, &b.bytes, &b.vectors);
     assert!(found.iter().all(|it| expected.iter().any(|chunk| is_same(chunk, &it.chunk))));
     assert_eq!(found.iter().map(|it| it.id).collect::<BTreeSet<_>>().len(), found.len());
-    let by_vector = |chunk: &Chunk| chunk.vectors.first().map(|vector| dot(&dense, &vector.values()));
+    let by_vector = |chunk: &Chunk| chunk.vectors.first().map(|vector| dot(dense, &vector.values()));
     let by_terms = |chunk: &Chunk| Some(terms.dot(&chunk.terms)).filter(|score| *score > 0.0);
     for score in [&by_vector as &dyn Fn(&Chunk) -> Option<f32>, &by_terms] {
         let mut ranked: Vec<_> = expected.iter().filter_map(|chunk| Some((score(chunk)?, chunk))).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        assert!(ranked.iter().take(5).all(|(_, chunk)| found.iter().any(|it| is_same(chunk, &it.chunk))));
+        assert!(ranked.iter().take(limit).all(|(_, chunk)| found.iter().any(|it| is_same(chunk, &it.chunk))));
     }
-    Ok(())
 }

@@ -12,8 +12,11 @@ const SHARES: [f32; 2] = [0.25, 0.75];
 
 /// A pair's unit vector, from the unit vectors of its models, which are equally wide.
 pub fn join(first: &[f32], second: &[f32]) -> Vec<f32> {
-    let halves = [first, second].into_iter().zip(SHARES.map(f32::sqrt));
-    halves.flat_map(|(half, length)| half.iter().map(move |value| value * length)).collect()
+    let mut joined = Vec::with_capacity(first.len() + second.len());
+    for (half, length) in [first, second].into_iter().zip(SHARES.map(f32::sqrt)) {
+        joined.extend(half.iter().map(|value| value * length));
+    }
+    joined
 }
 
 /// The two unit vectors that a pair's was joined from.

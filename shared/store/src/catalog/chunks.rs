@@ -60,6 +60,24 @@ impl Catalog<'_> {
         viewer: &Viewer,
         probes: &[Probe],
     ) -> Result<Vec<Vec<StoredChunk<P>>>> {
+        let mut lists = self.find_without_content(stamp, kind, viewer, probes)?;
+        lists.iter_mut().flatten().try_for_each(|stored| self.read_content(stored))?;
+        Ok(lists)
+    }
+
+    /// Gives a chunk that [`Catalog::find_without_content`] found in this same read its content. It costs no request.
+    pub fn read_content<P>(&self, StoredChunk { id, chunk, .. }: &mut StoredChunk<P>) -> Result<()> {
+        if chunk.content.is_empty() { self.0.read_content(*id, chunk) } else { Ok(()) }
+    }
+
+    /// A quicker [`Catalog::find`], which may leave the content of a document's chunk empty.
+    pub fn find_without_content<P: DeserializeOwned>(
+        &self,
+        stamp: &Stamp,
+        kind: Kind,
+        viewer: &Viewer,
+        probes: &[Probe],
+    ) -> Result<Vec<Vec<StoredChunk<P>>>> {
         let searches: Vec<_> = probes.iter().map(|probe| search_of(probe, viewer)).collect();
         let wanted = [Stamp::KIND.into(), row_key::<Calibrated>(&stamp.model.fingerprint)];
         let mut parents = HashMap::<String, Arc<P>>::new();

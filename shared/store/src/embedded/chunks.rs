@@ -1,20 +1,18 @@
-//! Writes chunks, attaches their vectors, removes them, and reads them back.
+//! Writes chunks, attaches their vectors, and removes them.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use pincite_catalog::{Chunk, ChunkId, Generation, Vector, Wait};
+use pincite_catalog::{Generation, Vector, Wait};
 use pincite_core::Error;
 use rusqlite::{Connection, Row, params};
-use zstd::bulk::Decompressor;
 
 use super::codec::{self, POSITION_BITS, SECOND_MODEL};
 use super::counts::{self, Tally};
 use super::fault::Result;
+use super::log;
 use super::sql::Sql;
-use super::{log, rows, texts};
 use crate::format::{damaged, superseded};
-use crate::session::{Edition, Fetched, Indexed};
+use crate::session::{Edition, Indexed};
 
 /// One transaction's changes to chunks.
 pub(super) struct Changes<'a> {
@@ -157,22 +155,16 @@ pub(super) fn drop_generation(connection: &Connection, number: u32) -> Result<()
     connection.run("DELETE FROM chunkings WHERE generation = ?", [number])
 }
 
-fn vectors_of(connection: &Connection, chunk: i64) -> Result<Vec<Vector>> {
-    let sql = "SELECT vector FROM vectors WHERE id IN (?, ?) ORDER BY id";
-    connection.map(sql, [chunk, chunk + SECOND_MODEL], |row| row.get(0).map(Vector))
-}
-
 pub(super) fn known_vectors(
     connection: &Connection,
     generation: u32,
     inputs: &[i64],
 ) -> Result<HashMap<i64, Vec<Vector>>> {
+    let sql =
+        format!("SELECT {} FROM states WHERE input = ? AND wait IS NULL AND space / 10 = ? LIMIT 1", log::vectors());
     let mut known = HashMap::new();
     for input in inputs {
-        let sql = "SELECT chunk FROM states WHERE input = ? AND wait IS NULL AND space / 10 = ? LIMIT 1";
-        if let Some((chunk,)) = connection.first(sql, params![input, generation])? {
-            known.insert(*input, vectors_of(connection, chunk)?);
-        }
+        known.extend(connection.map(&sql, params![input, generation], |row| Ok((*input, log::vectors_in(row, 0)?)))?);
     }
     Ok(known)
 }
@@ -187,26 +179,4 @@ pub(super) fn waiting(connection: &Connection, space: i64, wait: Wait, limit: us
     let (mut ids, mut seen) = ([take("DESC", limit / 16)?, take("ASC", limit - limit / 16)?].concat(), HashSet::new());
     ids.retain(|id| seen.insert(*id));
     Ok(ids)
-}
-
-pub(super) fn load(connection: &Connection, ids: impl IntoIterator<Item = i64>) -> Result<Vec<Fetched>> {
-    let (mut unpacker, mut parents) = (Decompressor::default(), HashMap::new());
-    let sql = format!(
-        "SELECT ord, terms, json, content, input, row FROM chunks CROSS JOIN states ON chunk = chunks.id
-         CROSS JOIN chunkings ON chunkings.id = chunks.id >> {POSITION_BITS} WHERE chunks.id = ?"
-    );
-    let mut fetched = Vec::new();
-    for id in ids {
-        let found = connection.first::<(i64, Vec<u8>, String, Option<String>, Option<i64>, i64)>(&sql, [id])?;
-        let Some((order, terms, json, content, input_digest, row)) = found else { continue };
-        let chunk: Chunk = serde_json::from_str(&json).map_err(damaged)?;
-        let content = content.map_or_else(|| texts::slice(connection, &mut unpacker, row, &chunk.bytes), Ok)?;
-        let chunk =
-            Chunk { content, input_digest, terms: codec::terms(&terms), vectors: vectors_of(connection, id)?, ..chunk };
-        if !parents.contains_key(&row) {
-            parents.extend(rows::with_ids(connection, [row])?.into_iter().map(|parent| (row, Arc::new(parent))));
-        }
-        fetched.push(Fetched { id: ChunkId(id as u128), order, chunk, row: parents[&row].clone() });
-    }
-    Ok(fetched)
 }

@@ -54,9 +54,22 @@ pub(super) fn terms_blob(terms: &Sparse) -> Vec<u8> {
     terms.0.iter().flat_map(bytes).collect()
 }
 
+fn term([a, b, c, d, ..]: [u8; 6]) -> u32 {
+    u32::from_le_bytes([a, b, c, d])
+}
+
+fn weight([.., low, high]: [u8; 6]) -> f32 {
+    f16::from_le_bytes([low, high]).to_f32()
+}
+
 pub(super) fn terms(blob: &[u8]) -> Sparse {
-    let term = |&[a, b, c, d, low, high]: &[u8; 6]| {
-        (u32::from_le_bytes([a, b, c, d]), f16::from_le_bytes([low, high]).to_f32())
-    };
-    Sparse(blob.as_chunks().0.iter().map(term).collect())
+    Sparse(blob.as_chunks().0.iter().map(|entry| (term(*entry), weight(*entry))).collect())
+}
+
+/// [`Sparse::dot`] with the [`terms`] of a blob, which are not decoded for it.
+pub(super) fn dot_with_terms(query: &Sparse, blob: &[u8]) -> f32 {
+    let entries = blob.as_chunks().0;
+    let weight_of =
+        |wanted| entries.binary_search_by_key(wanted, |entry| term(*entry)).map_or(0.0, |at| weight(entries[at]));
+    query.0.iter().map(|(term, own)| own * weight_of(term)).sum()
 }

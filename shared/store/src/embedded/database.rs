@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::fault::Result;
@@ -20,7 +21,8 @@ const APPLICATION_ID: i32 = 0x5049_4e43;
 const OPEN_FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
 const MAX_IDLE_CONNECTIONS: usize = 8;
 
-/// The pages, in KiB, that a connection keeps while it reads, and while it writes.
+/// The pages, in KiB, that a connection keeps while it reads, and while it writes. A search reads few pages twice,
+/// so more would not make it quicker.
 const READING_CACHE: i64 = 2000;
 const WRITING_CACHE: i64 = 32_000;
 
@@ -168,6 +170,8 @@ impl Database {
         let mut connection = Connection::open_with_flags(&self.path, OPEN_FLAGS)?;
         connection.busy_handler(Some(retry::<2500>))?;
         connection.set_prepared_statement_cache_capacity(96);
+        // Or else a statement with `LIMIT ?` is compiled again each time that it runs.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         if is_ours(&connection)? {
             // A restored backup is not in WAL mode yet, and SQLite does not wait for the lock that the switch needs.
             until_free(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;

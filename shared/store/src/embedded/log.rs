@@ -1,6 +1,6 @@
 //! The sequence of the chunks' changes, which the shards follow.
 
-use pincite_catalog::Vector;
+use pincite_catalog::{Vector, Wait};
 use pincite_core::lexical::Sparse;
 use rusqlite::{Connection, Row};
 use serde::{Deserialize, Serialize};
@@ -76,11 +76,23 @@ pub(super) fn now(connection: &Connection) -> Result<Moment> {
     Ok(last.map(|(seq, token)| Moment { seq, token }).unwrap_or_default())
 }
 
-/// A chunk, as far as an index or a scan needs it.
+/// Two columns, for the vectors of a chunk in `states`.
+pub(super) fn vectors() -> String {
+    let pending = Wait::Pending as i64;
+    let column =
+        |shift| format!("iif(wait = {pending}, NULL, (SELECT vector FROM vectors WHERE id = chunk + {shift}))");
+    [0, SECOND_MODEL].map(column).join(", ")
+}
+
+/// What the columns of [`vectors`] have, from this one on.
+pub(super) fn vectors_in(row: &Row, column: usize) -> rusqlite::Result<Vec<Vector>> {
+    Ok([row.get::<_, Option<_>>(column)?, row.get(column + 1)?].into_iter().flatten().map(Vector).collect())
+}
+
+/// A chunk, as far as an index needs it.
 pub(super) struct Searchable {
     pub id: i64,
     pub seq: i64,
-    pub order: i64,
     pub keywords: Vec<Keyword>,
     pub terms: Sparse,
     /// Empty if it has no vector.
@@ -91,22 +103,23 @@ impl Searchable {
     /// A query for what [`Searchable::read`] reads, with this condition on `states`.
     pub fn query(condition: &str) -> String {
         format!(
-            "SELECT chunk, seq, ord, keywords, terms, (SELECT vector FROM vectors WHERE id = chunk),
-             (SELECT vector FROM vectors WHERE id = chunk + {SECOND_MODEL})
-             FROM states CROSS JOIN chunks ON chunks.id = chunk WHERE {condition}"
+            "SELECT chunk, seq, ord, keywords, terms, {} FROM states CROSS JOIN chunks ON chunks.id = chunk
+             WHERE {condition}",
+            vectors()
         )
     }
 
+    pub fn dense(row: &Row, models: usize) -> rusqlite::Result<Vec<f32>> {
+        Ok(Vector::joined(&vectors_in(row, 5)?, models))
+    }
+
     pub fn read(row: &Row, models: usize) -> rusqlite::Result<Self> {
-        let vectors: Vec<Vector> =
-            [row.get::<_, Option<_>>(5)?, row.get(6)?].into_iter().flatten().map(Vector).collect();
         Ok(Self {
             id: row.get(0)?,
             seq: row.get(1)?,
-            order: row.get(2)?,
             keywords: codec::keywords(blob(row, 3)?).collect(),
             terms: codec::terms(blob(row, 4)?),
-            dense: Vector::joined(&vectors, models),
+            dense: Self::dense(row, models)?,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The back end's operations, inside one transaction.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -14,14 +14,17 @@ use super::chunks::{self, Changes};
 use super::codec::{self, POSITION_BITS};
 use super::counts::Visible;
 use super::fault::Result;
-use super::index::{Index, Query};
+use super::index::{By, Index, Query};
+use super::load::{self, Lists};
 use super::log::{self, Space};
-use super::{matching, nearest, rows, texts};
+use super::nearest::{self, Lookup};
+use super::{matching, rows, texts};
 use crate::session::{Edition, Fetched, Replacement, Row, Rows, Scope, Search, Selection, Session, Test, Unit, Writer};
 
 pub(super) struct Transaction<'a> {
     connection: &'a Connection,
     index: &'a Index,
+    unpacker: OnceCell<RefCell<Decompressor<'static>>>,
     /// Whether it has deleted anything that somebody wrote.
     pub has_deleted: Cell<bool>,
 }
@@ -44,7 +47,7 @@ impl Part {
 
 impl<'a> Transaction<'a> {
     pub fn new(connection: &'a Connection, index: &'a Index) -> Self {
-        Self { connection, index, has_deleted: Cell::new(false) }
+        Self { connection, index, unpacker: OnceCell::new(), has_deleted: Cell::new(false) }
     }
 
     fn change<T>(&self, work: impl FnOnce(&mut Changes) -> Result<T>) -> Result<T, Error> {
@@ -64,31 +67,41 @@ impl<'a> Transaction<'a> {
         Ok(parts)
     }
 
-    /// `known` has the ids that the last selection matched, since a question's phrasings share their selection.
-    fn ids(&self, space: Space, search: Search, known: &mut Option<(Selection, Vec<i64>)>) -> Result<Vec<i64>> {
-        let (connection, Search { prefer, selection, limit }) = (self.connection, search);
-        let mut matching = || -> Result<Vec<i64>> {
-            let last = known.take().filter(|(last, _)| *last == selection).map(|(_, ids)| ids);
-            let ids = last.map_or_else(|| matching::ids(connection, space.key, &selection), Ok)?;
-            Ok(known.insert((selection.clone(), ids)).1.clone())
-        };
-        match prefer {
-            Prefer::Any => matching::first_in_order(connection, matching()?, limit),
-            Prefer::Newest => {
-                let among = (selection != Selection::default()).then(matching).transpose()?;
-                matching::newest(connection, space.key, among.as_deref(), limit)
-            }
-            Prefer::Nearest { dense, terms, exact } => {
-                let mut query = Query { dense: dense.clone(), terms: terms.clone(), limit, ..Query::default() };
-                // The shards know keywords alone.
-                let keywords = |tests: &Vec<Test>| tests.iter().map(Test::keyword).collect::<Option<Vec<_>>>();
-                match selection.all_of.iter().map(keywords).collect::<Option<_>>().zip(keywords(&selection.none_of)) {
-                    Some(both) => (query.all_of, query.none_of) = both,
-                    None => query.only = Some(matching()?),
+    /// Adds a space's chunks to the lists of the searches that need no shard, and gives the lookups of the others.
+    fn plan(&self, part: &Part, scope: &Scope, searches: &[Search], lists: &mut Lists) -> Result<Vec<Lookup>> {
+        let (connection, space, mut lookups) = (self.connection, part.space, Vec::new());
+        // A question's phrasings share their selection, so what the last one matched is kept.
+        let mut known: Option<(Selection, Vec<i64>)> = None;
+        for (list, &Search { prefer, ref selection, limit }) in searches.iter().enumerate() {
+            let selection = part.narrow(scope, selection);
+            let mut matching = || -> Result<Vec<i64>> {
+                let last = known.take().filter(|(last, _)| *last == selection).map(|(_, ids)| ids);
+                let ids = last.map_or_else(|| matching::ids(connection, space.key, &selection), Ok)?;
+                Ok(known.insert((selection.clone(), ids)).1.clone())
+            };
+            match prefer {
+                Prefer::Any => lists.add(list, matching::first_in_order(connection, matching()?, limit)?)?,
+                Prefer::Newest => {
+                    let among = (selection != Selection::default()).then(matching).transpose()?;
+                    lists.add(list, matching::newest(connection, space.key, among.as_deref(), limit)?)?;
                 }
-                Ok(nearest::ids(connection, self.index, space, &query, *exact)?.into_iter().collect())
+                Prefer::Nearest { dense, terms, exact } => {
+                    // The shards know keywords alone.
+                    let keywords = |tests: &Vec<Test>| tests.iter().map(Test::keyword).collect::<Option<Vec<_>>>();
+                    let both = selection.all_of.iter().map(keywords).collect::<Option<Vec<_>>>();
+                    let both = both.zip(keywords(&selection.none_of));
+                    let (only, (all_of, none_of)) =
+                        (both.is_none().then(matching).transpose()?, both.unwrap_or_default());
+                    let by_vector = (!dense.is_empty()).then(|| By::Vector(dense.clone()));
+                    for by in by_vector.into_iter().chain((!terms.is_empty()).then(|| By::Terms(terms.clone()))) {
+                        let query =
+                            Query { by, limit, all_of: all_of.clone(), none_of: none_of.clone(), only: only.clone() };
+                        lookups.push(Lookup { list, space, query, exact: *exact });
+                    }
+                }
             }
         }
+        Ok(lookups)
     }
 }
 
@@ -177,6 +190,10 @@ impl Session for Transaction<'_> {
         let mut census =
             Census { with_term: vec![0; terms.len()], matching: vec![0; selections.len()], ..Census::default() };
         for part in self.parts(scope)? {
+            if !terms.is_empty() {
+                // A search counts its words first, so the shards can open while it loads its model.
+                self.index.begin_opening(part.space.chunks);
+            }
             part.visible.add_to(self.connection, terms, &mut census)?;
             for (selection, sum) in selections.iter().zip(&mut census.matching) {
                 let ids = matching::ids(self.connection, part.space.key, &part.narrow(scope, selection))?;
@@ -187,15 +204,17 @@ impl Session for Transaction<'_> {
     }
 
     fn find(&self, scope: &Scope, searches: &[Search], _: &[String]) -> Result<Vec<Vec<Fetched>>, Error> {
-        let mut lists: Vec<Vec<Fetched>> = searches.iter().map(|_| Vec::new()).collect();
+        let (mut lists, mut lookups) = (Lists::new(self.connection, searches.len())?, Vec::new());
         for part in self.parts(scope)? {
-            let mut known = None;
-            for (search, list) in searches.iter().zip(&mut lists) {
-                let search = Search { selection: part.narrow(scope, &search.selection), ..*search };
-                list.extend(chunks::load(self.connection, self.ids(part.space, search, &mut known)?)?);
-            }
+            lookups.append(&mut self.plan(&part, scope, searches, &mut lists)?);
         }
-        Ok(lists)
+        nearest::find(self.connection, self.index, &lookups, |list, ids| lists.add(list, ids))?;
+        Ok(lists.all)
+    }
+
+    fn read_content(&self, id: ChunkId, chunk: &mut Chunk) -> Result<(), Error> {
+        let unpacker = &mut self.unpacker.get_or_init(RefCell::default).borrow_mut();
+        Ok(load::read_content(self.connection, unpacker, id.0 as i64, chunk)?)
     }
 
     fn known_vectors(&self, generation: Generation, inputs: &[i64]) -> Result<HashMap<i64, Vec<Vector>>, Error> {
@@ -216,7 +235,10 @@ impl Session for Transaction<'_> {
         limit: usize,
     ) -> Result<Vec<(ChunkId, Chunk)>, Error> {
         let ids = chunks::waiting(self.connection, codec::space(generation.number, lane), wait, limit)?;
-        Ok(chunks::load(self.connection, ids)?.into_iter().map(|fetched| (fetched.id, fetched.chunk)).collect())
+        let mut lists = Lists::new(self.connection, 1)?;
+        lists.add(0, ids)?;
+        let whole = |Fetched { id, mut chunk, .. }| self.read_content(id, &mut chunk).map(|()| (id, chunk));
+        lists.all.into_iter().flatten().map(whole).collect()
     }
 
     fn attach(

@@ -5,7 +5,6 @@ use std::fs;
 use std::path::Path;
 
 use pincite_core::lexical::Sparse;
-use pincite_core::process::contained;
 use pincite_core::{Error, Result};
 use qdrant_edge as edge;
 use serde::{Deserialize, Serialize};
@@ -17,10 +16,16 @@ use crate::session::Keyword;
 /// Each insert walks its terms' whole lists in the open segment, so that segment is sealed at about this size.
 pub(super) const OPEN_SEGMENT_POINTS: usize = 2048;
 
-/// The graph's links for each point, and how widely it is searched while it is built and while it answers.
+/// Points in one update. A search may have to wait for an update, so they are few.
+const UPDATE_POINTS: usize = 8;
+
+/// The graph's links for each point, and how widely it is searched while it is built.
 const LINKS: usize = 32;
 const BUILDING_BEAM: usize = 100;
-const SEARCHING_BEAM: usize = 256;
+
+/// While it answers, the beam is this many times the points that are wanted, within these bounds.
+const BEAM_A_POINT: usize = 5;
+const SEARCHING_BEAM: [usize; 2] = [128, 256];
 
 /// A vector's repeats beyond this many count as copies, and a graph bears one copy among this many vectors.
 pub(super) const HARMLESS_REPEATS: usize = LINKS;
@@ -29,11 +34,16 @@ const VECTORS_A_COPY: usize = 50;
 /// Chunks' ids with their scores, best first. Scores of one index compare across engines.
 pub(super) type Ranking = Vec<(i64, f32)>;
 
-/// A search by vector and by terms. Either may be empty, to leave that index out.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+/// Which index is searched, and for what.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(in crate::embedded) enum By {
+    Vector(Vec<f32>),
+    Terms(Sparse),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::embedded) struct Query {
-    pub dense: Vec<f32>,
-    pub terms: Sparse,
+    pub by: By,
     pub limit: usize,
     /// A chunk needs one keyword of each group.
     pub all_of: Vec<Vec<Keyword>>,
@@ -89,9 +99,11 @@ impl Engine {
     }
 
     pub fn add(&self, chunks: &[Searchable]) -> Result<()> {
-        let points = chunks.iter().map(edge_point).collect::<Result<_>>()?;
-        let upsert = edge::PointOperations::UpsertPoints(edge::PointInsertOperations::PointsList(points));
-        self.0.update(edge::UpdateOperation::PointOperation(upsert)).map_err(failed)
+        chunks.chunks(UPDATE_POINTS).try_for_each(|chunks| {
+            let points = chunks.iter().map(edge_point).collect::<Result<_>>()?;
+            let upsert = edge::PointOperations::UpsertPoints(edge::PointInsertOperations::PointsList(points));
+            self.0.update(edge::UpdateOperation::PointOperation(upsert)).map_err(failed)
+        })
     }
 
     /// Seals the open segment if it has grown large.
@@ -122,10 +134,9 @@ impl Engine {
         self.0.flush();
     }
 
-    /// The best points by vector, and by keywords. The two are searched side by side.
-    pub fn search(&self, query: &Query) -> Result<[Ranking; 2]> {
+    pub fn search(&self, query: &Query) -> Result<Ranking> {
         let filter = query.filter()?;
-        let beam = SEARCHING_BEAM.max(query.limit);
+        let beam = (BEAM_A_POINT * query.limit).clamp(SEARCHING_BEAM[0], SEARCHING_BEAM[1]).max(query.limit);
         let nearest = |name: &str, vector: edge::Vector, sign: f32, exact: bool| -> Result<Ranking> {
             // Deprecated for `query`, which plans a pipeline that a plain search has no use for.
             #[allow(deprecated)]
@@ -145,23 +156,15 @@ impl Engine {
             };
             Ok(points.map_err(failed)?.into_iter().filter_map(ranked).collect())
         };
-        let dense = || {
-            if query.dense.is_empty() {
-                return Ok(vec![]);
+        match &query.by {
+            By::Terms(terms) => nearest("sparse", sparse(&terms.0)?, 1.0, false),
+            By::Vector(dense) => {
+                let found = nearest("dense", bytes(dense), -1.0, false)?;
+                // An answer that ends in a long tie may be of a search that got caught among copies.
+                let is_caught = found.last_chunk::<16>().is_some_and(|[first, .., last]| first.1 <= last.1);
+                if is_caught { nearest("dense", bytes(dense), -1.0, true) } else { Ok(found) }
             }
-            let found = nearest("dense", bytes(&query.dense), -1.0, false)?;
-            // An answer that ends in a long tie may be of a search that got caught among copies.
-            let is_caught = found.last_chunk::<16>().is_some_and(|[first, .., last]| first.1 <= last.1);
-            if is_caught { nearest("dense", bytes(&query.dense), -1.0, true) } else { Ok(found) }
-        };
-        if query.terms.is_empty() {
-            return Ok([dense()?, vec![]]);
         }
-        std::thread::scope(|scope| {
-            let keywords = scope.spawn(|| contained(|| nearest("sparse", sparse(&query.terms.0)?, 1.0, false)));
-            let dense = dense()?;
-            Ok([dense, keywords.join().map_err(|_| failed("a thread ended"))?.map_err(failed)??])
-        })
     }
 }
 

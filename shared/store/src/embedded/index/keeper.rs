@@ -94,7 +94,6 @@ impl Keeper {
     }
 
     pub fn run(mut self, inbox: &Receiver<Order>) {
-        self.guarded_step(Some(Goal::Open));
         let mut is_behind = true;
         let reply = loop {
             match inbox.recv_timeout(if is_behind { Duration::ZERO } else { TICK }) {

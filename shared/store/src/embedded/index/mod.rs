@@ -10,13 +10,12 @@ mod upkeep;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-pub(super) use self::engine::Query;
+pub(super) use self::engine::{By, Query};
 pub(super) use self::keeper::Goal;
 use self::keeper::{Keeper, Order};
 use self::parts::Parts;
@@ -42,7 +41,8 @@ pub(super) struct Index {
     database: Arc<Database>,
     parts: Arc<Parts>,
     keeper: Mutex<Option<Sender<Order>>>,
-    has_tried_opening: AtomicBool,
+    /// Tells when the keeper has opened the shards that there are, until a search has waited for that.
+    opening: Mutex<Option<Receiver<()>>>,
     quiet_until: Mutex<Instant>,
 }
 
@@ -53,19 +53,30 @@ impl Index {
             database,
             parts: Arc::default(),
             keeper: Mutex::new(None),
-            has_tried_opening: AtomicBool::new(false),
+            opening: Mutex::new(None),
             quiet_until: Mutex::new(Instant::now()),
         }
     }
 
-    /// The answers of the shards that are ready, in any process. The space has this many `points`.
-    pub fn search(&self, request: &Request, points: usize) -> Vec<Covered> {
-        let mut found = if self.parts.is_empty() { self.ask(request) } else { self.parts.search(request) };
-        if found.is_empty() && points >= OPEN_FROM && !self.has_tried_opening.swap(true, Ordering::SeqCst) {
+    /// Opens the shards in the background, if a space of this many `points` needs them and no other process has them.
+    pub fn begin_opening(&self, points: usize) {
+        if points >= OPEN_FROM {
             self.start(VISIT);
-            self.reach(Goal::Open, OPEN_WAIT);
-            found = self.parts.search(request);
         }
+    }
+
+    /// The same, and waits until they are open.
+    pub fn await_opening(&self, points: usize) {
+        if points >= OPEN_FROM {
+            self.start(VISIT);
+            let mut opening = self.opening.lock();
+            let _ = opening.take().map(|opened| opened.recv_timeout(OPEN_WAIT));
+        }
+    }
+
+    /// The answers of the shards that are ready, in any process.
+    pub fn search(&self, request: &Request) -> Vec<Covered> {
+        let found = if self.parts.is_empty() { self.ask(request) } else { self.parts.search(request) };
         tracing::debug!("the index was asked, and {} shards answered", found.len());
         found
     }
@@ -90,7 +101,9 @@ impl Index {
 
     fn start(&self, idle_for: Duration) {
         self.keeper.lock().get_or_insert_with(|| {
-            let (orders, inbox) = channel();
+            let ((orders, inbox), (done, opened)) = (channel(), channel());
+            let _ = orders.send(Order::Reach(Goal::Open, done));
+            *self.opening.lock() = Some(opened);
             let keeper = Keeper::new(self.dir.clone(), self.database.clone(), self.parts.clone(), idle_for);
             std::thread::spawn(move || keeper.run(&inbox));
             orders
@@ -107,7 +120,6 @@ impl Index {
 
     pub fn close(&self) {
         let (done, wait) = channel();
-        self.has_tried_opening.store(false, Ordering::SeqCst);
         if self.keeper.lock().take().is_some_and(|keeper| keeper.send(Order::Stop(done)).is_ok()) {
             let _ = wait.recv_timeout(CLOSE_WAIT);
         }

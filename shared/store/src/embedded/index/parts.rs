@@ -1,6 +1,7 @@
 //! The open shards of every space. Each covers a stretch of sequence numbers, and no two of a space overlap.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::Query;
 use super::shard::{Covered, Shard};
+use crate::embedded::spread::spread;
 
 /// A search of one space's shards.
 #[derive(Debug, Serialize, Deserialize)]
@@ -26,21 +28,20 @@ impl Parts {
     /// The answer of each shard that has one, in order. They are searched side by side.
     pub fn search(&self, request: &Request) -> Vec<Covered> {
         let spaces = self.0.read();
-        let mut shards =
-            spaces.get(&request.space).into_iter().flatten().filter(|shard| shard.space.epoch == request.epoch);
-        let search = |shard: &Arc<Shard>| {
-            let found = contained(|| shard.search(&request.query).ok()).ok().flatten();
-            if found.is_none() {
+        let shards = spaces.get(&request.space).map_or(&[][..], Vec::as_slice);
+        // The last is the smallest, as a rule, and this thread should have the most to do.
+        let shards: Vec<_> = shards.iter().rev().filter(|shard| shard.space.epoch == request.epoch).collect();
+        let (search, mut answers) = (|shard: &&Arc<Shard>| contained(|| shard.search(&request.query)), Vec::new());
+        let Ok(()) = spread(&shards, search, |shard, found| {
+            if let Ok(Ok(found)) = found {
+                answers.push(found);
+            } else {
                 shard.condemn();
             }
-            found
-        };
-        let first = shards.next();
-        std::thread::scope(|scope| {
-            let others: Vec<_> = shards.map(|shard| scope.spawn(|| search(shard))).collect();
-            let first = first.and_then(search);
-            first.into_iter().chain(others.into_iter().filter_map(|other| other.join().ok().flatten())).collect()
-        })
+            Ok::<(), Infallible>(())
+        });
+        answers.sort_by_key(|answer| answer.after);
+        answers
     }
 
     pub fn is_empty(&self) -> bool {

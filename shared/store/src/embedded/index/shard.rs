@@ -27,7 +27,7 @@ use crate::embedded::log::{self, Moment, Space};
 
 const CHECKPOINT_FILE: &str = "checkpoint.json";
 
-/// Points in one update. A search may have to wait for an update, so they are small.
+/// Points that are read from the record at once.
 const BATCH_POINTS: usize = 64;
 
 /// The log holds each point in full, and can be trimmed only while the engine is closed.
@@ -36,8 +36,7 @@ const POINTS_BETWEEN_TRIMS: usize = 32_768;
 /// A shard's answer.
 #[derive(Debug, Serialize, Deserialize)]
 pub(in crate::embedded) struct Covered {
-    /// By vector, and by keywords.
-    pub rankings: [Ranking; 2],
+    pub ranking: Ranking,
     /// It has every point in `after + 1..=through` that the record had when its clock read `read_at`.
     pub after: i64,
     pub through: i64,
@@ -156,9 +155,7 @@ impl Shard {
                 next.vectors += 1;
                 next.copies += usize::from(self.count_repeat(&point.dense) > HARMLESS_REPEATS);
             }
-            if !points.is_empty() {
-                self.with_engine(|engine| engine.add(&points))?;
-            }
+            self.with_engine(|engine| engine.add(&points))?;
             *self.contents.lock() = next;
         }
         self.with_engine(Engine::seal)?;
@@ -226,8 +223,8 @@ impl Shard {
 
     pub fn search(&self, query: &Query) -> Result<Covered> {
         let through = self.through();
-        let rankings = self.with_engine(|engine| engine.search(query))?;
-        Ok(Covered { rankings, after: self.after, through, read_at: self.contents().read_at })
+        let ranking = self.with_engine(|engine| engine.search(query))?;
+        Ok(Covered { ranking, after: self.after, through, read_at: self.contents().read_at })
     }
 }
 

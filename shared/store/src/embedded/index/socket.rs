@@ -16,7 +16,7 @@ use pincite_core::process::write_atomically;
 use pincite_core::{Error, Result, hash};
 
 /// Raised whenever a message changes. A caller of another version searches the record by itself.
-const PROTOCOL: u32 = 3;
+const PROTOCOL: u32 = 4;
 const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The longest socket path that every Unix takes.
