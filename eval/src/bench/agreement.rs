@@ -3,10 +3,9 @@
 use pincite_shared::search::SearchRequest;
 use pincite_shared::{Collection, Result};
 
+use super::HITS;
 use super::figure::Figure;
 use super::generated::{CATEGORIES, TAGS};
-
-const TOP: usize = 10;
 
 /// The share with no filter, a wide one and a narrow one. `at` ends each figure's name.
 pub(super) fn figures(collection: &Collection, queries: &[String], at: &str) -> Result<Vec<Figure>> {
@@ -21,7 +20,7 @@ pub(super) fn figures(collection: &Collection, queries: &[String], at: &str) -> 
         let (mut shared, mut all) = (0, 0);
         for query in queries {
             let mut request = SearchRequest::new(query);
-            (request.match_count, request.match_threshold) = (TOP, Some(0.0));
+            (request.match_count, request.match_threshold) = (HITS, Some(0.0));
             request.filters.extend(filter.map(Into::into));
             let found = collection.search(&request)?.results;
             request.exact = true;
@@ -30,7 +29,7 @@ pub(super) fn figures(collection: &Collection, queries: &[String], at: &str) -> 
             shared += exact.iter().filter(|hit| found.iter().any(|other| other.source == hit.source)).count();
         }
         Ok(Figure::new(
-            format!("Exact top {TOP} that the index finds, {name}, {at}"),
+            format!("Exact top {HITS} that the index finds, {name}, {at}"),
             100.0 * shared as f64 / all.max(1) as f64,
             "%",
         ))

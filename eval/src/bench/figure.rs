@@ -10,29 +10,29 @@ use serde::Serialize;
 pub(super) struct Figure {
     pub name: String,
     pub value: f64,
-    /// A unit that ends in `/s` is a rate, of which more is better.
     pub unit: &'static str,
-    /// The peer's figure, from the same run.
+    /// A peer's figure, from the same run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peer: Option<f64>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub peer_name: String,
 }
 
 impl Figure {
     pub fn new(name: impl Into<String>, value: f64, unit: &'static str) -> Self {
-        Self { name: name.into(), value, unit, peer: None }
+        Self { name: name.into(), value, unit, peer: None, peer_name: String::new() }
     }
 
-    pub fn beside(self, peer: Option<f64>) -> Self {
-        Self { peer, ..self }
+    /// With a peer's name and figure.
+    pub fn beside(self, peer: Option<(&str, f64)>) -> Self {
+        let (name, peer) = peer.unzip();
+        Self { peer, peer_name: name.unwrap_or_default().into(), ..self }
     }
 
-    pub fn is_rate(&self) -> bool {
-        self.unit.ends_with("/s")
-    }
-
-    /// How many times better than the peer's it is.
+    /// How many times better than the peer's it is. Of a rate or a share, more is better.
     pub fn advantage(&self) -> Option<f64> {
-        self.peer.map(|peer| if self.is_rate() { self.value / peer } else { peer / self.value })
+        let is_gain = self.unit.ends_with("/s") || self.unit == "%";
+        self.peer.map(|peer| if is_gain { self.value / peer } else { peer / self.value })
     }
 }
 
@@ -65,8 +65,9 @@ impl Timings {
 }
 
 /// A Markdown table that also reads well in a terminal.
-pub(super) fn table(figures: &[Figure], peer: Option<&str>) -> String {
-    let heading = ["", "pincite"].into_iter().chain(peer.into_iter().flat_map(|peer| [peer, "Times better"]));
+pub(super) fn table(figures: &[Figure]) -> String {
+    let columns = if figures.iter().any(|figure| figure.peer.is_some()) { 5 } else { 2 };
+    let heading = ["", "pincite", "Peer", "Its figure", "Times better"].into_iter().take(columns);
     let mut rows = vec![heading.map(str::to_owned).collect::<Vec<_>>()];
     for figure in figures {
         let shown = |value| format!("{} {}", number(value), figure.unit).trim_end().to_owned();
@@ -74,6 +75,7 @@ pub(super) fn table(figures: &[Figure], peer: Option<&str>) -> String {
         rows.push(vec![
             figure.name.clone(),
             shown(figure.value),
+            figure.peer_name.clone(),
             theirs.unwrap_or_default(),
             advantage.unwrap_or_default(),
         ]);
@@ -119,7 +121,7 @@ mod tests {
 
     #[test]
     fn less_time_and_a_higher_rate_are_both_advantages() {
-        let advantage = |value, unit| Figure::new("", value, unit).beside(Some(10.0)).advantage();
+        let advantage = |value, unit| Figure::new("", value, unit).beside(Some(("peer", 10.0))).advantage();
         assert_eq!((advantage(2.0, "ms"), advantage(20.0, "documents/s")), (Some(5.0), Some(2.0)));
     }
 }

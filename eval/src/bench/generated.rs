@@ -45,9 +45,14 @@ impl Words {
 
     /// Words of one of the first `passages` passages. No two queries are alike, so no cache can help.
     pub fn query(&self, number: usize, passages: usize) -> String {
+        self.phrasings(number, passages, 1).concat()
+    }
+
+    /// That query, and then others from the same passage.
+    pub fn phrasings(&self, number: usize, passages: usize, count: usize) -> Vec<String> {
         let mut random = SmallRng::seed_from_u64(!(number as u64));
         let words = self.draw(random.random_range(0..passages), PASSAGE_WORDS);
-        words.sample(&mut random, QUERY_WORDS).copied().collect::<Vec<_>>().join(" ")
+        (0..count).map(|_| words.sample(&mut random, QUERY_WORDS).copied().collect::<Vec<_>>().join(" ")).collect()
     }
 
     /// Writes these passages as JSON Lines, unless the file has them already.

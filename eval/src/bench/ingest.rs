@@ -78,10 +78,11 @@ impl Ingest {
         let searchable = ingest(rig, &scratch.path().join("keywords"), &corpus, &["--no-wait"])?.time.as_secs_f64();
         let own = report.indexed as f64 / time.as_secs_f64();
         let bare = report.indexed as f64 / (seconds_a_chunk(rig, &data)? * report.embedded as f64);
-        let peer = rig.peer.as_ref().map(|peer| peer_rate(peer, &scratch.path().join("peer"), &records)).transpose()?;
+        let rate_of = |peer| peer_rate(peer, &scratch.path().join("peer"), &records).map(|rate| (&*peer.name, rate));
+        let peer = rig.peer.as_ref().map(rate_of).transpose()?;
         let mut figures = vec![
             Figure::new("Time until keywords find it all", searchable, "s")
-                .beside(peer.map(|rate| records.len() as f64 / rate)),
+                .beside(peer.map(|(name, rate)| (name, records.len() as f64 / rate))),
             Figure::new("Ingest rate", own, "documents/s").beside(peer),
             Figure::new("The bare model's rate on the same chunks", bare, "documents/s"),
             Figure::new("Ingest rate as a share of the bare model's", 100.0 * own / bare, "%"),
@@ -136,14 +137,14 @@ impl Ingest {
         [most.div_ceil(10), most].into_iter().map(figure).collect()
     }
 
-    /// Without the model, whose steady rate would hide how the store's cost grows.
+    /// By the model's path but without the model, whose steady rate would hide how the store's cost grows.
     fn growth(&self, rig: &Rig, words: &Words) -> Result<Vec<Figure>> {
         let mut figures = Vec::new();
         for size in [self.growth_from.get(), self.growth_from.get() * 10] {
             eprint(format!("Storing {} chunks", grouped(size)));
             let (passages, data) = (rig.kept(&format!("passages-{size}.jsonl")), rig.fresh()?);
             words.write(&passages, 0..size)?;
-            figures.extend(fill_figures(&rig.fill(data.path(), &passages)?));
+            figures.extend(fill_figures(&rig.fill_in_passes(data.path(), &passages)?));
         }
         figures.push(Figure::new("Time for ten times the chunks", figures[2].value / figures[0].value, "times"));
         Ok(figures)
@@ -180,7 +181,7 @@ fn ingest(rig: &Rig, data: &Path, path: &Path, flags: &[&str]) -> Result<Finishe
 /// The loaded model alone, with a worker on each core, on chunks that the ingest made.
 fn seconds_a_chunk(rig: &Rig, data: &Path) -> Result<f64> {
     let chunks = rig.collection(data)?.store().read(|catalog| super::some_chunks(catalog, MODEL_SAMPLE))?;
-    let texts: Vec<String> = chunks.iter().map(|it| format!("{}\n{}", it.chunk.title, it.chunk.content)).collect();
+    let texts: Vec<String> = chunks.iter().map(|it| it.chunk.input()).collect();
     let embedder = Loader::default().get(&rig.model, Patience::Unlimited)?;
     let embed = |texts: &[String]| {
         let next = AtomicUsize::new(0);

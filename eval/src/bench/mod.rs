@@ -7,6 +7,7 @@ mod chart;
 mod client;
 mod delay;
 mod editor;
+mod engines;
 mod figure;
 mod generated;
 mod http;
@@ -32,6 +33,10 @@ use pincite_shared::process::{cores, print};
 use pincite_shared::{Error, Result, Settings};
 pub use rig::{Rig, Source, some_chunks};
 
+/// How many hits a search asks for. It is mcp-server-qdrant's default.
+const HITS: usize = 10;
+const WARM_UP_QUERIES: usize = 10;
+
 #[derive(clap::Args)]
 pub struct Bench {
     /// What to measure (default: search, then ingest)
@@ -43,7 +48,10 @@ pub struct Bench {
     /// A Python that has mcp-server-qdrant installed, to measure that server too
     #[arg(long, value_name = "PYTHON", global = true)]
     peer: Option<PathBuf>,
-    /// Draw the figures that the peer has too, as SVG
+    /// A Python that has zvec and lancedb installed, to measure their searches too
+    #[arg(long, value_name = "PYTHON", global = true)]
+    engines: Option<PathBuf>,
+    /// Draw the figures that a peer has too, as SVG
     #[arg(long, value_name = "FILE", global = true)]
     chart: Option<PathBuf>,
     /// Fill and search new collections on this Qdrant server, which are left there (default: embedded stores)
@@ -83,11 +91,11 @@ enum Subject {
 
 impl Bench {
     pub fn run(&self, settings: &Settings, json: bool) -> Result<u8> {
-        if self.chart.is_some() && self.peer.is_none() {
-            return Err(Error::invalid("--chart draws pincite beside the peer; add --peer"));
+        if self.chart.is_some() && self.peer.is_none() && self.engines.is_none() {
+            return Err(Error::invalid("--chart draws pincite beside its peers; add --peer or --engines"));
         }
         let rig = Rig::new(self.work.as_deref(), self.peer.as_deref(), self.on_qdrant.clone(), &self.source)?;
-        let rig = rig.with_model(settings)?;
+        let rig = rig.with_engines(self.engines.as_deref())?.with_model(settings)?;
         let figures = match &self.subject {
             None => {
                 self.ingest.check()?;
@@ -110,10 +118,10 @@ impl Bench {
             serde_json::json!({"machine": machine, "model": rig.model.name, "peer": peer, "figures": figures})
                 .to_string()
         } else {
-            format!("{machine}\n\n{}", figure::table(&figures, peer))
+            format!("{machine}\n\n{}", figure::table(&figures))
         });
         if let Some(file) = &self.chart {
-            crate::run::write(file, &chart::svg(&figures, peer.unwrap_or_default(), &machine))?;
+            crate::run::write(file, &chart::svg(&figures, &machine))?;
         }
         Ok(0)
     }

@@ -1,6 +1,5 @@
 """Runs mcp-server-qdrant in its local mode for `pincite-eval bench`.
 
-peer.py version        prints its name and version
 peer.py fill FILE      stores each line's `text` with a random vector
 peer.py serve          is the server itself, on stdio
 
@@ -19,12 +18,6 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 VECTOR_NAME = "fast-all-minilm-l6-v2"
 DIMENSION = 384
 BATCH = 1000
-
-
-def version() -> None:
-    from importlib import metadata
-
-    print("mcp-server-qdrant", metadata.version("mcp-server-qdrant"))
 
 
 def fill(path: str) -> None:
@@ -68,8 +61,6 @@ if __name__ == "__main__":
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     match sys.argv[1:]:
-        case ["version"]:
-            version()
         case ["fill", file]:
             fill(file)
         case ["serve"]:

@@ -7,16 +7,16 @@ use std::time::{Duration, Instant};
 
 use pincite_ingest::{Options, Report};
 use pincite_shared::access::Viewer;
-use pincite_shared::catalog::{Filter, Head, Kind, Prefer, Probe, StoredChunk};
+use pincite_shared::catalog::{Chunk, Filter, Head, Kind, Lane, Prefer, Probe, StoredChunk, Vector, Wait};
 use pincite_shared::embed::ModelSpec;
 use pincite_shared::hash::{hex_digest, token};
-use pincite_shared::store::Catalog;
+use pincite_shared::store::{Catalog, Store};
 use pincite_shared::{Collection, Error, Result, Settings};
 use tempfile::TempDir;
 
 use super::client::Client;
 use super::generated::Words;
-use super::peer::Peer;
+use super::peer::{ENGINES, Peer, SERVER};
 use super::vectors::Vectors;
 use crate::corpus::scratch;
 use crate::questions::json_lines;
@@ -31,6 +31,9 @@ const SETTINGS: [&str; 7] = [
     "PINCITE_TEAM",
     "QDRANT_URL",
 ];
+
+/// About as many chunks as a backfill stores at once.
+const PAGE_CHUNKS: usize = 128;
 
 /// The real texts whose vectors stand in for those of made-up ones.
 #[derive(Clone, Default, clap::Args)]
@@ -66,6 +69,7 @@ pub(super) struct Filled {
 pub struct Rig {
     work: PathBuf,
     pub(super) peer: Option<Peer>,
+    pub(super) engines: Vec<Peer>,
     /// The server, and how the names of this run's collections start.
     qdrant: Option<(String, String)>,
     /// As `--model` gave it.
@@ -84,7 +88,8 @@ impl Rig {
         std::fs::create_dir_all(work).map_err(Error::io("create", work))?;
         let work = work.canonicalize().map_err(Error::io("find", work))?;
         Ok(Self {
-            peer: peer.map(|python| Peer::new(python, &work)).transpose()?,
+            peer: peer.map(|python| Peer::new(SERVER, python, &work)).transpose()?,
+            engines: Vec::new(),
             qdrant: qdrant.map(|url| (url, format!("bench-{}", &token()[..8]))),
             model_name: None,
             model: ModelSpec::default(),
@@ -93,6 +98,13 @@ impl Rig {
             work,
             _scratch: scratch,
         })
+    }
+
+    /// With the embedded engines that this Python has.
+    pub(super) fn with_engines(mut self, python: Option<&Path>) -> Result<Self> {
+        let engines = python.into_iter().flat_map(|python| ENGINES.map(|name| Peer::new(name, python, &self.work)));
+        self.engines = engines.collect::<Result<_>>()?;
+        Ok(self)
     }
 
     /// With the model that `--model` names in place of the default. What is kept for it has a folder of its own.
@@ -163,12 +175,49 @@ impl Rig {
         let (mut options, vectors) = (Options::default(), self.vectors()?);
         options.visibility = visibility.map(Into::into);
         options.vectors = Some(Arc::new(move |text| vectors.vector(text)));
+        self.timed_fill(data, path, options, |_| Ok(()))
+    }
+
+    /// The same by the path that a model's vectors take: the text first, and then a pass for each model of a pair.
+    pub(super) fn fill_in_passes(&self, data: &Path, path: &Path) -> Result<Filled> {
+        let (mut options, vectors) = (Options::default(), self.vectors()?);
+        options.no_wait = true;
+        self.timed_fill(data, path, options, |store| {
+            store.keep_index();
+            let generation = store.read(|catalog| catalog.require_stamp())?.present();
+            let lane = Lane { kind: Kind::Documents, is_public: true };
+            for (models, wait) in (1..=generation.models).zip([Wait::Pending, Wait::Partial]) {
+                let derive = |(id, chunk): (_, Chunk)| {
+                    (id, Vector::split(&vectors.vector(&chunk.input()), generation.models)[..models].to_vec())
+                };
+                loop {
+                    let page = store.read(|catalog| catalog.waiting(generation, lane, wait, PAGE_CHUNKS))?;
+                    if page.is_empty() {
+                        break;
+                    }
+                    let page: Vec<_> = page.into_iter().map(derive).collect();
+                    store.write(|catalog| catalog.attach(generation, lane, wait, &page))?;
+                }
+            }
+            store.level_index();
+            Ok(())
+        })
+    }
+
+    fn timed_fill(
+        &self,
+        data: &Path,
+        path: &Path,
+        mut options: Options,
+        finish: impl FnOnce(&Store) -> Result<()>,
+    ) -> Result<Filled> {
         (options.code, options.progress) = (Some(true), true);
         let (collection, started) = (self.collection(data)?, Instant::now());
         let report = pincite_ingest::ingest(&collection, &[path.to_owned()], &options)?;
         if !report.failed.is_empty() {
             return Err(Error::invalid(format!("the ingest failed:\n{report}")));
         }
+        finish(collection.store())?;
         let indexed = started.elapsed();
         collection.store().keep_index();
         collection.store().settle_index();

@@ -1,7 +1,7 @@
 //! Start-up, search latency and peak memory of a server on stdio, at each size of collection.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -10,14 +10,15 @@ use pincite_shared::{Error, Result};
 use serde_json::json;
 
 use super::client::Process;
+use super::engines::Engines;
 use super::figure::grouped;
 use super::generated::{QUERY_WORDS, Words};
-use super::{Client, Figure, Rig, Timings, agreement, rig};
+use super::{Client, Figure, HITS, Rig, Timings, WARM_UP_QUERIES, agreement, rig};
 
-/// The peer's default, which pincite is asked to match.
-const HITS: usize = 10;
 const STARTS: usize = 3;
-const WARM_UP_QUERIES: usize = 10;
+
+/// As many as `also` takes.
+const MORE_PHRASINGS: usize = 4;
 
 /// More than an ingest can embed while the queries are asked.
 const PASSAGES_A_QUERY: usize = 40;
@@ -25,7 +26,7 @@ const PASSAGES_A_QUERY: usize = 40;
 /// Spreads the queries over many of the ingest's commits, as an agent's would be.
 const PAUSE_DURING_INGEST: Duration = Duration::from_millis(50);
 
-/// A larger collection comes from several files. It is too large for the peer, and to be copied for an ingest.
+/// A larger collection comes from several files. It is too large for the peers, and to be copied for an ingest.
 const MAX_FILE_PASSAGES: usize = 100_000;
 
 #[derive(clap::Args)]
@@ -36,7 +37,7 @@ pub(super) struct Search {
     /// How many queries to time at each size
     #[arg(long, value_name = "COUNT", default_value = "300")]
     queries: NonZeroUsize,
-    /// How many queries to answer through the index and exactly, with each filter
+    /// How many queries to answer through the index and exactly, with each filter. Fewer are taken above 100,000 chunks
     #[arg(long, value_name = "COUNT", default_value_t = 40)]
     compared: usize,
 }
@@ -54,72 +55,102 @@ struct Measured {
 
 impl Search {
     pub fn run(&self, rig: &Rig) -> Result<Vec<Figure>> {
-        let (words, mut figures) = (Words::load()?, Vec::new());
+        let (words, mut figures, mut first) = (Words::load()?, Vec::new(), None);
         for size in self.sizes.iter().map(|size| size.get()) {
-            let at = format!("{} chunks", grouped(size));
-            let (mut passages, data) =
-                (rig.kept(&format!("passages-{size}.jsonl")), rig.kept(&format!("search-{size}")));
-            eprint(format!("Filling {at}"));
-            let is_large = size > MAX_FILE_PASSAGES;
-            if is_large {
-                passages.set_extension("");
-                for start in (0..size).step_by(MAX_FILE_PASSAGES) {
-                    words
-                        .write(&passages.join(format!("{start}.jsonl")), start..size.min(start + MAX_FILE_PASSAGES))?;
-                }
-            } else {
-                words.write(&passages, 0..size)?;
+            let median = self.at_size(rig, &words, size, &mut figures)?;
+            if let Some((other, theirs)) = first {
+                let name = format!("Median search, {} against {} chunks", grouped(size), grouped(other));
+                figures.push(Figure::new(name, median / theirs, "times"));
             }
-            let filled = rig.fill(&data, &passages)?;
-            if filled.report.chunks == size && (is_large || !rig.is_embedded()) {
-                figures.extend(super::ingest::fill_figures(&filled));
-            }
-            if rig.is_embedded() {
-                let bytes = bytes_below(&data).map_err(Error::io("measure", &data))?;
-                figures.push(Figure::new(format!("Disk, {at}"), bytes as f64 / 1e6, "MB"));
-            }
-            let peer = rig.peer.as_ref().filter(|_| !is_large);
-            let peer = peer.map(|peer| peer.filled(&passages).map(|store| (peer, store))).transpose()?;
-            let queries: Vec<String> =
-                (0..WARM_UP_QUERIES + self.queries.get()).map(|n| words.query(n, size)).collect();
-            eprint(format!("Searching {at}"));
-            let own = measure(&|| rig.serve(&data, &[]), ask, &queries, size)?;
-            let peer =
-                peer.map(|(peer, store)| measure(&|| peer.serve(&store), ask_peer, &queries, size)).transpose()?;
-            let mut add = |name: &str, unit, pick: fn(&Measured) -> Option<f64>| {
-                let figure = pick(&own).map(|value| Figure::new(format!("{name}, {at}"), value, unit));
-                figures.extend(figure.map(|figure| figure.beside(peer.as_ref().and_then(pick))));
-            };
-            add("Start to handshake", "ms", |m| Some(m.handshakes.percentile(50)));
-            add("Start to first answer", "ms", |m| Some(m.first_answers.percentile(50)));
-            add("Median search", "ms", |m| Some(m.searches.percentile(50)));
-            add("p99 search", "ms", |m| Some(m.searches.percentile(99)));
-            add("Processor time a search", "ms", |m| m.cpu_ms);
-            add("Server's peak memory", "MB", |m| m.peak_megabytes);
-            figures.push(Figure::new(
-                format!("`pincite search` from the shell, {at}"),
-                from_shell(rig, &data, &queries)?,
-                "ms",
-            ));
-            if self.compared > 0 {
-                // The openings of real texts, which are as near to the derived vectors as questions are to passages.
-                let opening = |text: &String| text.split_whitespace().take(QUERY_WORDS).collect::<Vec<_>>().join(" ");
-                let openings: Vec<String> = rig.real_texts()?.iter().rev().take(self.compared).map(opening).collect();
-                figures.extend(agreement::figures(&rig.collection(&data)?, &openings, &at)?);
-            }
-            if !is_large && rig.is_embedded() {
-                let busy = during_ingest(rig, &words, &data, &queries, size)?;
-                figures.extend(busy.figures(&format!("Search during an ingest, {at}")));
-            }
+            first.get_or_insert((size, median));
         }
         Ok(figures)
     }
+
+    /// Adds the figures of one size, and gives its median search.
+    fn at_size(&self, rig: &Rig, words: &Words, size: usize, figures: &mut Vec<Figure>) -> Result<f64> {
+        let (at, is_large) = (format!("{} chunks", grouped(size)), size > MAX_FILE_PASSAGES);
+        let data = rig.kept(&format!("search-{size}"));
+        eprint(format!("Filling {at}"));
+        let passages = write_passages(rig, words, size)?;
+        let filled = rig.fill(&data, &passages)?;
+        if filled.report.chunks == size && (is_large || !rig.is_embedded()) {
+            figures.extend(super::ingest::fill_figures(&filled));
+        }
+        if rig.is_embedded() {
+            let bytes = bytes_below(&data).map_err(Error::io("measure", &data))?;
+            figures.push(Figure::new(format!("Disk, {at}"), bytes as f64 / 1e6, "MB"));
+        }
+        let queries: Vec<String> = (0..WARM_UP_QUERIES + self.queries.get()).map(|n| words.query(n, size)).collect();
+        // The openings of real texts, which are as near to the derived vectors as questions are to passages.
+        let opening = |text: &String| text.split_whitespace().take(QUERY_WORDS).collect::<Vec<_>>().join(" ");
+        let compared = self.compared.div_ceil(size.div_ceil(MAX_FILE_PASSAGES));
+        let openings: Vec<String> = rig.real_texts()?.iter().rev().take(compared).map(opening).collect();
+        let peer = rig.peer.as_ref().filter(|_| !is_large);
+        let peer = peer.map(|peer| peer.filled(&[passages]).map(|store| (peer, store))).transpose()?;
+        let has_engines = !is_large && !rig.engines.is_empty();
+        let engines = has_engines.then(|| Engines::prepare(rig, &data, &queries, &openings)).transpose()?;
+
+        eprint(format!("Searching {at}"));
+        let own = measure(&|| rig.serve(&data, &[]), ask, &queries, size)?;
+        let beside_engines = engines.map(|engines| engines.figures(&queries, &own.searches, &at)).transpose()?;
+        let (median, also) = (own.searches.percentile(50), with_also(rig, words, &data, queries.len(), size)?);
+        let theirs = peer.as_ref().map(|(peer, store)| measure(&|| peer.serve(store), ask_peer, &queries, size));
+        let peer = peer.map(|(peer, _)| peer.name.as_str()).zip(theirs.transpose()?);
+        let mut add = |name: &str, unit, pick: fn(&Measured) -> Option<f64>| {
+            let figure = pick(&own).map(|value| Figure::new(format!("{name}, {at}"), value, unit));
+            let theirs = peer.as_ref().and_then(|(name, measured)| Some((*name, pick(measured)?)));
+            figures.extend(figure.map(|figure| figure.beside(theirs)));
+        };
+        add("Start to handshake", "ms", |m| Some(m.handshakes.percentile(50)));
+        add("Start to first answer", "ms", |m| Some(m.first_answers.percentile(50)));
+        add("Processor time a search", "ms", |m| m.cpu_ms);
+        add("Server's peak memory", "MB", |m| m.peak_megabytes);
+        add("Median search", "ms", |m| Some(m.searches.percentile(50)));
+        add("p99 search", "ms", |m| Some(m.searches.percentile(99)));
+        figures.extend(beside_engines.into_iter().flatten());
+        figures.extend([
+            Figure::new(format!("Median search with four `also`, {at}"), also, "ms"),
+            Figure::new(format!("With four `also` against without, {at}"), also / median, "times"),
+            Figure::new(format!("`pincite search` from the shell, {at}"), from_shell(rig, &data, &queries)?, "ms"),
+        ]);
+        if compared > 0 {
+            figures.extend(agreement::figures(&rig.collection(&data)?, &openings, &at)?);
+        }
+        if !is_large && rig.is_embedded() {
+            let busy = during_ingest(rig, words, &data, &queries, size)?;
+            figures.extend(busy.figures(&format!("Search during an ingest, {at}")));
+            figures.push(Figure::new(
+                format!("That p99 against the idle median, {at}"),
+                busy.percentile(99) / median,
+                "times",
+            ));
+        }
+        Ok(median)
+    }
+}
+
+/// The file with this many passages, or the folder of several.
+fn write_passages(rig: &Rig, words: &Words, size: usize) -> Result<PathBuf> {
+    let file = rig.kept(&format!("passages-{size}.jsonl"));
+    if size <= MAX_FILE_PASSAGES {
+        return words.write(&file, 0..size).map(|()| file);
+    }
+    let folder = file.with_extension("");
+    for start in (0..size).step_by(MAX_FILE_PASSAGES) {
+        words.write(&folder.join(format!("{start}.jsonl")), start..size.min(start + MAX_FILE_PASSAGES))?;
+    }
+    Ok(folder)
 }
 
 fn ask(client: &mut Client, query: &str) -> Result<usize> {
+    ask_also(client, query, &[])
+}
+
+fn ask_also(client: &mut Client, query: &str, also: &[String]) -> Result<usize> {
     // Derived vectors would not pass the threshold, and a refusal is less work than an answer.
-    let answer =
-        client.call("search_knowledge", &json!({"query": query, "match_count": HITS, "match_threshold": 0}))?;
+    let arguments = json!({"query": query, "also": also, "match_count": HITS, "match_threshold": 0});
+    let answer = client.call("search_knowledge", &arguments)?;
     if answer["degraded"] == true {
         return Err(Error::unavailable(format!("the search is degraded: {}", answer["message"])));
     }
@@ -130,8 +161,25 @@ fn ask_peer(client: &mut Client, query: &str) -> Result<usize> {
     Ok(client.call("qdrant-find", &json!({"query": query}))?["content"].to_string().matches("<entry>").count())
 }
 
+/// The median time of the first `count` queries, each with more phrasings.
+fn with_also(rig: &Rig, words: &Words, data: &Path, count: usize, size: usize) -> Result<f64> {
+    let (mut client, mut timings) = (rig.serve(data, &[])?, Timings::default());
+    for number in 0..count {
+        let phrasings = words.phrasings(number, size, 1 + MORE_PHRASINGS);
+        let ask = |client: &mut Client, query: &str| ask_also(client, query, &phrasings[1..]);
+        timings.time(|| answer(&mut client, ask, &phrasings[0], size))?;
+    }
+    timings.0.drain(..WARM_UP_QUERIES);
+    Ok(timings.percentile(50))
+}
+
 /// Asks, and refuses to count an answer that is short of hits.
-fn answer(client: &mut Client, ask: Ask, query: &str, size: usize) -> Result<()> {
+fn answer(
+    client: &mut Client,
+    ask: impl Fn(&mut Client, &str) -> Result<usize>,
+    query: &str,
+    size: usize,
+) -> Result<()> {
     match ask(client, query)? {
         hits if hits >= HITS.min(size) => Ok(()),
         hits => Err(Error::unavailable(format!("a search for `{query}` gave only {hits} hits"))),

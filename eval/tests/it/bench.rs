@@ -11,7 +11,9 @@ fn the_benchmark_gives_every_figure() {
     for name in memory.into_iter().filter(|_| cfg!(target_os = "linux")).chain([
         "Start to handshake, 40 chunks",
         "Median search, 40 chunks",
+        "With four `also` against without, 40 chunks",
         "Search during an ingest, 40 chunks, p99",
+        "That p99 against the idle median, 40 chunks",
         "Ingest rate as a share of the bare model's",
         "Ingest of 20 unchanged files",
         "Ingest of 80 identical files",
@@ -69,4 +71,5 @@ fn a_short_soak_loses_nothing() {
 #[test]
 fn a_peer_that_cannot_run_is_refused_at_once() {
     assert!(Sandbox::new().eval("bench --peer no-such-python", 2).1.contains("pip install mcp-server-qdrant"));
+    assert!(Sandbox::new().eval("bench --engines no-such-python", 2).1.contains("pip install zvec"));
 }
