@@ -14,7 +14,7 @@ use super::file::{dictionary, get, inherited, name, numbers, unpack};
 use super::font::{Font, Letter, plain};
 use super::fragments::{Fragments, Glyph, UNKNOWN};
 use super::geometry::{
-    Bounds, IDENTITY, Matrix, NOWHERE, Segment, chain, corners, including, shared, shift, turn_of, turned,
+    Bounds, IDENTITY, Matrix, NOWHERE, Segment, chain, corners, including, meet, shared, shift, turn_of, turned,
 };
 use super::overprints::Print;
 use super::page::Page;
@@ -265,14 +265,16 @@ impl<'a> Interpreter<'a> {
     /// Fills or strokes `path`, as the instruction `paint` says.
     fn paint(&mut self, path: &Path, paint: &str, state: &State) {
         let (is_filled, is_stroked) = (!paint.starts_with(['s', 'S']), !paint.starts_with(['f', 'F']));
-        self.page.segments.extend(path.lines(is_stroked));
+        // The lines of a figure that was cropped from a page may lie across other text, where they do not show.
+        let shows = |ends: &Segment| meet(including(NOWHERE, ends.as_flattened(), IDENTITY), state.clip);
+        self.page.segments.extend(path.lines(is_stroked).filter(shows));
         if is_stroked && state.thickness() > MAX_THICKNESS {
             let ([left, bottom, right, top], half) = (path.bounds(), state.thickness() / 2.0);
             self.canvas.paint([left - half, bottom - half, right + half, top + half], Paint::Other);
         } else {
             let is_thin = |[left, bottom, right, top]: &Bounds| (right - left).min(top - bottom) <= MAX_THICKNESS;
             let is_line = !is_filled || path.boxes().is_some_and(|boxes| boxes.iter().all(is_thin));
-            self.strokes.extend(path.lines(is_stroked).filter(|_| is_line));
+            self.strokes.extend(path.lines(false).filter(|ends| is_line && shows(ends)));
         }
         if is_filled && !state.ink.is_clear() {
             let (parts, paint) = path.boxes().map_or((vec![path.bounds()], Paint::Other), |it| (it, state.box_paint()));

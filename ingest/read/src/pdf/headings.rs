@@ -48,7 +48,7 @@ pub(super) fn mark(
     if let Some(at) = title_at {
         // Slide programs store the first slide's title as the file's.
         let is_named = key(&all[at].cells[0]) == key(stored_title);
-        let is_on_cover = all[at].y > 0.25 * pages[first].upright_size(all[at].turn)[1];
+        let is_on_cover = all[at].y > 0.22 * pages[first].upright_size(all[at].turn)[1];
         if !is_on_cover && (is_deck || !is_named) && has_sibling(&all[at..], is_deck) {
             (title_at, stored_title) = (None, if is_named { "" } else { stored_title });
         }

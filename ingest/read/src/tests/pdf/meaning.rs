@@ -103,7 +103,12 @@ fn struck_text_is_marked_however_the_line_is_drawn() {
     let with = |lines: &str| text(&[format!("{lines} {page}")], &[]);
     assert_eq!(with("100 703 m 111.1 703 l S"), "Pay £~~40~~55 per year now");
     assert_eq!(with("100 702.5 5.5 0.6 re 125 702.5 36.7 0.6 re f"), "Pay £~~4~~055 ~~per year~~ now");
-    for other in ["100 698.5 m 111.1 698.5 l S", "20 703 m 500 703 l S", "0.9 g 100 698 22 11 re f 0 g"] {
+    for other in [
+        "q 0 0 50 50 re W n 100 703 m 111.1 703 l S Q",
+        "100 698.5 m 111.1 698.5 l S",
+        "20 703 m 500 703 l S",
+        "0.9 g 100 698 22 11 re f 0 g",
+    ] {
         assert_eq!(with(other), "Pay £4055 per year now", "{other}");
     }
     let note = "/Annots [<< /Subtype /StrikeOut /QuadPoints [100 709 111 709 100 698 111 698] >>] /Contents";
