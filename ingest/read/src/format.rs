@@ -65,7 +65,7 @@ impl Format {
             "odt" => Self::Odt,
             "odp" => Self::Odp,
             "pptx" | "pptm" | "ppsx" => Self::Pptx,
-            "xlsx" | "xlsm" | "xls" | "ods" => Self::Workbook,
+            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Self::Workbook,
             "epub" => Self::Epub,
             "ipynb" => Self::Notebook,
             "eml" | "msg" => Self::Mail,
@@ -84,7 +84,10 @@ impl Format {
         match self {
             Self::Code(CSharp | Rust | TypeScript | Tsx | JavaScript | Go) => 4,
             Self::Code(_) | Self::Lines => 5,
-            Self::Html
+            Self::Csv
+            | Self::Tsv
+            | Self::Workbook
+            | Self::Html
             | Self::Docx
             | Self::Odt
             | Self::Pptx
@@ -176,7 +179,7 @@ pub fn needs_converting(path: &Path) -> bool {
 fn conversion(path: &Path) -> Option<&'static str> {
     Some(match extension(path).as_str() {
         "pages" | "wpd" => "save it as .docx",
-        "xlsb" | "numbers" => "save it as .xlsx",
+        "numbers" => "save it as .xlsx",
         "ppt" => "save it as .pptx",
         "pst" | "ost" | "olm" | "emlx" => "export the mail as .mbox, .eml or .msg",
         "gdoc" | "paper" => "it is only a link to an online document, so download that as .docx",

@@ -131,7 +131,9 @@ fn render(records: &[(Head, Body)], names_sheets: bool) -> Body {
             );
             (sheet, top) = (place.sheet.clone(), text.1);
         }
-        let (mut lines, mut context) = (Vec::new(), None);
+        // A grid is one record of several rows.
+        let is_grid = body.text.lines().filter(|line| line.starts_with("| ")).count() > 1;
+        let (mut lines, mut context, mut own) = (Vec::new(), None, 1);
         if let Some(Record { table: Some(table), columns, cells, .. }) = &head.fields.record {
             let cell = |name: &str| cells.iter().find(|cell| cell.column == name).map(|cell| cell.text_in(&body.text));
             let names = headers.entry(table).or_default();
@@ -156,12 +158,17 @@ fn render(records: &[(Head, Body)], names_sheets: bool) -> Body {
                 cell(HIDDEN).or(in_columns.as_deref()).map_or(String::new(), |what| format!(" (hidden {what})"));
             lines.push(line(names.iter().map(|name| cell(name).unwrap_or_default()).chain([&*head.source])) + &hidden);
             context = Some(caption.map_or(header.clone(), |caption| format!("{caption}\n{header}")));
+        } else if is_grid {
+            let (marks, rows): (Vec<_>, Vec<_>) = body.text.lines().partition(|line| !line.starts_with("| "));
+            let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join("; ")) };
+            lines.extend(rows.iter().map(|row| format!("{row} {}{marks}", head.source)));
+            own = lines.len();
         } else {
             lines.push(line([body.text.as_str(), &head.source].into_iter()));
         }
-        text.add(&lines, place.row.map_or(0, |row| top + row));
+        text.add(&lines, place.row.map_or(0, |row| top + row + own - 1));
         let end = text.0.len() - 1;
-        let bytes = end - lines.last().map_or(0, String::len)..end;
+        let bytes = end - lines[lines.len() - own..].join("\n").len()..end;
         sections.push(Section {
             bytes,
             headings: vec![head.source.clone()],

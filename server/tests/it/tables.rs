@@ -288,6 +288,18 @@ fn a_table_is_a_document_whose_lines_are_its_rows() {
 }
 
 #[test]
+fn blocks_side_by_side_are_one_table_and_a_grid_keeps_its_rows() {
+    let plan = "Row,,,Curl,\nset,kg,,set,kg\n1,50,,1,20\n2,55,,2,22\n";
+    let moves = "move,easy,hard\npush,wall,floor\npull,band,bar\nhinge,bridge,swing\n\n,Home,Gym\n,wall,bar\n";
+    let (_sandbox, mut server) = serving(&[("plan.csv", plan.as_bytes()), ("moves.csv", moves.as_bytes())]);
+    let sums = query(&mut server, "SELECT _caption, sum(kg) FROM plan GROUP BY 1 ORDER BY 1");
+    assert_eq!(sums["rows"], json!([["Curl", 42], ["Row", 105]]));
+    let whole = server.call("get_document", &json!({"source": "docs/moves.csv"}));
+    let lines: Vec<_> = whole["content"].as_str().unwrap().lines().filter_map(|it| it.split(" docs/").next()).collect();
+    assert_eq!(lines[5..], ["| Home | Gym |", "| wall | bar |"]);
+}
+
+#[test]
 fn the_definition_is_small() {
     let tool = definitions().iter().find(|tool| tool["name"] == "query_records").unwrap();
     let for_a_model =

@@ -6,9 +6,9 @@ use std::path::Path;
 use pincite_core::document::{CAPTION, Cell, Document, Record};
 use pincite_core::value::{self, Column, DateOrder, Hints, Kind, Period, Settled, Typed, Value};
 
+use super::table::total_label;
 use crate::body::words::one_line;
 use crate::contents::Contents;
-use crate::pattern::pattern;
 
 /// A longer cell is stored only in its record's text.
 const MAX_CELL_BYTES: usize = 300;
@@ -191,9 +191,7 @@ impl Totals {
         let numbers = || cells.iter().filter_map(|cell| Some((&cell.column, cell.value?.number()?)));
         let mut words =
             cells.iter().filter(|cell| cell.value.is_none() && cell.column != CAPTION && !value::is_blank(&cell.text));
-        let label = pattern!(
-            r"(?i)\b(?:(?:sub)?total(?:s|e|es|t)?|totaal|sum|summa|somme|\w*summe|(?:ins)?gesamt\w*|averages?|avg|mean|\w*schnitt|mittelwert|moyenne)\b|^[Σ∑Ø]"
-        );
+        let label = total_label();
         let adds_up = || {
             let is_sum = |(column, number): (&String, f64)| {
                 self.sums.get(column).is_some_and(|sums| sums.iter().any(|sum| (sum - number).abs() < 0.051))

@@ -55,7 +55,13 @@ impl<'a> Styles<'a> {
     }
 
     pub fn is_struck(&self, node: Node) -> bool {
-        self.property(node, "text-line-through-style").is_some_and(|line| line != "none")
+        self.strike(node) == Some(true)
+    }
+
+    /// Whether the node's style strikes text out, if it says. LibreOffice may give only the line's type.
+    fn strike(&self, node: Node) -> Option<bool> {
+        let line = ["text-line-through-style", "text-line-through-type"].iter().find_map(|it| self.property(node, it));
+        line.map(|line| line != "none")
     }
 
     /// A paragraph's words without those of its frames. `cite` gives the mark for each footnote.
@@ -76,7 +82,7 @@ impl<'a> Styles<'a> {
         {
             return;
         }
-        let is_struck = self.property(parent, "text-line-through-style").map_or(is_struck, |line| line != "none");
+        let is_struck = self.strike(parent).unwrap_or(is_struck);
         if self
             .property(parent, "text-position")
             .is_some_and(|height| !height.starts_with(['0', '-']) && !height.starts_with("sub"))

@@ -1,10 +1,13 @@
 //! Each reader on small files, and the rules that hold for all of them.
 
+mod binary_books;
 mod code;
 mod documents;
 mod docx;
+mod every_value;
 mod every_word;
 mod html;
+mod layouts;
 mod lines;
 mod links;
 mod mail;

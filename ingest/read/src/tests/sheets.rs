@@ -7,14 +7,14 @@ use super::packages::{links, odf, sheet_data, xls_with, xlsx};
 use super::try_read;
 use crate::Contents;
 
-fn settled(name: &str, file: impl AsRef<[u8]>) -> Contents {
+pub fn settled(name: &str, file: impl AsRef<[u8]>) -> Contents {
     let mut contents = try_read(name, file).unwrap();
     contents.settle(name.as_ref(), None);
     contents
 }
 
 /// Each record as `caption > text`, on one line.
-fn rows(name: &str, file: impl AsRef<[u8]>) -> Vec<String> {
+pub fn rows(name: &str, file: impl AsRef<[u8]>) -> Vec<String> {
     let describe = |row: Document| {
         let caption = row.body.sections[0].context.as_ref().map_or(String::new(), |caption| format!("{caption} > "));
         caption + &row.body.text.replace('\n', "; ")
@@ -23,7 +23,7 @@ fn rows(name: &str, file: impl AsRef<[u8]>) -> Vec<String> {
 }
 
 /// A workbook of one sheet, whose rows are parted by `/` and whose cells by `,`.
-fn book(rows: &str, more: &str) -> Vec<u8> {
+pub fn book(rows: &str, more: &str) -> Vec<u8> {
     let rows: Vec<Vec<&str>> = rows.split(" / ").map(|row| row.trim().split(',').collect()).collect();
     xlsx(&[("S", sheet_data(&rows) + more)], &[])
 }

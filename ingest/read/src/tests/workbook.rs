@@ -114,7 +114,8 @@ fn a_forms_first_row_is_no_header() {
     assert_eq!(sheet(&[&["Name", "Ilse"], &["Age", "40"], &["Town", "Oslo"]], &[])[1], "S 2: Age | 40");
     let layout: [&[&str]; 3] =
         [&["Data sheet", "", "", "", "Rev. A"], &["1.1", "Earthed", "Yes", "Yes"], &["1.2", "Sealed", "No"]];
-    assert_eq!(sheet(&layout, &["C3:D3"])[1..], ["S 2: 1.1 | Earthed | Yes | Yes", "S 3: 1.2 | Sealed | No"]);
+    let grid = "S 1: | Data sheet |  |  |  | Rev. A |; | 1.1 | Earthed | Yes | Yes |; | 1.2 | Sealed | No |";
+    assert_eq!(sheet(&layout, &["C3:D3"]), [grid]);
 }
 
 #[test]

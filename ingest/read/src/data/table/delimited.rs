@@ -27,7 +27,8 @@ pub(crate) fn read(text: &str, usual: u8) -> Result<Contents, ReadError> {
         return Ok(Contents::default());
     }
     let mut records = Records::default();
-    super::add(&mut records, rows, Source::Delimited(delimiter));
+    let columns: Vec<usize> = (0..rows.iter().map(|row| row.cells.len()).max().unwrap_or(0)).collect();
+    super::add(&mut records, &rows, Source { delimiter: Some(delimiter), columns: &columns, ..Source::default() });
     let contents = Contents { has_semicolons: delimiter == b';', ..records.finish() };
     if contents.documents.is_empty() {
         return Err(ReadError::Skipped("it has a header row and no records; add rows under the header".into()));

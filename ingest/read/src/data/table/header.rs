@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::row::{Row, is_missing, is_number};
+use super::row::{Row, blocks, is_missing, is_number};
 
 /// How many rows at a table's start decide its header.
 pub(super) const SAMPLE_ROWS: usize = 200;
@@ -11,6 +11,8 @@ pub(super) const SAMPLE_ROWS: usize = 200;
 pub(super) struct Header {
     /// Titles and notes come before these rows, and records after. Empty when the columns have no names.
     pub rows: Range<usize>,
+    /// The index of the row of names, below those of groups and above that of units.
+    pub last: usize,
     /// A column with no name has an empty one.
     pub names: Vec<String>,
     /// The index of a row that may have been misjudged, and the rest of a sentence about it.
@@ -37,11 +39,15 @@ pub(super) fn find(sample: &[Row], spaced: &[usize]) -> Header {
     if rows.len() == 1 && !has_names(last, below) {
         let at = rows.start;
         let doubt = "holds values, not column names, so columns are numbered; add a header row";
-        return Header { rows: at..at, names: Vec::new(), doubt: Some((at, doubt)) };
+        return Header { rows: at..at, last: at, names: Vec::new(), doubt: Some((at, doubt)) };
     }
     let mut names = joined(&sample[rows.clone()], spaced);
-    let is_clear = last.is_bold || last.heads_numbers(below);
-    let mut doubt = None;
+    for at in last.copies.iter().filter(|at| below.iter().all(|row| row.cell(**at).is_empty() || row.is_copy(**at))) {
+        // The name is merged over a column that has no values of its own.
+        names[*at].clear();
+    }
+    let is_clear = last.is_bold() || last.heads_numbers(below);
+    let (mut doubt, at) = (None, rows.end - 1);
     if let Some(units) = below.first().filter(|row| last.filled() > 1 && is_units(row, &below[1..])) {
         for (name, unit) in names.iter_mut().zip(&units.cells).filter(|(_, unit)| !matches!(unit.as_str(), "" | "-")) {
             *name = format!("{name} ({})", unit.trim_matches(['(', ')', '[', ']']));
@@ -55,7 +61,7 @@ pub(super) fn find(sample: &[Row], spaced: &[usize]) -> Header {
         doubt =
             Some((rows.start, "was taken as the header, and the rows above it as notes; if not, name every column"));
     }
-    Header { rows, names, doubt }
+    Header { rows, last: at, names, doubt }
 }
 
 /// The header's row, or the first record's where there is none.
@@ -63,14 +69,15 @@ pub(super) fn position(sample: &[Row]) -> usize {
     let at = first_full_row(sample);
     if let [title, names, below @ ..] = &sample[at..]
         && title.filled() > 1
-        && title.amounts() + names.amounts() == 0
-        && has_one_label(title, names)
-        && names.heads_numbers(below)
+        && names.amounts() == 0
+        && (title.amounts() == 0 && has_one_label(title, names) || is_fuller(title, names) && !counts_up(title, below))
+        && [below, blocks(below).next().unwrap_or_default()].iter().any(|below| names.heads_numbers(below))
+        && !names.starts_series(below)
     {
         return at + 1;
     }
     let (row, below) = (&sample[at], &sample[at + 1..]);
-    if row.is_bold || row.heads_numbers(below) || counts_up(row, below) {
+    if row.is_bold() || row.heads_numbers(below) || counts_up(row, below) {
         return at;
     }
     // Most records may be wider than their header, and then the first full row is one of them.
@@ -81,6 +88,11 @@ pub(super) fn position(sample: &[Row]) -> usize {
         names.filled() > 1 && names.amounts() == 0 && !is_note && has_records && row.number - names.number == at - above
     };
     (0..at).find(is_narrow_header).unwrap_or(at)
+}
+
+/// Whether `names` has more of them than `title`, whose numbers are none.
+fn is_fuller(title: &Row, names: &Row) -> bool {
+    title.filled() < names.filled() || title.filled() == names.filled() && title.amounts() > 0 && names.is_bold()
 }
 
 /// The first row that is about as full as the table's rows. Those above it are titles and notes.
@@ -119,8 +131,8 @@ fn counts_up(row: &Row, below: &[Row]) -> bool {
 }
 
 fn has_names(row: &Row, below: &[Row]) -> bool {
-    let is_like_the_rest = row.has_values(below) && row.names_over_numbers(below) == 0;
-    row.is_bold || counts_up(row, below) || 2 * row.amounts() < row.filled() && !is_like_the_rest
+    let is_like_the_rest = (row.has_values(below) || row.starts_series(below)) && row.names_over_numbers(below) == 0;
+    row.is_bold() || counts_up(row, below) || 2 * row.amounts() < row.filled() && !is_like_the_rest
 }
 
 /// Whether `upper` names groups of the columns that `lower` names, as `Q1` does over `sales` and `cost`.
@@ -136,7 +148,7 @@ fn groups(upper: &Row, lower: &Row, below: &[Row]) -> bool {
     let repeats = spans(&|at| upper.cell(at + 1) == upper.cell(at));
     let gaps = spans(&|at| upper.cell(at + 1).is_empty());
     let has_label = has_row_labels(upper, lower) && !below[0].cell(upper.indent().min(lower.indent())).is_empty();
-    if lower.is_bold || lower.heads_numbers(below) {
+    if lower.is_bold() || lower.heads_numbers(below) {
         repeats > 0 || gaps > 1 || gaps == 1 && has_label || !labelled_cycles(upper, lower).is_empty()
     } else {
         let is_pandas_index = repeats == 0 && upper.indent() > lower.indent() && !has_twins(lower);
@@ -165,7 +177,10 @@ fn has_one_label(upper: &Row, lower: &Row) -> bool {
 /// Whether `upper` describes the whole block, since nothing shows which columns its texts would belong to.
 fn is_caption(upper: &Row, lower: &Row) -> bool {
     let has_repeats = upper.cells.windows(2).any(|pair| !pair[0].is_empty() && pair[0] == pair[1]);
-    has_one_label(upper, lower) || !has_repeats && !has_twins(lower) && !has_row_labels(upper, lower)
+    let has_remark = upper.own().any(|(at, cell)| upper.is_copy(at + 1) && cell.split(' ').count() > 7);
+    has_one_label(upper, lower)
+        || has_remark
+        || (!has_repeats || 2 * upper.filled() < lower.filled()) && !has_twins(lower) && !has_row_labels(upper, lower)
 }
 
 /// The runs of columns in which the names of `lower` recur, each with the one label above it, wherever that stands.

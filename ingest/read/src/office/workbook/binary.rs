@@ -1,99 +1,71 @@
-//! Reads what calamine does not tell of an `.xls` file: each cell's style, and the hidden rows and columns.
-//!
-//! The records are those of [MS-XLS].
+//! What `.xls` and `.xlsb` share. calamine gives their cells' values, but not their formats and fonts.
 
 use std::collections::HashMap;
-use std::io::{Cursor, Read};
 
-use encoding_rs::{UTF_16LE, WINDOWS_1252};
+use calamine::Data;
+use encoding_rs::UTF_16LE;
 
-use super::look::Look;
-use super::sheet::Sheet;
-
-const FORMULA: usize = 0x06;
-const END: usize = 0x0a;
-const FONT: usize = 0x31;
-const COLUMNS: usize = 0x7d;
-const SHEET: usize = 0x85;
-const SHORT_NUMBERS: usize = 0xbd;
-const STYLE: usize = 0xe0;
-const SHARED_TEXT: usize = 0xfd;
-const NUMBER: usize = 0x203;
-const TEXT: usize = 0x204;
-const ROW: usize = 0x208;
-const SHORT_NUMBER: usize = 0x27e;
-const FORMAT: usize = 0x41e;
-const START: usize = 0x809;
+use super::look::{Font, Look, Runs};
+use super::sheet::Shown;
 
 #[derive(Default)]
 pub(super) struct Styles {
-    stream: Vec<u8>,
+    /// Number formats, by their ids.
+    pub codes: HashMap<usize, String>,
+    pub fonts: Vec<Font>,
     looks: Vec<Look>,
-    /// Where each sheet starts in the stream.
-    sheets: Vec<usize>,
+    plain: Look,
+    /// For each shared string that has several fonts, where each starts in UTF-16, and its index.
+    pub runs: HashMap<usize, Vec<(usize, usize)>>,
 }
 
+/// The index of a cell's style, and that of its shared string.
+pub(super) type Marks = (usize, Option<usize>);
+
 impl Styles {
-    pub fn read(file: &[u8]) -> Option<Self> {
-        let mut container = cfb::CompoundFile::open(Cursor::new(file)).ok()?;
-        let name = ["Workbook", "Book"].into_iter().find(|name| container.exists(name))?;
-        let mut stream = Vec::new();
-        container.open_stream(name).ok()?.read_to_end(&mut stream).ok()?;
-        let is_unicode = word(&stream, 4) >= 0x600;
-        let (mut codes, mut fonts, mut looks, mut sheets) = (HashMap::new(), Vec::new(), Vec::new(), Vec::new());
-        for (kind, data) in records(&stream) {
-            match kind {
-                FORMAT => {
-                    let encoding = if is_unicode && word(data, 4) & 1 == 1 { UTF_16LE } else { WINDOWS_1252 };
-                    let code = encoding.decode_without_bom_handling(data.get(if is_unicode { 5 } else { 3 }..)?).0;
-                    codes.insert(word(data, 0), code);
-                }
-                FONT => fonts.push((word(data, 6) >= 700, word(data, 2) & 8 != 0)),
-                STYLE => {
-                    let (font, format) = (word(data, 0), word(data, 2));
-                    // No font has the number 4.
-                    let (is_bold, is_struck) = fonts.get(font - usize::from(font > 4)).copied().unwrap_or_default();
-                    let code = codes.get(&format).map(|code| &**code).or(ssfmt::format_code_from_id(format as u32));
-                    looks.push(Look::new(code, is_bold, is_struck));
-                }
-                SHEET => sheets.push(word(data, 0) | word(data, 2) << 16),
-                _ => {}
-            }
-        }
-        Some(Self { stream, looks, sheets })
+    /// Adds the next style.
+    pub fn add(&mut self, format: usize, font: usize) {
+        let code = self.codes.get(&format).map(String::as_str).or(ssfmt::format_code_from_id(format as u32));
+        self.looks.push(Look::new(code, self.fonts.get(font).copied().unwrap_or_default()));
     }
 
-    /// The looks of the cells of the `index`th sheet, by row and column. What is hidden is marked in `sheet`.
-    pub fn of_sheet(&self, index: usize, sheet: &mut Sheet) -> HashMap<(usize, usize), &Look> {
-        let mut looks = HashMap::new();
-        let stream = self.sheets.get(index).and_then(|start| self.stream.get(*start..)).unwrap_or_default();
-        for (kind, data) in records(stream) {
-            let (first, second) = (word(data, 0), word(data, 2));
-            let mut add = |column, at| looks.extend(self.looks.get(word(data, at)).map(|look| ((first, column), look)));
-            match kind {
-                FORMULA | SHARED_TEXT | NUMBER | TEXT | SHORT_NUMBER => add(second, 4),
-                SHORT_NUMBERS => (0..data.len().saturating_sub(6) / 6).for_each(|at| add(second + at, 4 + 6 * at)),
-                ROW if word(data, 12) & 0x20 != 0 => sheet.hidden_rows.push(first..first + 1),
-                COLUMNS if word(data, 8) & 1 != 0 => sheet.hidden_columns.push(first..second + 1),
-                _ => {}
-            }
+    pub fn show(&self, value: &Data, marks: Option<&Marks>) -> Shown {
+        let look = marks.and_then(|(style, _)| self.looks.get(*style)).unwrap_or(&self.plain);
+        match (value, marks.and_then(|(_, string)| self.runs.get(string.as_ref()?))) {
+            (Data::String(text), Some(starts)) => look.show_runs(&self.cut(text, starts)),
+            _ => look.show(value),
         }
-        looks
     }
+
+    fn cut(&self, text: &str, starts: &[(usize, usize)]) -> Runs {
+        let (units, mut runs): (Vec<u16>, _) = (text.encode_utf16().collect(), Runs::new());
+        let (mut start, mut font) = (0, None);
+        for &(end, next) in starts.iter().chain(&[(usize::MAX, 0)]) {
+            let end = end.clamp(start, units.len());
+            runs.push((String::from_utf16_lossy(&units[start..end]), font));
+            (start, font) = (end, self.fonts.get(next).copied());
+        }
+        runs
+    }
+}
+
+/// A font, from its record's fields.
+pub(super) fn font(flags: usize, weight: usize, script: usize) -> Font {
+    Font { is_bold: weight >= 700, is_struck: flags & 8 != 0, is_raised: script == 1 }
 }
 
 /// The two bytes at `at`, or 0 past the end.
-fn word(data: &[u8], at: usize) -> usize {
+pub(super) fn word(data: &[u8], at: usize) -> usize {
     data.get(at..at + 2).map_or(0, |bytes| usize::from(bytes[0]) | usize::from(bytes[1]) << 8)
 }
 
-/// The kind and the data of each record of the part that starts `stream`, with those of its charts.
-fn records(mut stream: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let mut depth = 0;
-    std::iter::from_fn(move || {
-        let (kind, (data, rest)) = (word(stream, 0), stream.get(4..)?.split_at_checked(word(stream, 2))?);
-        stream = rest;
-        depth += i32::from(kind == START) - i32::from(kind == END);
-        (depth > 0).then_some((kind, data))
-    })
+/// The four bytes at `at`, or 0 past the end.
+pub(super) fn long(data: &[u8], at: usize) -> usize {
+    word(data, at) | word(data, at + 2) << 16
+}
+
+/// The UTF-16 text that follows its length at `at`, and where it ends. It is empty if it is absent or cut off.
+pub(super) fn wide_text(data: &[u8], at: usize) -> (String, usize) {
+    let bytes = data.get(at + 4..).and_then(|rest| rest.get(..long(data, at).checked_mul(2)?)).unwrap_or_default();
+    (UTF_16LE.decode_without_bom_handling(bytes).0.trim_end_matches('\0').to_owned(), at + 4 + bytes.len())
 }

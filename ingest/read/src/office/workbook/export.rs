@@ -3,7 +3,7 @@
 use scraper::{ElementRef, Html, Selector};
 
 use super::sheet::{Sheet, Shown};
-use crate::body::words::one_line;
+use crate::body::words::{mark_raised, one_line, push_struck};
 use crate::contents::{Contents, ReadError};
 use crate::data::records::Records;
 use crate::data::table::delimited;
@@ -38,7 +38,7 @@ fn add_html(source: &str, records: &mut Records) {
     let selector = |source| Selector::parse(source).expect("the selector is valid");
     let page = Html::parse_document(&pattern!(r"(?i)<br\s*/?>").replace_all(source, " "));
     let (tables, rows, cells) = (selector("table"), selector("tr, caption"), selector("td, th"));
-    let words = |element: ElementRef| one_line(&element.text().collect::<String>());
+    let links = selector("a[href]");
     let (mut sheet, mut top) = (Sheet::default(), 0);
     // A table with another inside only lays the page out.
     for table in page.select(&tables).filter(|table| table.select(&tables).next().is_none()) {
@@ -46,7 +46,7 @@ fn add_html(source: &str, records: &mut Records) {
         let mut free_from: Vec<usize> = Vec::new();
         for row in table.select(&rows) {
             if row.value().name() == "caption" {
-                sheet.set(top, 0, Shown { text: words(row), number: None, is_bold: true });
+                sheet.set(top, 0, Shown { text: words(row), is_bold: true, ..Shown::default() });
             }
             let mut left = 0;
             for cell in row.select(&cells) {
@@ -55,7 +55,9 @@ fn add_html(source: &str, records: &mut Records) {
                 }
                 let span = |name| cell.attr(name).and_then(|span| span.parse().ok()).unwrap_or(1).clamp(1, MAX_SPAN);
                 let (bottom, right) = (top + span("rowspan"), left + span("colspan"));
-                sheet.set(top, left, Shown { text: words(cell), number: None, is_bold: cell.value().name() == "th" });
+                let link = cell.select(&links).find_map(|link| link.attr("href")).map(Into::into);
+                let is_bold = cell.value().name() == "th";
+                sheet.set(top, left, Shown { text: words(cell), is_bold, link, ..Shown::default() });
                 sheet.merge(top..bottom, left..right);
                 free_from.resize(free_from.len().max(right), 0);
                 free_from[left..right].fill(bottom);
@@ -66,6 +68,20 @@ fn add_html(source: &str, records: &mut Records) {
         top += 1;
     }
     sheet.add_to(records, "Sheet1");
+}
+
+fn words(cell: ElementRef) -> String {
+    let mut words = String::new();
+    for (node, text) in cell.descendants().filter_map(|node| Some((node, node.value().as_text()?))) {
+        let is_in = |names: &[&str]| {
+            node.ancestors().filter_map(|it| it.value().as_element()).any(|it| names.contains(&it.name()))
+        };
+        if is_in(&["sup"]) {
+            mark_raised(&mut words, text);
+        }
+        push_struck(&mut words, text, is_in(&["s", "del", "strike"]));
+    }
+    one_line(&words)
 }
 
 fn add_xml(source: &str, records: &mut Records) -> Result<(), ReadError> {
@@ -89,12 +105,9 @@ fn add_xml(source: &str, records: &mut Records) -> Result<(), ReadError> {
                         data.descendants().filter(roxmltree::Node::is_text).filter_map(|it| it.text()).collect();
                     let kind = attribute(data, "Type");
                     let number = text.parse().ok().filter(|_| kind == Some("Number"));
-                    let text = if kind == Some("DateTime") {
-                        super::ods::tidy_date(text.trim_end_matches(".000"))
-                    } else {
-                        text
-                    };
-                    sheet.set(top, left, Shown { text, number, is_bold: false });
+                    let text = if kind == Some("DateTime") { super::ods::tidy_date(&text) } else { text };
+                    let link = attribute(cell, "HRef").map(Into::into);
+                    sheet.set(top, left, Shown { text, number, link, ..Shown::default() });
                     sheet.merge(top..top + down, left..left + across);
                 }
                 left += across;

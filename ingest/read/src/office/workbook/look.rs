@@ -5,7 +5,7 @@ use chrono::{NaiveDate, TimeDelta};
 use ssfmt::{FormatOptions, NumberFormat};
 
 use super::sheet::Shown;
-use crate::body::words::{one_line, push_struck};
+use crate::body::words::{mark_raised, one_line, push_struck};
 use crate::office::drawing::plain_number;
 use crate::pattern::pattern;
 
@@ -19,12 +19,22 @@ pub(super) struct Look {
     is_time: bool,
     /// Whether it shows seconds or elapsed time, and so no mere time of day.
     is_duration: bool,
-    is_bold: bool,
-    pub is_struck: bool,
+    font: Font,
 }
 
+/// What a font does that changes the meaning of text.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Font {
+    pub is_bold: bool,
+    pub is_struck: bool,
+    pub is_raised: bool,
+}
+
+/// The pieces of a cell's text, each with its font if that is not the cell's.
+pub(super) type Runs = Vec<(String, Option<Font>)>;
+
 impl Look {
-    pub fn new(code: Option<&str>, is_bold: bool, is_struck: bool) -> Self {
+    pub fn new(code: Option<&str>, font: Font) -> Self {
         // The standard misprints this built-in format.
         let code =
             code.filter(|code| !matches!(*code, "General" | "@")).map(|it| if it == "mmss.0" { "mm:ss.0" } else { it });
@@ -32,7 +42,7 @@ impl Look {
             pattern!(r#""[^"]*"|\\.|\[[^\]hms][^\]]*\]"#).replace_all(code.unwrap_or_default(), "").to_lowercase();
         let is_time = letters.contains(['h', 's', '[']) && !letters.contains(['d', 'y']);
         let is_duration = is_time && letters.contains(['s', '[']) && !letters.contains("am/pm");
-        Self { format: code.and_then(|code| NumberFormat::parse(code).ok()), is_time, is_duration, is_bold, is_struck }
+        Self { format: code.and_then(|code| NumberFormat::parse(code).ok()), is_time, is_duration, font }
     }
 
     pub fn show(&self, value: &Data) -> Shown {
@@ -40,6 +50,7 @@ impl Look {
             let scale = if self.format.as_ref().is_some_and(NumberFormat::is_percentage) { 100.0 } else { 1.0 };
             (self.formatted(number).unwrap_or_else(|| plain_number(number)), Some(number * scale))
         };
+        let mut typed = None;
         let (plain, number) = match value {
             Data::Float(value) => number(*value),
             Data::Int(value) => number(*value as f64),
@@ -52,14 +63,28 @@ impl Look {
                 let seconds =
                     (time.is_some() && self.is_duration).then(|| (days * SECONDS_A_DAY * 1000.0).round() / 1000.0);
                 let time = time.map(|time| if days < 0.0 { format!("-{time}") } else { time });
+                typed = self.formatted(days).filter(|_| !self.is_time && !self.font.is_struck).map(Into::into);
                 (time.or_else(|| iso(moment)).unwrap_or_else(|| plain_number(days)), seconds)
             }
             Data::DateTimeIso(moment) => (super::ods::tidy_date(moment), None),
             other => (other.to_string(), None),
         };
         let mut text = String::new();
-        push_struck(&mut text, plain.trim(), self.is_struck);
-        Shown { text, number, is_bold: self.is_bold }
+        push_struck(&mut text, plain.trim(), self.font.is_struck);
+        Shown { text, number, typed, is_bold: self.font.is_bold, link: None }
+    }
+
+    /// Shows text that has several fonts.
+    pub fn show_runs(&self, runs: &Runs) -> Shown {
+        let mut text = String::new();
+        for (words, font) in runs {
+            let font = font.unwrap_or(self.font);
+            if font.is_raised {
+                mark_raised(&mut text, words);
+            }
+            push_struck(&mut text, words, font.is_struck);
+        }
+        Shown { text, is_bold: self.font.is_bold, ..Shown::default() }
     }
 
     fn formatted(&self, number: f64) -> Option<String> {

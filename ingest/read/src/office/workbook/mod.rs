@@ -1,11 +1,13 @@
 //! Reads the rows of Excel and OpenDocument workbooks as records.
 
 mod binary;
-mod excel;
 mod export;
 mod look;
 mod ods;
 mod sheet;
+mod xls;
+mod xlsb;
+mod xlsx;
 
 use super::archive::{Archive, COMPOUND_FILE};
 use crate::contents::{Contents, ReadError};
@@ -15,7 +17,7 @@ use crate::data::records::Records;
 pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let mut records = Records::default();
     if bytes.starts_with(&COMPOUND_FILE) {
-        excel::read_binary(bytes, &mut records)?;
+        xls::read(bytes, &mut records)?;
     } else if !bytes.starts_with(b"PK")
         && let Some(contents) = export::read(bytes)?
     {
@@ -25,7 +27,13 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
         if archive.has("mimetype") || archive.has("content.xml") {
             ods::read(&mut archive, &mut records)?;
         } else {
-            excel::read(bytes, &mut archive, &mut records)?;
+            let main = archive.main_part(if archive.has("xl/workbook.bin") {
+                "xl/workbook.bin"
+            } else {
+                "xl/workbook.xml"
+            })?;
+            let read = if xlsx::is_binary(&main) { xlsb::read } else { xlsx::read };
+            read(bytes, &mut archive, &main, &mut records)?;
         }
     }
     Ok(records.finish())

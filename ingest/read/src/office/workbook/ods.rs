@@ -2,7 +2,8 @@
 
 use roxmltree::Node;
 
-use super::sheet::{Sheet, Shown};
+use super::sheet::{Sheet, Shown, linked_by};
+use crate::body::links::unlinked;
 use crate::body::words::push_struck;
 use crate::contents::ReadError;
 use crate::data::records::Records;
@@ -51,12 +52,15 @@ fn sheet(table: Node, styles: &Styles, room: &mut usize) -> Result<Sheet, ReadEr
                 let copies = rows.len().saturating_mul(columns.len()) - 1;
                 let bytes = copies.saturating_mul(text.len() + CELL_BYTES);
                 *room = room.checked_sub(bytes).ok_or_else(limits::unpacks_too_large)?;
+                let shown = Shown {
+                    number: number(cell, &text),
+                    text,
+                    is_bold: styles.is_bold(cell),
+                    typed: attribute(cell, "date-value").map(|_| lines(&paragraphs(cell), styles).into()),
+                    link: link(cell).map(Into::into),
+                };
                 for (row, column) in rows.clone().flat_map(|row| columns.clone().map(move |column| (row, column))) {
-                    sheet.set(
-                        row,
-                        column,
-                        Shown { text: text.clone(), number: number(cell, &text), is_bold: styles.is_bold(cell) },
-                    );
+                    sheet.set(row, column, shown.clone());
                 }
                 let (down, across) = (count(cell, "number-rows-spanned"), count(cell, "number-columns-spanned"));
                 if down > 1 || across > 1 {
@@ -83,13 +87,26 @@ fn shown(cell: Node, styles: &Styles) -> String {
     if let Some(date) = attribute(cell, "date-value") {
         return tidy_date(date);
     }
-    let paragraphs: Vec<Node> = cell.children().filter(|node| node.tag_name().name() == "p").collect();
+    let paragraphs = paragraphs(cell);
     if paragraphs.is_empty() {
         let stored =
             ["string-value", "value", "boolean-value", "time-value"].iter().find_map(|name| attribute(cell, name));
         return stored.unwrap_or_default().to_owned();
     }
-    lines(&paragraphs, styles)
+    let text = lines(&paragraphs, styles);
+    if link(cell).is_some() { unlinked(&text).into_owned() } else { text }
+}
+
+fn paragraphs<'a>(cell: Node<'a, 'a>) -> Vec<Node<'a, 'a>> {
+    cell.children().filter(|node| node.tag_name().name() == "p").collect()
+}
+
+/// The addresses of the links in a cell, or of its formula.
+fn link(cell: Node) -> Option<String> {
+    let links = paragraphs(cell).into_iter().flat_map(|paragraph| find(paragraph, &["a"]));
+    let formula = attribute(cell, "formula").and_then(linked_by);
+    let all: Vec<&str> = links.filter_map(|link| attribute(link, "href")).chain(formula).collect();
+    (!all.is_empty()).then(|| all.join(" "))
 }
 
 /// The number of a cell that shows `text`. A duration is its seconds, and a time of day has none.
@@ -111,6 +128,7 @@ fn lines(paragraphs: &[Node], styles: &Styles) -> String {
 /// An ISO date as the other workbooks give it: with no midnight, and no seconds when they are zero.
 pub(super) fn tidy_date(written: &str) -> String {
     let Some((date, time)) = written.split_once('T') else { return written.to_owned() };
+    let time = time.split('.').next().unwrap_or(time);
     match time.strip_suffix(":00").filter(|minutes| minutes.len() == 5).unwrap_or(time) {
         "00:00" => date.to_owned(),
         time => format!("{date} {time}"),

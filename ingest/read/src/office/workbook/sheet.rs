@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use calamine::{Dimensions, SheetVisible};
 use pincite_core::document::Locator;
 
+use crate::body::links::linked;
 use crate::data::records::{Origin, Records};
 use crate::data::table::{self, Row, Source};
+use crate::pattern::pattern;
 
 /// Rows and columns count from 0.
 #[derive(Default)]
@@ -22,11 +25,15 @@ pub(super) struct Sheet {
 }
 
 /// A cell as a person sees it, with the number behind that.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Shown {
     pub text: String,
     pub number: Option<f64>,
     pub is_bold: bool,
+    /// What is drawn of a date, whose `text` is in ISO form.
+    pub typed: Option<Box<str>>,
+    /// The address that it links to.
+    pub link: Option<Box<str>>,
 }
 
 #[derive(Clone)]
@@ -40,10 +47,18 @@ struct Cell {
 }
 
 impl Sheet {
-    pub fn set(&mut self, row: usize, column: usize, Shown { text, number, is_bold }: Shown) {
+    /// `None` for a sheet that only a macro can show, which holds a program's own data.
+    pub fn of(visible: SheetVisible) -> Option<Self> {
+        let sheet = Self { is_hidden: visible == SheetVisible::Hidden, ..Self::default() };
+        (visible != SheetVisible::VeryHidden).then_some(sheet)
+    }
+
+    pub fn set(&mut self, row: usize, column: usize, shown: Shown) {
         // Excel shows 15 digits, so 0.07 times 100 is 7.
-        let number = number.filter(|it| it.is_finite()).and_then(|it| format!("{it:.14e}").parse().ok());
-        let shown = Shown { text: text.trim().to_owned(), number, is_bold };
+        let number = shown.number.filter(|it| it.is_finite()).and_then(|it| format!("{it:.14e}").parse().ok());
+        let typed = shown.typed.filter(|text| pattern!(r"^(?:[0-9]{1,2}[-/.][0-9]{1,2}\.?|\p{L}+)$").is_match(text));
+        let link = shown.link.filter(|address| is_news(address, &shown.text));
+        let shown = Shown { text: signed(&shown.text, number), number, typed, link, ..shown };
         if !shown.text.is_empty() {
             self.rows.entry(row).or_default().push(Cell { column, shown, is_copy: false, is_from_above: false });
         }
@@ -55,24 +70,41 @@ impl Sheet {
         }
     }
 
+    pub fn merge_all(&mut self, areas: &[Dimensions]) {
+        for (rows, columns) in areas.iter().copied().map(ranges) {
+            self.merge(rows, columns);
+        }
+    }
+
+    /// Makes links of the cells that were set in an area.
+    pub fn link(&mut self, rows: Range<usize>, columns: Range<usize>, address: &str) {
+        let cells = self.rows.range_mut(rows.start..rows.end.max(rows.start)).flat_map(|(_, cells)| cells);
+        for cell in cells.filter(|cell| columns.contains(&cell.column) && is_news(address, &cell.shown.text)) {
+            cell.shown.link = Some(address.into());
+        }
+    }
+
     pub fn note(&mut self, row: Option<usize>, text: String) {
         self.notes.push((row, text));
+    }
+
+    pub fn comment(&mut self, row: usize, column: usize, text: &str) {
+        let text = pattern!(r"(?s)^\[Threaded comment\].*?\nComment:").replace(text, "");
+        self.note(Some(row), format!("Comment on {}{}: {}", table::letters(column), row + 1, text.trim()));
     }
 
     pub fn add_to(mut self, records: &mut Records, name: &str) {
         let columns: BTreeSet<usize> = self.rows.values().flatten().map(|cell| cell.column).collect();
         self.fill_merges(&columns);
-        for columns in self.bands(&columns.into_iter().collect::<Vec<_>>()) {
-            let rows = self.rows_in(&columns).collect();
-            table::add(
-                records,
-                rows,
-                Source::Sheet { name, columns: &columns, is_hidden: self.is_hidden, hidden: &self.hidden_columns },
-            );
-        }
+        let columns: Vec<usize> = columns.into_iter().collect();
+        let rows = std::mem::take(&mut self.rows).into_iter().map(|(number, cells)| self.row(number, cells, &columns));
+        let (is_hidden, hidden_columns) = (self.is_hidden, &self.hidden_columns);
+        let source = Source { sheet: name, columns: &columns, is_hidden, hidden_columns, delimiter: None };
+        table::add(records, &rows.collect::<Vec<_>>(), source);
         for (row, text) in self.notes {
             let locator = Locator { sheet: Some(name.to_owned()), row: row.map(|row| row + 1), ..Locator::default() };
-            records.add_note(&text, &Origin { locator: Some(locator), ..Origin::default() });
+            let hidden = is_hidden.then_some("sheet");
+            records.add_note(&text, &Origin { locator: Some(locator), hidden, ..Origin::default() });
         }
     }
 
@@ -101,47 +133,48 @@ impl Sheet {
         }
     }
 
-    /// The columns of tables that stand side by side. An empty column alone does not part them, as it may be a spacer.
-    fn bands(&self, columns: &[usize]) -> Vec<Vec<usize>> {
-        let header_of = |columns: &[usize]| {
-            let top: Vec<Row> = self.rows_in(columns).filter(|row| row.filled() > 1).take(20).collect();
-            top.first().map(|first| (first.number, first.amounts() == 0 && first.heads_numbers(&top[1..])))
-        };
-        let mut bands: Vec<Vec<usize>> = Vec::new();
-        for run in columns.chunk_by(|left, right| left + 1 == *right) {
-            let has_own_header = |left: &[usize]| {
-                run.len() > 1
-                    && header_of(run).is_some_and(|(row, is_clear)| {
-                        is_clear
-                            && self
-                                .rows_in(left)
-                                .find(|other| other.number >= row)
-                                .is_none_or(|beside| beside.number > row || beside.amounts() > 0)
-                    })
-            };
-            match bands.last_mut() {
-                Some(band) if !has_own_header(band) => band.extend(run),
-                _ => bands.push(run.to_vec()),
-            }
+    fn row(&self, number: usize, mut cells: Vec<Cell>, columns: &[usize]) -> Row {
+        let mut row = Row { number: number + 1, written: columns.len(), ..Row::default() };
+        let hidden = self.hidden_rows.get(self.hidden_rows.partition_point(|rows| rows.end <= number));
+        row.is_hidden = hidden.is_some_and(|rows| rows.contains(&number));
+        cells.sort_by_key(|cell| cell.column);
+        cells.dedup_by_key(|cell| cell.column);
+        for Cell { column, shown, is_copy, is_from_above } in cells {
+            let at = columns.partition_point(|other| *other < column);
+            row.cells.resize(at, String::new());
+            row.cells.push(shown.text);
+            row.exact.extend(shown.number.map(|number| (at, number)));
+            row.typed.extend(shown.typed.map(|text| (at, text.into())));
+            row.links.extend(shown.link.filter(|_| !is_copy).map(|address| (at, address.into())));
+            row.copies.extend(is_copy.then_some(at));
+            row.from_above.extend(is_from_above.then_some(at));
+            row.bold.extend(shown.is_bold.then_some(at));
         }
-        bands
+        row
     }
+}
 
-    fn rows_in(&self, columns: &[usize]) -> impl Iterator<Item = Row> {
-        self.rows.iter().filter_map(move |(number, cells)| {
-            let mut row = Row { number: number + 1, written: columns.len(), is_bold: true, ..Row::default() };
-            let hidden = self.hidden_rows.get(self.hidden_rows.partition_point(|rows| rows.end <= *number));
-            row.is_hidden = hidden.is_some_and(|rows| rows.contains(number));
-            for cell in cells {
-                let Ok(at) = columns.binary_search(&cell.column) else { continue };
-                row.cells.resize(row.cells.len().max(at + 1), String::new());
-                row.cells[at].clone_from(&cell.shown.text);
-                row.exact.extend(cell.shown.number.map(|number| (at, number)));
-                row.copies.extend((cell.is_copy && at > 0).then_some(at));
-                row.from_above.extend(cell.is_from_above.then_some(at));
-                row.is_bold &= cell.shown.is_bold;
-            }
-            (!row.cells.is_empty()).then_some(row)
-        })
+/// An area's rows and columns.
+pub(super) fn ranges(Dimensions { start, end }: Dimensions) -> (Range<usize>, Range<usize>) {
+    (start.0 as usize..end.0 as usize + 1, start.1 as usize..end.1 as usize + 1)
+}
+
+/// The address in a formula such as `HYPERLINK("https://example.org", "Video")`.
+pub(super) fn linked_by(formula: &str) -> Option<&str> {
+    Some(pattern!(r#"(?i)HYPERLINK\(\s*"([^"]+)"\s*[,;)]"#).captures(formula)?.get(1)?.as_str())
+}
+
+/// Whether `address` leads out of the workbook, and says more than the link's `text` does.
+fn is_news(address: &str, text: &str) -> bool {
+    linked(text, address) != text
+}
+
+/// `text` with the minus that its format leaves to a colour, as `0;[Red]0` does.
+fn signed(text: &str, number: Option<f64>) -> String {
+    let mut text = text.trim().to_owned();
+    if number.is_some_and(|it| it < 0.0) && !text.contains(['-', '−', '–', '(']) && pattern!("[1-9]").is_match(&text)
+    {
+        text.insert(text.len() - text.trim_start_matches('~').len(), '-');
     }
+    text
 }
