@@ -17,6 +17,7 @@ use super::{Client, Figure, Process, Rig, Timings, http, notes, project};
 /// The most that a note may cite.
 const SOURCES: usize = 20;
 const NOTE_WORDS: usize = 8;
+const WRITES: &str = "--allow-project-writes";
 
 #[derive(clap::Args)]
 pub(super) struct Tools {
@@ -75,7 +76,7 @@ impl Tools {
             let (calls, mut client) = (self.calls as usize, place.serve()?);
             measure("MCP", calls, &mut |tool, arguments| client.call(tool, arguments))?;
             drop(client);
-            let mut server = Process::start(place.command()?.args(["serve", "--http", "127.0.0.1:0"]))?;
+            let mut server = Process::start(place.command()?.args(["serve", WRITES, "--http", "127.0.0.1:0"]))?;
             let url = http::address(&mut server)?;
             let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
             let mut post = |tool: &str, arguments: &Value| {
@@ -87,7 +88,7 @@ impl Tools {
             measure("REST", calls, &mut post)?;
             drop(server);
             measure("command line", calls.div_ceil(5), &mut |tool, arguments| {
-                data(&place.run(&["call", tool, &arguments.to_string()])?)
+                data(&place.run(&["call", WRITES, tool, &arguments.to_string()])?)
             })?;
         }
         figures.sort_by(|a, b| a.name.cmp(&b.name));
@@ -184,7 +185,7 @@ impl Place<'_> {
     }
 
     fn serve(&self) -> Result<Client> {
-        let mut client = Client::start(self.command()?.arg("serve"))?;
+        let mut client = Client::start(self.command()?.args(["serve", WRITES]))?;
         project::wait_until_indexed(&mut |tool, arguments| client.call(tool, arguments))?;
         Ok(client)
     }
