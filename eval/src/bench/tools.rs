@@ -1,6 +1,7 @@
 //! Every tool but the searches of documents and code, through MCP, REST and the command line, at a usual size and at ten
 //! times it. Each call's job is the same at both sizes, so its time should be too.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -17,18 +18,19 @@ use super::{Client, Figure, Process, Rig, Timings, http, notes, project};
 /// The most that a note may cite.
 const SOURCES: usize = 20;
 const NOTE_WORDS: usize = 8;
+const LONG: &str = "game/library/long.txt";
 const WRITES: &str = "--allow-project-writes";
 
 #[derive(clap::Args)]
 pub(super) struct Tools {
-    /// The usual size: so many records, rows of a table, symbols and kilobytes of one file, with 3 notes for every 10
+    /// The usual size: so many symbols and kilobytes of one file. For every 10 there are 5 rows, 3 notes and 2 records
     #[arg(long, value_name = "COUNT", default_value = "1000", value_parser = clap::value_parser!(u32).range(1000..))]
     size: u32,
     /// The multiples of it to measure
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "1,10")]
     times: Vec<NonZeroUsize>,
-    /// How many calls of each kind to time over MCP and REST, up to 15. The command line gets a fifth as many
-    #[arg(long, value_name = "COUNT", default_value = "11", value_parser = clap::value_parser!(u32).range(1..=15))]
+    /// How many calls of each kind to time over MCP and REST, up to 15. The command line gets one for every seven
+    #[arg(long, value_name = "COUNT", default_value = "7", value_parser = clap::value_parser!(u32).range(1..=15))]
     calls: u32,
 }
 
@@ -53,12 +55,14 @@ impl Tools {
             let moved = place.fill(&words, size)?;
             let mut numbers = 0..;
             let mut measure = |door: &str, calls: usize, call: &mut dyn FnMut(&str, &Value) -> Result<Value>| {
-                let mut timings: Vec<(&str, Timings)> = Vec::new();
-                for number in numbers.by_ref().take(calls) {
-                    for (at, (name, arguments, expected)) in cases(&words, size, moved, number).into_iter().enumerate()
-                    {
-                        timings.extend((at == timings.len()).then(|| (name, Timings::default())));
-                        let answer = timings[at].1.time(|| call(name.split(',').next().unwrap_or(name), &arguments))?;
+                let mut timings = BTreeMap::<&str, Timings>::new();
+                let rounds: Vec<usize> = numbers.by_ref().take(calls).collect();
+                for (cases, number) in
+                    [reading, writing].iter().flat_map(|cases| rounds.iter().map(move |at| (cases, at)))
+                {
+                    for (name, arguments, expected) in cases(&words, size, moved, *number) {
+                        let tool = name.split(',').next().unwrap_or(name);
+                        let answer = timings.entry(name).or_default().time(|| call(tool, &arguments))?;
                         if answer.pointer(expected).is_none() || answer["degraded"] == true {
                             return Err(Error::unavailable(format!(
                                 "{name} lacks {expected}: {:.600}",
@@ -67,10 +71,10 @@ impl Tools {
                         }
                     }
                 }
-                let figure = |(name, all): &(_, Timings)| {
+                let figure = |(name, all): (_, Timings)| {
                     Figure::new(format!("{name}, {door}, x{times}"), all.percentile(50), "ms")
                 };
-                figures.extend(timings.iter().map(figure));
+                figures.extend(timings.into_iter().map(figure));
                 Ok(())
             };
             let (calls, mut client) = (self.calls as usize, place.serve()?);
@@ -87,7 +91,7 @@ impl Tools {
             project::wait_until_indexed(&mut post)?;
             measure("REST", calls, &mut post)?;
             drop(server);
-            measure("command line", calls.div_ceil(5), &mut |tool, arguments| {
+            measure("command line", calls.div_ceil(7), &mut |tool, arguments| {
                 data(&place.run(&["call", WRITES, tool, &arguments.to_string()])?)
             })?;
         }
@@ -96,21 +100,15 @@ impl Tools {
     }
 }
 
-/// The calls of one round. No two rounds ask the same, but for what takes no argument. `moved` is a note's id.
-fn cases(words: &Words, size: usize, moved: i64, number: usize) -> Vec<Case> {
-    let (line, long) = (1 + number * 7919 % (size * 5), "game/library/long.txt");
-    let (query, file) = (
-        format!("{} {}", TOPICS[number % TOPICS.len()], words.draw(number, 2).join(" ")),
-        made_up::source_path(number % CHANGES),
-    );
-    let (root, change) = (notes::CHAIN_NOTES + number % 2 * notes::TASK_NOTES, format!("change-{}", number % CHANGES));
-    // The reader wrote every third note.
-    let (task, own) =
-        (notes::task(root), notes::id((notes::CHAIN_NOTES + 2 * notes::TASK_NOTES).next_multiple_of(3) + 3 * number));
-    let (put, text) = (format!("log/{number}"), words.draw(size + number, 30).join(" "));
+/// One round of the calls that change nothing. No two rounds ask the same, where a tool has a choice. `moved` is a
+/// note's id.
+fn reading(words: &Words, size: usize, moved: i64, number: usize) -> Vec<Case> {
+    let (line, long) = (1 + number * 7919 % (size * 5), LONG);
+    let query = format!("{} {}", TOPICS[number % TOPICS.len()], words.draw(number, 2).join(" "));
+    let (root, file) = (notes::CHAIN_NOTES + number % 2 * notes::TASK_NOTES, made_up::source_path(number % CHANGES));
+    let (task, change) = (notes::task(root), format!("change-{}", number % CHANGES));
     let quote = json!({"source": long, "start_line": line, "quote": long_line(words, line)});
-    let cite = json!({"task_code": "NEW", "title": put, "body": text, "sources": [format!("{long}:{line}")]});
-    let proposal = json!({"id": "add-more", "why": text, "what_changes": [query], "dry_run": true});
+    let proposal = json!({"id": "add-more", "why": long_line(words, line), "what_changes": [query], "dry_run": true});
     vec![
         ("list_sources", json!({"limit": 10}), "/tags/9"),
         ("list_sources, a page", json!({"offset": 10 * number, "limit": 10}), "/documents/9"),
@@ -148,12 +146,29 @@ fn cases(words: &Words, size: usize, moved: i64, number: usize) -> Vec<Case> {
         ("implement_change", json!({"id": change}), "/code/0"),
         ("create_proposal", proposal, "/contents"),
         ("archive_change", json!({"id": change, "dry_run": true}), "/id"),
+    ]
+}
+
+/// One round of the calls that write, and of those that have more to do once any document has changed.
+fn writing(words: &Words, size: usize, moved: i64, number: usize) -> Vec<Case> {
+    // The reader wrote every third note.
+    let own = notes::id((notes::CHAIN_NOTES + 2 * notes::TASK_NOTES).next_multiple_of(3) + 3 * number);
+    let (put, text) = (format!("log/{number}"), words.draw(size + number, 30).join(" "));
+    let cite = json!({"task_code": "NEW", "title": put, "body": text, "sources": [format!("{LONG}:{}", number + 1)]});
+    vec![
         ("create_knowledge", cite, "/sources/0"),
         ("update_knowledge", json!({"knowledge_id": own, "body": text}), "/id"),
         ("update_knowledge_tags", json!({"knowledge_id": own, "tags": ["done"]}), "/tags/0"),
         ("archive_knowledge", json!({"knowledge_id": own}), "/archived"),
         ("put_document", json!({"source": put, "content": text}), "/chunks"),
         ("delete_document", json!({"source": put}), "/deleted"),
+        ("list_sources, after a write", json!({"limit": 10}), "/tags/9"),
+        ("query_records, after a write", json!({"sql": "SELECT sum(km) FROM log"}), "/rows/0"),
+        (
+            "get_knowledge, 20 moved sources after a write",
+            json!({"knowledge_id": moved}),
+            "/knowledge_objects/0/moved_sources/19",
+        ),
     ]
 }
 
@@ -193,20 +208,10 @@ impl Place<'_> {
     /// Gives the id of a note whose sources have all been renamed.
     fn fill(&self, words: &Words, size: usize) -> Result<i64> {
         let library = self.folder.join("library");
-        made_up::write(&self.folder, words, size)?;
-        let (mut long, mut rows) = (String::new(), String::from("id,sport,km\n"));
-        for number in 1..=5 * size + 1 {
-            let _ = writeln!(long, "{}", long_line(words, number));
+        for at in 0..2 * SOURCES {
+            let name = format!("{}/{at}.md", ["old", "kept"][at / SOURCES]);
+            write_atomically(&library.join(name), words.passage(size + at).as_bytes())?;
         }
-        for number in 0..size {
-            let _ = writeln!(rows, "{number},{},{}", ["run", "swim", "ride"][number % 3], 1 + number * 37 % 41);
-        }
-        let cited =
-            (0..2 * SOURCES).map(|at| (format!("{}/{at}.md", ["old", "kept"][at / SOURCES]), words.passage(size + at)));
-        for (name, text) in cited.chain([("long.txt".into(), long), ("log.csv".into(), rows)]) {
-            write_atomically(&library.join(name), text.as_bytes())?;
-        }
-        words.write(&library.join("records.jsonl"), 0..size)?;
         project::fill(self.rig, &self.data, &self.folder)?;
 
         let cite = |folder: &str, first: usize| {
@@ -228,6 +233,18 @@ impl Place<'_> {
         write_atomically(&dump, lines.as_bytes())?;
         self.run(&["notes", "restore", &dump.to_string_lossy()])?;
         std::fs::rename(library.join("old"), library.join("new")).map_err(Error::io("rename", &library))?;
+
+        made_up::write(&self.folder, words, size)?;
+        let (mut long, mut rows) = (String::new(), String::from("id,sport,km\n"));
+        for number in 1..=5 * size + 1 {
+            let _ = writeln!(long, "{}", long_line(words, number));
+        }
+        for number in 0..size / 2 {
+            let _ = writeln!(rows, "{number},{},{}", ["run", "swim", "ride"][number % 3], 1 + number * 37 % 41);
+        }
+        write_atomically(&library.join("long.txt"), long.as_bytes())?;
+        write_atomically(&library.join("log.csv"), rows.as_bytes())?;
+        words.write(&library.join("records.jsonl"), 0..size / 5)?;
         project::fill(self.rig, &self.data, &self.folder).map(|()| moved)
     }
 }

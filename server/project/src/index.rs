@@ -22,6 +22,8 @@ pub(super) struct Search<'a> {
     pub query: &'a str,
     /// A folder of the project, or `""` for all of it.
     pub below: &'a str,
+    /// Folders of the project that are left out.
+    pub not_below: &'a [&'a str],
     pub namespaces: &'a [&'a str],
     pub count: usize,
     pub per_file: usize,
@@ -30,7 +32,16 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn code(query: &'a str, count: usize) -> Self {
-        Self { kind: Kind::Code, query, below: "", namespaces: &[], count, per_file: 2, threshold: THRESHOLD }
+        Self {
+            kind: Kind::Code,
+            query,
+            below: "",
+            not_below: &[],
+            namespaces: &[],
+            count,
+            per_file: 2,
+            threshold: THRESHOLD,
+        }
     }
 
     pub fn documents(query: &'a str, below: &'a str, count: usize) -> Self {
@@ -249,6 +260,8 @@ fn request(prefix: &str, search: &Search) -> SearchRequest {
     let mut request =
         SearchRequest::new(search.query.chars().take(pincite_shared::search::MAX_QUERY_CHARS).collect::<String>());
     request.source_prefix = Some(paths::join(prefix, search.below));
+    request.not_below = search.not_below.iter().map(|folder| paths::join(prefix, folder)).collect();
+    request.counts_matches = false;
     request.filters = search.namespaces.iter().map(|namespace| format!("namespace={namespace}")).collect();
     request.match_count = search.count;
     request.max_per_source = search.per_file;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use pincite_read::Format;
-use pincite_shared::catalog::{Head, Revision};
+use pincite_shared::catalog::{FileRecord, FileState, Head, Revision};
 use pincite_shared::document::{ATTACHMENT, Body, CAPTION, Fields, HIDDEN, Locator, Record, Section};
 use pincite_shared::hash::hex_digest;
 use pincite_shared::shelf::{Memo, Shelf, Text};
@@ -46,12 +46,25 @@ pub(crate) fn around(shelf: Shelf, record: &Text, count: usize) -> Result<(Arc<T
 /// The file, or with `file#sheet` the sheet, that `source` names. Each row is a section, whose context is its header
 /// and whose only heading is its source.
 pub(crate) fn read(shelf: Shelf, source: &str) -> Result<Option<Arc<Text>>> {
-    TABLES.recall(shelf, source, || {
+    let make = || {
         let table = put_together(shelf, source)?.map(Arc::new);
         // Each row's section repeats the header.
         let bytes = table.as_ref().map_or(0, |table| 4 * table.body.text.len());
         Ok((table, bytes))
-    })
+    };
+    // While its file's record stands, its rows change only in who sees them, whatever becomes of other documents.
+    let file = shelf.catalog.get_with_revision::<FileRecord>(source)?;
+    if let Some((file, revision)) = file.filter(|(file, _)| file.state != FileState::Pending)
+        && let Some(table) = TABLES.recall_at(shelf, revision, &format!("file {source}"), make)?
+    {
+        let rows = &table.body.sections;
+        let ends = shelf.heads_of([&rows[0], &rows[rows.len() - 1]].into_iter().map(|row| &*row.headings[0]))?;
+        let is_as_seen = |row: &Head| row.file == file.source && row.access == table.head.access;
+        if rows.len() == file.documents && ends.len() == rows.len().min(2) && ends.iter().all(is_as_seen) {
+            return Ok(Some(table));
+        }
+    }
+    TABLES.recall(shelf, &format!("any {source}"), make)
 }
 
 fn put_together(shelf: Shelf, source: &str) -> Result<Option<Text>> {

@@ -55,7 +55,9 @@ impl Collection {
         let viewer = subject.viewer;
         let filter = &self.store().read(|catalog| conditions.filter(Shelf { catalog, viewer }))?;
         let (mut counted, warnings): (Vec<_>, Vec<_>) = conditions.unreadable().into_iter().unzip();
-        counted.extend((!filter.is_empty() && subject.kind == Kind::Documents).then(|| filter.clone()));
+        counted.extend(
+            (request.counts_matches && !filter.is_empty() && subject.kind == Kind::Documents).then(|| filter.clone()),
+        );
         let inquiry = &self.inquire(subject, phrasings, &counted)?;
         let (unreadable, matching) = inquiry.census.matching.split_at(warnings.len());
         let mut warnings: BTreeSet<_> =

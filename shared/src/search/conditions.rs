@@ -103,6 +103,7 @@ impl<'a> Conditions<'a> {
                 _ => filter.all_of.push(comparison.conditions()),
             }
         }
+        filter.none_of.extend(self.request.not_below.iter().cloned().map(Condition::Below));
         let prefixes = visible.prefixes(source_prefix.as_deref().unwrap_or_default())?;
         let optional = [
             category.iter().flat_map(|category| equals("category", category)).collect(),

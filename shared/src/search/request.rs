@@ -37,6 +37,10 @@ pub struct SearchRequest {
     pub tags: Vec<String>,
     /// Only sources, or else paths in a repository, that start with these whole components.
     pub source_prefix: Option<String>,
+    /// Nothing at or below these sources.
+    pub not_below: Vec<String>,
+    /// Whether to give [`Answer::matching_documents`], which takes time for each of them. The default is to.
+    pub counts_matches: bool,
     /// `key=value` conditions on metadata. One key repeated means any of its values; different keys must all hold.
     /// `>=`, `<=`, `>`, `<` and `!=` compare dates and numbers, and each of those must hold.
     pub filters: Vec<String>,
@@ -73,6 +77,8 @@ impl SearchRequest {
             category: None,
             tags: Vec::new(),
             source_prefix: None,
+            not_below: Vec::new(),
+            counts_matches: true,
             filters: Vec::new(),
             explain: false,
             newest_first: false,

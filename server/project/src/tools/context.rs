@@ -33,8 +33,10 @@ use crate::view::View;
 use crate::words::{Passages, Words};
 
 const MAX_RESULTS: usize = 5;
-/// More documents are fetched than shown, since those that have a section of their own are dropped.
+/// Without context, more documents are fetched than shown, since most of Serena's files are dropped.
 const DOCUMENT_CANDIDATES: usize = 25;
+/// The folders that never give a result, with Serena's last: its memories do if there is no context.
+const NO_RESULTS: [&str; 4] = [".project-brain", "openspec/changes/archive", ".openspec/changes/archive", ".serena"];
 /// What a hit from the persona's namespaces gains on the others, in `similarity`. The figure shown stays as it was.
 const PERSONA_LIFT: f64 = 0.15;
 const MAX_STATE_ENTRIES: usize = 5;
@@ -168,15 +170,19 @@ fn gather(view: &View, request: &Request, editor: impl FnOnce() -> Option<UnityE
 
     let focus = &request.focus;
     let in_focus = if focus.text.is_empty() { query.to_owned() } else { format!("{} {query}", focus.text) };
+    let words = Words::of(&in_focus);
+    let rules = if request.use_context { rules::for_task(view, file_path.as_slice(), &words) } else { Vec::new() };
+    // A search for more files than it will show has to go far deeper.
+    let mut not_below = NO_RESULTS[..NO_RESULTS.len() - usize::from(!request.use_context)].to_vec();
+    not_below.extend(["openspec", ".openspec"].iter().filter(|_| !view.config.is_on(Source::OpenSpec)));
+    let count = if request.use_context { MAX_RESULTS + rules.len() } else { DOCUMENT_CANDIDATES };
     let [code, persona_code, focus_code, documents, remembered] = index.try_search([
         Some(Search::code(query, MAX_RESULTS)),
         (!namespaces.is_empty()).then(|| Search { namespaces: &namespaces, ..Search::code(query, MAX_RESULTS) }),
         (!focus.text.is_empty()).then(|| Search { per_file: 1, ..Search::code(&in_focus, MAX_FOCUS_RESULTS) }),
-        Some(Search::documents(query, "", DOCUMENT_CANDIDATES)),
+        Some(Search { not_below: &not_below, ..Search::documents(query, "", count) }),
         recall.search(&in_focus),
     ])?;
-    let words = Words::of(&in_focus);
-    let rules = if request.use_context { rules::for_task(view, file_path.as_slice(), &words) } else { Vec::new() };
     let is_rule = |path: &str| rules.iter().any(|rule| rule.is_at(path));
     let is_shown = |found: &Located| is_result(view, &found.path, request.use_context) && !is_rule(&found.path);
     let documents = documents.into_iter().filter(is_shown).collect();

@@ -157,6 +157,27 @@ fn a_row_without_an_id_has_changed_when_a_cell_has_and_moves_with_its_file() {
 }
 
 #[test]
+fn what_a_server_keeps_between_calls_follows_edits_and_visibility() {
+    let files =
+        |mark: &str| [format!("{mark}\n{}", "\n".repeat(40_000) + "End.\n"), format!("bird,count\n{mark},3\nibis,7\n")];
+    let mut desk = Desk::with(&[("rules.md", RULES)]);
+    let seen = |desk: &mut Desk| {
+        let listed = desk.server.call("list_sources", &json!({"offset": 0}))["document_count"].take();
+        let mut read = |source| desk.server.try_call("get_document", &json!({"source": source, "end_line": 2}));
+        (listed, ["docs/long.txt", "docs/log.csv"].map(|source| read(source).map(|it| it["content"].to_string()).ok()))
+    };
+    assert_eq!(seen(&mut desk), (json!(1), [None, None]));
+    for mark in ["heron", "stork"] {
+        let [long, rows] = files(mark);
+        desk.save(&[("long.txt", &long), ("log.csv", &rows)]);
+        let (listed, texts) = seen(&mut desk);
+        assert!(listed == 4 && texts.iter().all(|text| text.as_ref().is_some_and(|it| it.contains(mark))), "{texts:?}");
+    }
+    desk.sandbox.ingest(&["docs", "--no-wait", "--visibility", "private", "--agent", "ada"]);
+    assert_eq!(seen(&mut desk), (json!(0), [None, None]));
+}
+
+#[test]
 fn a_hit_of_many_chunks_is_followed_whole() {
     let long = (0..60).map(|day| format!("On day {day} the river stood at {} feet.", day * 7)).collect::<Vec<_>>();
     let (long, text) = (long.join("\n\n"), |top: &str, long: &str| format!("# Diary\n\n{top}## River\n\n{long}\n"));
