@@ -100,11 +100,9 @@ pub(super) fn add_file(letter: &mut Letter, mut file: File, depth: usize) {
             Some(message) => add_content(letter, &message, depth + 1),
             None => letter.is_damaged = true,
         },
-        Ok(None) => letter.is_encrypted = true,
-        Err(_) => {
-            letter.is_damaged = true;
-            letter.files.push(File { bytes: Vec::new(), ..file });
-        }
+        // Signed data names its type in its first bytes, even if the rest is cut off.
+        Err(_) if file.bytes.windows(3).take(20).any(|end| end == [1, 7, 2]) => letter.is_damaged = true,
+        Ok(None) | Err(_) => letter.is_encrypted = true,
     }
 }
 

@@ -149,6 +149,8 @@ fn a_signed_message_is_unwrapped_and_an_encrypted_one_fails() {
     };
     assert_eq!(document("a.eml", message(2)).body.text, "Subject: Fee\n\nThe fee is 40.\n");
     assert!(refusal("a.eml", message(3)).contains("encrypted"));
+    assert!(refusal("a.eml", &message(3)[..100]).contains("encrypted"));
+    assert!(try_read("a.eml", &message(2)[..100]).unwrap().warnings[0].contains("cut off"));
 }
 
 #[test]
