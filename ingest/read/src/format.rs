@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::contents::READER_VERSION;
 use crate::language::Language;
 use crate::limits::MIB;
 
@@ -84,6 +85,8 @@ impl Format {
         match self {
             Self::Code(CSharp | Rust | TypeScript | Tsx | JavaScript | Go) => 4,
             Self::Code(_) | Self::Lines => 5,
+            // Any other reader may read an attachment.
+            Self::Mail | Self::Mailbox => READER_VERSION,
             Self::Csv
             | Self::Tsv
             | Self::Workbook
@@ -93,7 +96,6 @@ impl Format {
             | Self::Pptx
             | Self::Epub
             | Self::Notebook
-            | Self::Mail
             | Self::Pdf
             | Self::Picture
             | Self::Markdown
