@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fastembed::{EmbeddingModel, ModelInfo, OutputKey, TextEmbedding};
+use fastembed::{EmbeddingModel, ModelInfo, OutputKey, TextEmbedding, TokenizerFiles};
 use pincite_core::hash::{hex_digest, sha256};
 use pincite_core::lock::FileLock;
 use pincite_core::process::write_atomically;
@@ -25,6 +25,7 @@ const WEIGHT_NAMES: [&str; 5] =
     ["model.onnx", "onnx/model.onnx", "model_quantized.onnx", "onnx/model_quantized.onnx", SAFETENSORS];
 
 /// Where a model lies on this machine, or will.
+#[derive(Clone)]
 pub(crate) struct ModelFiles {
     folder: PathBuf,
     weights: String,
@@ -199,6 +200,15 @@ impl ModelFiles {
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {
         let path = self.folder.join(name);
         fs::read(&path).map_err(Error::io("read the model's file", &path))
+    }
+
+    pub fn tokenizer(&self) -> Result<TokenizerFiles> {
+        Ok(TokenizerFiles {
+            tokenizer_file: self.read(TOKENIZER)?,
+            config_file: self.read("config.json")?,
+            special_tokens_map_file: self.read("special_tokens_map.json").unwrap_or_else(|_| b"{}".to_vec()),
+            tokenizer_config_file: self.read(TOKENIZER_CONFIG)?,
+        })
     }
 
     fn weight_names(&self) -> impl Iterator<Item = &str> {

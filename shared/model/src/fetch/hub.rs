@@ -22,6 +22,7 @@ use crate::profile::pinned::Pinned;
 /// The pauses before the later attempts, each of which goes on where the last one stopped.
 const PAUSES_MS: [u64; 3] = [100, 500, 2000];
 
+#[derive(Clone)]
 pub(crate) struct Repository {
     pub id: String,
     pub pins: Option<&'static Pinned>,

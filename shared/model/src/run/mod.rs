@@ -4,6 +4,7 @@ pub(crate) mod background;
 mod beside;
 pub(crate) mod embedder;
 pub(crate) mod endpoint;
+mod fused;
 pub(crate) mod onnx;
 mod operators;
 mod packed;

@@ -50,7 +50,8 @@ impl Onnx {
             graph: files.obtain_graph(spec.contents.as_deref().unwrap_or_default(), output, downloading)?.shared(),
             is_pinned: spec.profile().is_some(),
             pooling,
-            output: files.output_key.clone(),
+            files: files.clone(),
+            max_tokens: spec.input().max_tokens,
         };
         let queries = Pool::new(MAX_QUERY_SESSIONS.min(cores()));
         queries.with(|| recipe.open().map_err(|error| cannot_load(spec, &error)), |_| ())?;
@@ -60,12 +61,10 @@ impl Onnx {
 
     fn pass(&self, role: Role, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         let failed = |error: &dyn Display| Error::unavailable(format!("the model {} failed: {error}", self.spec.name));
-        let ids =
-            texts.iter().map(|text| self.tokens.ids(text)).collect::<Result<Vec<_>, _>>().map_err(|it| failed(&it))?;
         let spare = || (!self.answers_queries.load(Ordering::Relaxed)).then(|| self.queries.remove()).flatten();
         let open = || spare().map_or_else(|| self.recipe.open().map_err(|error| cannot_load(&self.spec, &error)), Ok);
         let sessions = if role == Role::Query { &self.queries } else { &self.passages };
-        sessions.with(open, |session| session.embed(&ids))?.map_err(|error| failed(&error))
+        sessions.with(open, |session| session.embed(&self.tokens, texts))?.map_err(|error| failed(&error))
     }
 }
 
