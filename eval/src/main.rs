@@ -1,11 +1,10 @@
 //! The `pincite-eval` command. It measures the same ingest and search code that users run.
 
 mod bench;
-mod calibrate;
 mod compare;
 mod corpus;
+mod fit;
 mod gate;
-mod logistic;
 mod metrics;
 mod questions;
 mod report;
@@ -17,7 +16,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use pincite_shared::{Settings, process};
 
-/// Scores pincite's ranking, measures its speed, and fits its `similarity`.
+/// Scores pincite's ranking, measures its speed, and fits its figures.
 ///
 /// It uses stores of its own, and never writes to the configured collection. Exit status: 0 done, 1 below the
 /// baseline or something lost, 2 could not run.
@@ -40,7 +39,9 @@ enum Command {
     /// Show what changed between two runs
     Compare(compare::Compare),
     /// Fit `similarity` for a model
-    Calibrate(calibrate::Calibrate),
+    Calibrate(fit::Calibrate),
+    /// Fit all of a built-in model's figures: its ranking, its `similarity` and its label
+    Fit(fit::Fit),
     /// Measure speed and memory
     Bench(bench::Bench),
     /// Kill servers and ingests again and again, and check that nothing acknowledged is lost
@@ -55,6 +56,7 @@ fn main() -> ExitCode {
         Command::Run(run) => run.run(&settings, json),
         Command::Compare(compare) => compare.run(json),
         Command::Calibrate(calibrate) => calibrate.run(&settings, json),
+        Command::Fit(fit) => fit.run(&settings, json),
         Command::Bench(bench) => bench.run(&settings, json),
         Command::Soak(soak) => soak.run(json),
     })

@@ -34,6 +34,13 @@ pub struct Question {
     pub also: Vec<String>,
 }
 
+impl Question {
+    /// How many hits of one document are scored. Documents are ranked, unless the question is about a passage.
+    pub fn hits_per_document(&self) -> usize {
+        if self.expect.iter().all(|expected| expected.contains.is_none() && expected.symbol.is_none()) { 1 } else { 2 }
+    }
+}
+
 /// A document that answers a question.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -129,10 +129,7 @@ impl Run {
             return Ok(outcome);
         }
         (request.match_count, request.match_threshold) = (CUT, Some(0.0));
-        // Documents are ranked, unless the question is about a passage.
-        if question.expect.iter().all(|expected| expected.contains.is_none() && expected.symbol.is_none()) {
-            request.max_per_source = 1;
-        }
+        request.max_per_source = question.hits_per_document();
         let mut rank = |method| {
             request.method = method;
             corpus.search(&request).map(|answer| answer.results)

@@ -70,6 +70,7 @@ export function hitCard(hit, id, query, isMiss) {
     passage(hit, query),
     el("footer", {}, el("cite", {}, file, el("b", {}, place)), el("span", { class: "chips" }, labels(hit, isMiss))),
     hit.copies && el("p", { class: "trail" }, `Also in ${hit.copies.join(", ")}`),
+    hit.near_copies && el("p", { class: "trail" }, `Differs in ${hit.near_copies.join(", ")}`),
   );
 }
 
@@ -82,6 +83,7 @@ function labels(hit, isMiss) {
   return [
     isMiss ? badge("near miss", "warn") : badge(hit.support, hit.support === "answers" ? "good" : "plain"),
     hit.ocr && badge("OCR", "warn"),
+    hit.superseded && badge("superseded", "warn"),
     hit.stale && badge("stale", "warn"),
     ...ownership(hit),
     ...facts.map((fact) => fact && badge(fact)),

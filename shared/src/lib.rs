@@ -13,7 +13,9 @@ mod signals;
 
 pub use collection::Collection;
 pub use pincite_catalog::{self as catalog, access};
-pub use pincite_core::{Code, Error, ErrorKind, Result, Settings, document, hash, lexical, lock, process, value};
+pub use pincite_core::{
+    Code, Error, ErrorKind, Result, Settings, document, hash, lexical, lock, pattern, process, value,
+};
 pub use pincite_model as embed;
 pub use pincite_store as store;
 pub use queries::SharedQueries;

@@ -3,34 +3,27 @@
 
 use std::ops::Range;
 
-use pincite_shared::catalog::{Chunk, Head, file_name_key, name_of, shown_source};
+use pincite_shared::catalog::{Chunk, Head, clipped, complete};
 use pincite_shared::document::{Body, Section, Symbol};
 use pincite_shared::embed::{Tokenize, Tokens, split_to_fit, truncate};
-use pincite_shared::lexical::{Sparse, identifier_words};
+use pincite_shared::lexical::identifier_words;
 
 /// Raised whenever chunks or their terms change, so that unchanged files are chunked again.
 pub(crate) fn chunker_version(is_code: bool) -> u32 {
-    if is_code { 1 } else { 2 }
+    if is_code { 2 } else { 3 }
 }
-
-/// A list of citations names every subject of its field, so its words count for less.
-const REFERENCE_WEIGHT: f32 = 0.5;
-
-/// The longest title or context that a chunk carries. The document keeps the whole.
-const MAX_LEAD_BYTES: usize = 2000;
 
 /// What goes in front of each chunk of a section.
 struct Lead {
     title: String,
     for_model: String,
-    for_keywords: String,
 }
 
 pub(crate) fn chunks(tokenizer: &Tokens, head: &Head, body: &Body) -> Vec<Chunk> {
     let capacity = tokenizer.max_passage_tokens();
     let line_ends: Vec<usize> = body.text.match_indices('\n').map(|(at, _)| at).collect();
     let line_of = |byte: usize| line_ends.partition_point(|end| *end < byte) + 1;
-    let (mut chunks, (name, folders)) = (Vec::new(), untitled_words(head));
+    let mut chunks = Vec::new();
     for section in &body.sections {
         let lead = match &section.symbol {
             Some(symbol) => symbol_lead(tokenizer, capacity, head, symbol),
@@ -45,13 +38,13 @@ pub(crate) fn chunks(tokenizer: &Tokens, head: &Head, body: &Body) -> Vec<Chunk>
                 if content.chars().all(|c| c.is_ascii_punctuation() || c.is_whitespace()) {
                     continue;
                 }
-                let (is_prose, is_first) = (section.symbol.is_none(), chunks.is_empty());
+                let line_start = line_of(start).checked_sub(2).map_or(0, |above| line_ends[above] + 1);
                 let stored_start = start - head.blank_lines();
                 let chunk = Chunk {
                     title: lead.title.clone(),
                     content: content.to_owned(),
                     bytes: stored_start..stored_start + content.len(),
-                    context: section.context.as_deref().map(|context| clipped(context).to_owned()),
+                    context: context(section, &body.text[line_start..start]),
                     start_line: line_of(start),
                     end_line: line_of(start + content.len() - 1),
                     page: (!body.page_starts.is_empty())
@@ -59,44 +52,33 @@ pub(crate) fn chunks(tokenizer: &Tokens, head: &Head, body: &Body) -> Vec<Chunk>
                     symbol: section.symbol.clone(),
                     locator: section.locator.clone(),
                     ocr: section.ocr,
-                    file_name: (is_prose && is_first && !name.is_empty())
-                        .then(|| file_name_key(&name_of(&head.source))),
                     ..Chunk::default()
                 };
-                // Keywords alone know them, so that a file that is copied or renamed keeps its vectors.
-                let place = if is_first { format!("{name} {folders}") } else { name.clone() };
-                chunks.push(indexed(chunk, &lead, if is_prose { &place } else { "" }, section.references));
+                chunks.push(if section.references { chunk } else { chunk.led_by(lead.before(section, content)) });
             }
         }
     }
+    complete(head, &body.text, &mut chunks);
     chunks
 }
 
-/// A file's name unless its title has all of that, and the folders between it and its root. A record has neither.
-fn untitled_words(head: &Head) -> (String, String) {
-    if head.source != head.file {
-        return Default::default();
+impl Lead {
+    fn before(&self, section: &Section, content: &str) -> String {
+        // A table's first chunk has the header row already.
+        let repeated = section.context.as_deref().map(clipped).filter(|context| content.starts_with(context));
+        repeated.and_then(|row| self.for_model.strip_suffix(row)).unwrap_or(&self.for_model).trim_end().to_owned()
+            + "\n"
     }
-    let source = shown_source(&head.source);
-    let (name, title) = (name_of(source), Sparse::of_passage(&head.fields.title));
-    let is_in_title = Sparse::of_passage(&name).0.iter().all(|(term, _)| title.weight(*term) > 0.0);
-    let folders = source.split_once('/').and_then(|(_, below)| below.rsplit_once('/')).unwrap_or_default().0;
-    (if is_in_title { String::new() } else { name }, folders.into())
 }
 
-/// The chunk with its terms, and with its lead unless only keywords are to find it.
-fn indexed(chunk: Chunk, lead: &Lead, place: &str, is_reference: bool) -> Chunk {
-    // A table's first chunk has the header row already.
-    let repeated = chunk.context.as_deref().filter(|context| chunk.content.starts_with(context));
-    let without_repeat =
-        |lead: &'_ str| repeated.and_then(|row| lead.strip_suffix(row)).unwrap_or(lead).trim_end().to_owned();
-    let mut terms = Sparse::of_passage(&format!("{place}\n{}\n{}", without_repeat(&lead.for_keywords), chunk.content));
-    if is_reference {
-        terms.0.iter_mut().for_each(|(_, weight)| *weight *= REFERENCE_WEIGHT);
-    }
-    let for_model = without_repeat(&lead.for_model) + "\n";
-    let chunk = Chunk { terms, ..chunk };
-    if is_reference { chunk } else { chunk.led_by(for_model) }
+/// A table's header row, and the first cell of a row that a chunk starts in the middle of. `before` is the start of that row.
+fn context(section: &Section, before: &str) -> Option<String> {
+    let is_row = section.symbol.is_none() && (before.starts_with('|') || section.context.is_some());
+    let start = Some(clipped(before)).filter(|start| is_row && start.contains('|'));
+    let first_cell = start.and_then(|start| start.trim_start_matches('|').split('|').next()).map(str::trim);
+    let label = first_cell.filter(|cell| !cell.is_empty()).map(|cell| format!("| {cell} | …"));
+    let lines: Vec<&str> = section.context.as_deref().map(clipped).into_iter().chain(label.as_deref()).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 fn prose_lead(tokenizer: &Tokens, capacity: usize, head: &Head, section: &Section) -> Lead {
@@ -112,13 +94,11 @@ fn prose_lead(tokenizer: &Tokens, capacity: usize, head: &Head, section: &Sectio
         let share = (budget / trail.len()).saturating_sub(1).max(1);
         for_model = trail.iter().map(|part| truncate(tokenizer, part, share)).collect::<Vec<_>>().join(" > ");
     }
-    let mut for_keywords = whole.clone();
     if let Some(context) = &section.context {
         for_model = format!("{for_model}\n{}", truncate(tokenizer, context, capacity / 4));
-        for_keywords = format!("{for_keywords}\n{}", clipped(context));
     }
     let name = head.source.rsplit('/').next().unwrap_or_default();
-    Lead { title: if whole.is_empty() { name.to_owned() } else { whole }, for_model, for_keywords }
+    Lead { title: if whole.is_empty() { name.to_owned() } else { whole }, for_model }
 }
 
 /// The model reads prose better than code, so a symbol is introduced in words.
@@ -133,12 +113,7 @@ fn symbol_lead(tokenizer: &Tokens, capacity: usize, head: &Head, symbol: &Symbol
     Lead {
         title: trail.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" > "),
         for_model: truncate(tokenizer, &introduction, capacity * 2 / 5).to_owned(),
-        for_keywords: format!("{name} {name} {owner} {namespace}\n{doc}"),
     }
-}
-
-fn clipped(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MAX_LEAD_BYTES)]
 }
 
 /// `bytes`, cut at each page's start.

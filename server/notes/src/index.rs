@@ -1,11 +1,8 @@
 //! The chunks by which a note is searched: slices of its body, each with its title and tags in front.
 
-use std::ops::Range;
-
 use pincite_shared::access::Viewer;
 use pincite_shared::catalog::{Chunk, Generation, Note, NoteFilter, Stamp};
 use pincite_shared::embed::{Tokens, split_to_fit};
-use pincite_shared::lexical::Sparse;
 use pincite_shared::{Collection, Error, Result};
 
 /// Notes in one write.
@@ -27,24 +24,19 @@ fn stamp(collection: &Collection) -> Result<Stamp> {
 
 /// A note's chunks, without vectors.
 fn cut(tokens: &Tokens, note: &Note) -> Vec<Chunk> {
-    let (heading, room) = (heading(note), tokens.max_passage_tokens());
+    let (heading, room) = (note.heading(), tokens.max_passage_tokens());
     // Twenty long tags could crowd the body out. Keywords still find all of them.
     let short = &heading[split_to_fit(tokens, &heading, false, room / 4).first().cloned().unwrap_or_default()];
     let mut slices = split_to_fit(tokens, &note.body, true, room - room / 4);
     if slices.is_empty() {
         slices.push(0..note.body.len());
     }
-    slices.into_iter().map(|bytes| with_terms(note, bytes).led_by(format!("{short}\n"))).collect()
-}
-
-fn with_terms(note: &Note, bytes: Range<usize>) -> Chunk {
-    let chunk = note.chunk(bytes);
-    Chunk { terms: Sparse::of_passage(&format!("{}\n{}", heading(note), chunk.content)), ..chunk }
+    slices.into_iter().map(|bytes| note.chunk(bytes).led_by(format!("{short}\n"))).collect()
 }
 
 /// A whole note as one chunk, which needs no model.
 pub(crate) fn whole(note: &Note) -> Chunk {
-    with_terms(note, 0..note.body.len())
+    note.chunk(0..note.body.len())
 }
 
 /// A note's chunks, embedded if the model is ready, or why not even its tokenizer is.
@@ -66,8 +58,4 @@ pub(crate) fn chunk_waiting(collection: &Collection, viewer: &Viewer) -> Result<
         let chunked: Vec<_> = batch.iter().map(|note| (note.clone(), cut(&tokens, note))).collect();
         store.write(|catalog| catalog.add_note_chunks(stamp.present(), &chunked))
     })
-}
-
-fn heading(note: &Note) -> String {
-    if note.tags.is_empty() { note.title.clone() } else { format!("{} ({})", note.title, note.tags.join(", ")) }
 }

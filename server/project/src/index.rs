@@ -14,7 +14,7 @@ use super::paths;
 use super::view::View;
 
 /// Below the usual threshold: a task is a description of work, and what it needs seldom answers it like a question.
-pub(super) const THRESHOLD: f32 = 0.65;
+pub(super) const THRESHOLD: f32 = 0.58;
 
 /// A search within the project.
 pub(super) struct Search<'a> {

@@ -21,7 +21,7 @@ const CORE: &str = "core";
 const MAX_LINKED: usize = 2;
 /// A missing memory costs more than a needless one. So the closest hit needs only to be plausible, and those that have
 /// this share of its `similarity` are taken too.
-const PLAUSIBLE: f64 = 0.6;
+const PLAUSIBLE: f64 = 0.53;
 const NEARLY_AS_CLOSE: f64 = 0.75;
 /// The share of the query's vocabulary that a match by words alone needs: without the index, and beside it.
 const PLAUSIBLE_COVERAGE: f32 = 0.25;

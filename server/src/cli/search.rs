@@ -26,6 +26,9 @@ pub(super) struct Search {
     /// Print the newest of the passages that pass the threshold, by their `date`
     #[arg(long, conflicts_with = "code")]
     newest: bool,
+    /// Print whole sections, for as long as all the passages fit this many bytes
+    #[arg(long, value_name = "BYTES", conflicts_with = "code")]
+    section_bytes: Option<usize>,
     /// How many passages to print, from 1 to 10
     #[arg(short = 'n', long = "count", default_value_t = 3, allow_negative_numbers = true)]
     count: i64,
@@ -99,6 +102,7 @@ impl Search {
             "max_per_source": self.max_per_source, "explain": self.explain, "language": self.language,
             "kind": self.kind, "namespace": self.namespace, "assembly": self.assembly, "also": self.also,
             "verify": self.verify.then_some(true), "sort": self.newest.then_some("newest"),
+            "section_bytes": self.section_bytes,
             "uses": self.uses.then_some(true), "cursor": self.cursor, "brief": self.brief.then_some(true),
         });
         let tool = if self.code { "search_code" } else { "search_knowledge" };
@@ -159,19 +163,31 @@ fn readable(answer: &Answer) -> String {
 
 fn readable_hit(number: usize, hit: &Hit) -> String {
     let Hit { title, source, start_line, end_line, similarity, .. } = hit;
-    let numbers = [("page", hit.page), ("row", hit.row), ("slide", hit.slide), ("cell", hit.cell)];
+    let numbers =
+        [("page", hit.page), ("to page", hit.end_page), ("row", hit.row), ("slide", hit.slide), ("cell", hit.cell)];
     let numbers = numbers.into_iter().filter_map(|(name, number)| Some(format!(", {name} {}", number?)));
     let numbers = numbers.chain(hit.time.iter().map(|time| format!(", time {time}")));
     let page: String = hit.sheet.iter().map(|sheet| format!(", sheet {sheet}")).chain(numbers).collect();
     let page = if hit.ocr { page + ", by OCR" } else { page };
     let stale = if hit.stale { ", STALE: the file has changed since" } else { "" };
+    let superseded = if hit.superseded { ", SUPERSEDED" } else { "" };
     let support = if hit.support == Support::Answers { "answers" } else { "related" };
     let found_by = hit.found_by.as_ref().map(|phrasing| format!(", for `{phrasing}`")).unwrap_or_default();
     let mut text = format!(
-        "{number}. {title}\n   {source}:{start_line}-{end_line}{page}, similarity {similarity:.2}, {support}{found_by}{stale}\n"
+        "{number}. {title}\n   {source}:{start_line}-{end_line}{page}, similarity {similarity:.2}, {support}{found_by}{superseded}{stale}\n"
     );
+    if hit.metadata.contains_key("doi") {
+        let facts = ["authors", "year", "doi"].iter().filter_map(|key| Some(hit.metadata.get(*key)?.join(", ")));
+        let _ = writeln!(text, "   {}", facts.collect::<Vec<_>>().join("; "));
+    }
     if !hit.copies.is_empty() {
         let _ = writeln!(text, "   also in {}", hit.copies.join(", "));
+    }
+    if !hit.near_copies.is_empty() {
+        let _ = writeln!(text, "   differs in {}", hit.near_copies.join(", "));
+    }
+    if let Some(section) = hit.section {
+        let _ = writeln!(text, "   part of a section of lines {}-{}", section.start_line, section.end_line);
     }
     if let Some(why) = &hit.explanation {
         let cosine = why.cosine.map_or("none".into(), |cosine| format!("{cosine:.3}"));

@@ -14,6 +14,7 @@ use super::{brief, uses};
 use crate::indexer::{Indexer, Watched};
 
 const MAX_MATCHES: usize = 10;
+const MAX_SECTION_BYTES: usize = 24_000;
 const ALSO: &str = "Up to 4 more phrasings or sub-questions, in the terms that the text would use.";
 
 /// Search the documents{subject}, before you advise or state facts. Cite source and lines. Give the user's words as
@@ -31,6 +32,10 @@ pub(super) struct SearchDocuments {
     also: Vec<String>,
     /// Have a reader model check each hit's `support`. It is slower.
     verify: bool,
+    /// Return whole sections, for as long as the text of all hits fits this many bytes.
+    #[schemars(range(min = 0, max = MAX_SECTION_BYTES), extend("brief" = "Return whole sections, within this many bytes"))]
+    #[schemars(extend("mistakenFor" = ["section", "sections", "expand", "context", "max_bytes"]))]
+    section_bytes: Option<usize>,
     /// `newest` orders the passages that pass the threshold by their `date`.
     #[schemars(extend("enum" = ["relevance", "newest"]))]
     sort: Option<String>,
@@ -130,6 +135,7 @@ pub(super) fn documents(
 ) -> Result<SearchReply> {
     let mut request = args.common.request(viewer, &args.query, &args.filters, &args.also);
     (request.verify, request.newest_first) = (args.verify, args.sort.as_deref() == Some("newest"));
+    request.section_bytes = args.section_bytes.unwrap_or(0);
     Ok(reply(&indexer.seen_by(collection, viewer), collection.search(&request)?))
 }
 

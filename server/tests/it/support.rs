@@ -36,6 +36,57 @@ fn a_hit_on_the_subject_is_related_and_what_it_lacks_is_named() {
 }
 
 #[test]
+fn a_hit_that_lacks_a_number_a_name_a_day_or_a_negation_is_related() {
+    let text = "# Erg test\n\nMarta rowed the 2,000 m erg test on Tuesday in 7 minutes and 12 seconds, with a warm-up.";
+    let (_sandbox, mut server) = serving(&[("erg.md", text)]);
+    let asked = "In what time did Marta row the 2000 m erg test on Tuesday with a warm-up?";
+    assert_eq!(labels(&server.search(asked)), ["answers"]);
+    for (word, other) in
+        [("Marta", "Ingrid"), ("2000", "5000"), ("Tuesday", "friday"), ("with", "without"), ("row", "not row")]
+    {
+        let answer = server.search(&asked.replace(word, other));
+        assert!(labels(&answer) == ["related"] && answer["results"][0]["similarity"].as_f64() < Some(0.9), "{answer}");
+    }
+}
+
+#[test]
+fn other_phrasings_never_change_a_label_and_similarity_agrees_with_it() {
+    let (_sandbox, mut server) = serving(&SHOP);
+    let queries = [
+        "Can tools be returned without a receipt?",
+        "What time does the shop open in the morning?",
+        "Within how many days can unused tools be returned for a full refund?",
+        "When should roses be pruned?",
+        "INV-204",
+    ];
+    let mut seen = std::collections::HashSet::new();
+    for query in queries {
+        let mut labelled = |also: &[&str]| {
+            let arguments = json!({"query": query, "also": also, "match_threshold": 0, "match_count": 10});
+            let answer = server.call("search_knowledge", &arguments);
+            for hit in answer["results"].as_array().unwrap() {
+                assert_eq!(hit["support"] == "answers", hit["similarity"].as_f64() >= Some(0.9), "{hit}");
+            }
+            let pairs = sources(&answer).into_iter().zip(labels(&answer));
+            pairs
+                .map(|(source, label)| (source.to_owned(), label.to_owned()))
+                .collect::<std::collections::BTreeMap<_, _>>()
+        };
+        let alone = labelled(&[]);
+        assert_eq!(alone, labelled(&queries[1..]), "{query}");
+        seen.extend(alone.into_values());
+    }
+    assert_eq!(seen.len(), 2);
+}
+
+#[test]
+fn words_that_only_frame_a_question_are_not_unmatched() {
+    let answer =
+        weak(&mut serving(&SHOP).1, "What does the research typically recommend about pruning roses in Norway?");
+    assert_eq!(answer["unmatched_terms"], json!(["Norway"]));
+}
+
+#[test]
 fn an_identifier_that_is_nowhere_is_said_to_be_so() {
     let (_sandbox, mut server) = serving(&SHOP);
     let answer = server.search("INV-204");
@@ -54,12 +105,12 @@ fn an_identifier_that_is_nowhere_is_said_to_be_so() {
 fn a_refusal_lists_the_nearest_titles_and_another_phrasing_rescues_it() {
     let (_sandbox, mut server) = serving(&SHOP);
     let query = "wann schneide ich Rosen zurück";
-    let refusal = server.call("search_knowledge", &json!({"query": query, "match_threshold": 0.9}));
+    let refusal = server.call("search_knowledge", &json!({"query": query, "match_threshold": 0.8}));
     assert!(refusal["result_count"] == 0 && refusal["message"].as_str().unwrap().contains("`also`"), "{refusal}");
     assert_eq!(refusal["nearest_titles"].as_array().unwrap().len(), 3);
 
     let also = ["When should roses be pruned?", "", "Can tools be returned for a refund?"];
-    let answer = server.call("search_knowledge", &json!({"query": query, "match_threshold": 0.9, "also": also}));
+    let answer = server.call("search_knowledge", &json!({"query": query, "match_threshold": 0.7, "also": also}));
     let mut found: Vec<_> =
         answer["results"].as_array().unwrap().iter().map(|it| json!([it["source"], it["found_by"]])).collect();
     found.sort_by_key(Value::to_string);

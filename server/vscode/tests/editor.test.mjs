@@ -466,10 +466,7 @@ scene(
     editor.write("tools/tidekit/tables.py", "def high_water(day):\n    return day % 14\n");
     editor.write("tools/AGENTS.md", "Tides are in metres.\n");
     editor.write("both.code-workspace", JSON.stringify({ folders: [{ path: "." }, { path: "tools" }] }));
-    await editor.page.goto(
-      `${editor.url}/?workspace=${encodeURIComponent(join(editor.project, "both.code-workspace"))}`,
-    );
-    await editor.run("View: Show pincite");
+    await editor.openWorkspace("both.code-workspace");
     await editor.only("Context", "Assemblies and Modules");
     await editor.open("tools/tidekit/tables.py");
     await editor.row("Context", /Rules\s*AGENTS.md/).waitFor();

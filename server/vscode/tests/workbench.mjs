@@ -174,14 +174,32 @@ export class Workbench {
   }
 
   async trust() {
-    const restricted = this.status("Restricted Mode");
     if (this.#isTrusted) return;
+    await this.#leaveRestrictedMode();
+    await this.pane("Context").waitFor();
+    this.#isTrusted = true;
+  }
+
+  async #leaveRestrictedMode() {
+    const restricted = this.status("Restricted Mode");
     await restricted.click();
     await this.page.locator(".workspace-trust-editor").getByRole("button", { name: "Trust", exact: true }).click();
     await restricted.waitFor({ state: "hidden" });
-    await this.pane("Context").waitFor();
-    this.#isTrusted = true;
     await this.page.keyboard.press("Escape");
+  }
+
+  /** Opens a workspace file until its views show. A window can start restricted, or with the Search view alone. */
+  async openWorkspace(path) {
+    await eventually(async () => {
+      await this.page.goto(`${this.url}/?workspace=${encodeURIComponent(join(this.project, path))}`);
+      await this.run("View: Show pincite");
+      if (await this.status("Restricted Mode").isVisible()) await this.#leaveRestrictedMode();
+      for (const { name } of manifest.contributes.views.pincite) {
+        await this.pane(name)
+          .locator(".twisty-container")
+          .waitFor({ timeout: 2 * ATTEMPT_MS });
+      }
+    });
   }
 
   status(text) {

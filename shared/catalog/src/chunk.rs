@@ -86,6 +86,12 @@ pub struct Chunk {
     /// The [`crate::file_name_key`] of a file's first chunk, if its title does not say the file's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file_name: Option<String>,
+    /// All that stands under its heading, if that is more than this chunk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<Extent>,
+    /// What stands between it and the chunk before it, if the two can be shown as one passage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gap: Option<String>,
     /// What the model is given in front of `content`.
     pub lead: String,
     /// A digest of [`Chunk::input`], by which a vector is reused. `None` for a chunk that only keywords find.
@@ -98,6 +104,10 @@ pub struct Chunk {
     #[serde(skip)]
     pub vectors: Vec<Vector>,
 }
+
+/// The bytes of a stretch of the stored text, and its first and last line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent(pub [usize; 2], pub [usize; 2]);
 
 impl Chunk {
     /// This chunk as one that is to be embedded, with `lead` in front of its content.

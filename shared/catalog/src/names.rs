@@ -42,7 +42,7 @@ pub fn name_of(source: &str) -> String {
 
 /// What is the same for all files of this name, in any letter case and order of words.
 pub fn file_name_key(name: &str) -> String {
-    let terms = QueryTerms::parse(&identifier_words(name).join(" ")).all;
+    let terms = QueryTerms::parse(&identifier_words(name).join(" ").to_lowercase()).all;
     pincite_core::hash::hex_digest(&[&format!("{terms:?}")])
 }
 

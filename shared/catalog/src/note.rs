@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::access::{Access, VISIBILITIES, Visibility};
 use pincite_core::hash::token;
+use pincite_core::lexical::Sparse;
 use pincite_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -107,13 +108,19 @@ impl Note {
         })
     }
 
-    /// The chunk of these bytes of its body, without terms or vectors.
+    /// Its title and tags, which go in front of each of its chunks.
+    pub fn heading(&self) -> String {
+        if self.tags.is_empty() { self.title.clone() } else { format!("{} ({})", self.title, self.tags.join(", ")) }
+    }
+
+    /// The chunk of these bytes of its body, without vectors.
     pub fn chunk(&self, bytes: Range<usize>) -> Chunk {
         let text = |bytes| self.body.get(bytes).unwrap_or_default();
         let line = |byte: usize| text(0..byte).matches('\n').count() + 1;
         let (start_line, end_line) = (line(bytes.start), line(bytes.end));
         Chunk {
             title: self.title.clone(),
+            terms: Sparse::of_passage(&format!("{}\n{}", self.heading(), text(bytes.clone()))),
             content: text(bytes.clone()).into(),
             bytes,
             start_line,

@@ -7,6 +7,7 @@ mod error;
 pub mod hash;
 pub mod lexical;
 pub mod lock;
+mod pattern;
 pub mod precedence;
 pub mod process;
 mod settings;

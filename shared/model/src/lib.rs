@@ -14,7 +14,7 @@ pub use fetch::cache::cache_dir;
 pub use fetch::files::is_fetched;
 pub use fetch::runtime::runtime_library;
 pub use loader::Loader;
-pub use profile::tuning::{Ranking, Tuning};
+pub use profile::tuning::{Calibration, PARTS, SUPPORT_FEATURES, TOPIC_FEATURES, Tuning};
 pub use profile::{DEFAULT_MODEL, FAST_MODEL};
 pub use run::background::Patience;
 pub use run::embedder::{Embed, Embedder, Role};

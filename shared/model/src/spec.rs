@@ -96,7 +96,7 @@ impl ModelSpec {
     }
 
     pub fn tuning(&self) -> Tuning {
-        self.profile().map_or(Tuning::UNFITTED, |profile| profile.tuning)
+        self.profile().map_or(Tuning::UNFITTED, |profile| (profile.tuning)())
     }
 
     /// Whether their vectors can be compared, as far as both say.

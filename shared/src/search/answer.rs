@@ -6,15 +6,17 @@ use std::sync::Arc;
 use super::calibration::{self, DEFAULT_THRESHOLD, GUESS};
 use super::conditions::Conditions;
 use super::dates::Dates;
-use super::pick::{Passing, Picked};
-use super::request::{Answer, Hit, SearchRequest, Support};
+use super::pick::Pick;
+use super::request::{Answer, Hit, SearchRequest};
 use super::retrieve::{Inquiry, Subject};
 use super::select::{Bar, Selector};
-use super::support::Judge;
-use super::{remarks, unmatched};
+use super::spelling::{self, Correction};
+use super::support::{Judge, shown_terms};
+use super::{remarks, sections, standing, unmatched};
 use crate::access::Viewer;
-use crate::catalog::{Kind, Stamp, shown_source};
-use crate::embed::{Patience, Verifier};
+use crate::catalog::{Filter, Kind, Stamp, shown_source};
+use crate::embed::{Patience, Tokenize, Verifier};
+use crate::lexical::{Exclusion, Sparse};
 use crate::shelf::{Freshness, Shelf};
 use crate::store::Catalog;
 use crate::{Collection, Error, Result};
@@ -58,7 +60,13 @@ impl Collection {
         counted.extend(
             (request.counts_matches && !filter.is_empty() && subject.kind == Kind::Documents).then(|| filter.clone()),
         );
-        let inquiry = &self.inquire(subject, phrasings, &counted)?;
+        // The model cannot tell `without` from `with`, so the rest of such a question is searched for too.
+        let is_reworded = subject.kind == Kind::Documents && !request.every_candidate;
+        let exclusion = is_reworded.then(|| Exclusion::in_question(phrasings[0])).flatten();
+        let phrasings: Vec<&str> = phrasings.iter().copied().chain(exclusion.iter().map(|it| &*it.rest)).collect();
+        let mut inquiry = self.inquire(subject, &phrasings, &counted)?;
+        let mut corrections = if is_reworded { self.correct(&mut inquiry, filter)? } else { Vec::new() };
+        let (inquiry, exclusion) = (&inquiry, exclusion.as_ref());
         let (unreadable, matching) = inquiry.census.matching.split_at(warnings.len());
         let mut warnings: BTreeSet<_> =
             warnings.into_iter().zip(unreadable).filter(|(_, count)| **count > 0).map(|it| it.0).collect();
@@ -66,12 +74,12 @@ impl Collection {
         let dates = &if subject.kind == Kind::Documents { Dates::in_question(phrasings[0]) } else { Dates::default() };
         let (mut caveats, mut bar) = (Vec::new(), Bar { calibration: GUESS, threshold: 0.0 });
         let (selection, freshness, why_empty) = self.store().read(|catalog| {
-            let selection = Selector { request, inquiry, filter, dates }.select(catalog, || {
+            let selection = Selector { request, inquiry, filter, dates, exclusion }.select(catalog, || {
                 (bar, caveats) = self.bar(catalog, inquiry, request)?;
                 Ok(bar)
             })?;
             let visible = Shelf { catalog, viewer };
-            let freshness = visible.freshness(selection.picked.hits.iter().map(Passing::head))?;
+            let freshness = visible.freshness(selection.picked.hits.iter().map(|hit| hit.best().head()))?;
             if selection.best_similarity.is_none() {
                 warnings.extend(conditions.unknown_keys(visible)?);
             }
@@ -94,8 +102,26 @@ impl Collection {
             caveats.push(format!("The hits were not verified, because {error}."));
             None
         });
-        let judge =
-            Judge { calibration: bar.calibration, tuning: inquiry.model.tuning(), verifier: verifier.as_deref() };
+        let (picks, judge) =
+            (&selection.picked.hits, Judge { inquiry, calibration: bar.calibration, verifier: verifier.as_deref() });
+        let hits = picks.iter().map(|pick| self.hit(request, pick, &freshness, &judge));
+        let mut results = hits.collect::<Result<Vec<_>>>()?;
+        if request.section_bytes > 0 {
+            let widen = |catalog: Catalog| {
+                sections::widen(Shelf { catalog, viewer }, results.clone(), picks, request.section_bytes)
+            };
+            results = self.store().read(widen)?;
+        }
+        let terms: Vec<Sparse> =
+            picks.iter().flat_map(|pick| &pick.parts).map(|part| shown_terms(&part.stored)).collect();
+        let widened = results.iter().filter(|_| request.section_bytes > 0).map(|hit| Sparse::of_passage(&hit.content));
+        let terms: Vec<Sparse> = terms.into_iter().chain(widened).collect();
+        corrections
+            .retain(|it| Sparse::of_passage(&it.meant).terms().any(|term| terms.iter().any(|hit| hit.has(term))));
+        let ruled_out = |word: &str| exclusion.is_some_and(|it| !it.rest.contains(word));
+        let unmatched = unmatched::terms(&inquiry.questions[0], &terms).map(|word| word.text.clone());
+        let is_explained = |word: &str| ruled_out(word) || corrections.iter().any(|it| word.starts_with(&it.typed));
+        let unmatched_terms = unmatched.filter(|word| !is_explained(word)).collect();
         let matching_documents = matching.first().copied();
         let partly =
             matching_documents.filter(|_| !request.filters.is_empty()).and_then(|all| remarks::partly(&selection, all));
@@ -103,17 +129,17 @@ impl Collection {
             Vec::from_iter(why_empty),
             remarks::of_model(inquiry),
             caveats,
+            corrections.iter().map(remarks::of_correction).collect(),
             remarks::of(inquiry, &selection),
             Vec::from_iter(partly),
         ];
         let message = remarks.concat().join(" ");
-        let terms: Vec<_> = selection.picked.hits.iter().map(|hit| &hit.stored.chunk.terms).collect();
-        let results = self.hits(request, inquiry, dates, &selection.picked, &freshness, &judge)?;
         Ok(Answer {
             result_count: results.len(),
             results,
             matching_documents,
-            unmatched_terms: unmatched::terms(&inquiry.questions[0], &terms),
+            unmatched_terms,
+            corrected_terms: corrections.into_iter().map(|it| (it.typed, it.meant)).collect(),
             nearest_titles: selection.nearest_titles,
             warnings: warnings.into_iter().collect(),
             verified: verifier.is_some(),
@@ -145,30 +171,34 @@ impl Collection {
         Ok((Bar { calibration: calibration.unwrap_or(GUESS), threshold }, caveats))
     }
 
-    fn hits(
-        &self,
-        request: &SearchRequest,
-        inquiry: &Inquiry,
-        dates: &Dates,
-        picked: &Picked,
-        freshness: &Freshness,
-        judge: &Judge,
-    ) -> Result<Vec<Hit>> {
-        let hit = |(at, found): (usize, &Passing)| {
-            let (head, question, mut evidence) = (found.head(), &inquiry.questions[found.phrasing], found.evidence);
-            let support = judge.label(question, &found.stored.chunk, &mut evidence)?;
-            let copies = picked.copies.iter().filter(|(of, _)| *of == at);
-            Ok(Hit {
-                path: freshness.root_of(head).and_then(|root| root.path_of(&head.file)),
-                stale: freshness.is_stale(head, self.machine()),
-                // A document of another date than the one that was asked about is at most on the subject.
-                support: if dates.include(head) == Some(false) { Support::Related } else { support },
-                copies: copies.map(|(_, source)| shown_source(source).into()).collect(),
-                found_by: (found.phrasing > 0).then(|| question.text.clone()),
-                ..Hit::new(head, found.stored.chunk.clone(), found.similarity, request.explain.then_some(evidence))
-            })
-        };
-        picked.hits.iter().enumerate().map(hit).collect()
+    /// Adds the query with its misspelt words corrected as one more phrasing, if it has any.
+    fn correct<'a>(&self, inquiry: &mut Inquiry<'a>, filter: &Filter) -> Result<Vec<Correction>> {
+        let is_word = |word: &str| self.tokens(&inquiry.model).is_ok_and(|tokens| tokens.count(word) == 1);
+        let corrections = self.store().read(|catalog| spelling::corrections(catalog, inquiry, filter, is_word))?;
+        if !corrections.is_empty() {
+            let corrected = spelling::corrected(&inquiry.questions[0], &corrections);
+            let more = self.inquire(inquiry.subject, &[&corrected], &[])?;
+            inquiry.questions.extend(more.questions.into_iter().filter(|_| more.model.is_like(&inquiry.model)));
+        }
+        Ok(corrections)
+    }
+
+    fn hit(&self, request: &SearchRequest, pick: &Pick, freshness: &Freshness, judge: &Judge) -> Result<Hit> {
+        let (best, head, mut verdict) = (pick.best(), pick.best().head(), judge.verdict(pick.best())?);
+        for part in &pick.parts[1..] {
+            verdict = Some(judge.verdict(part)?).filter(|own| own.similarity > verdict.similarity).unwrap_or(verdict);
+        }
+        let shown = |sources: &[String]| sources.iter().map(|source| shown_source(source).into()).collect();
+        Ok(Hit {
+            path: freshness.root_of(head).and_then(|root| root.path_of(&head.file)),
+            stale: freshness.is_stale(head, self.machine()),
+            support: verdict.support,
+            copies: shown(&pick.copies),
+            near_copies: shown(&pick.near_copies),
+            superseded: standing::is_superseded(head),
+            found_by: (best.phrasing > 0).then(|| judge.inquiry.questions[best.phrasing].text.clone()),
+            ..Hit::new(head, sections::joined(pick), verdict.similarity, request.explain.then_some(verdict.evidence))
+        })
     }
 
     /// The verifier, if it is switched on and on this machine. A search never downloads it.

@@ -2,23 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
-use super::request::{Explanation, Support};
-use crate::catalog::{Calibrated, Calibration};
-use crate::embed::{ModelSpec, Tuning};
+use super::evidence::Explanation;
+use crate::catalog::{Calibrated, Calibration, dot};
+use crate::embed::{ModelSpec, SUPPORT_FEATURES, TOPIC_FEATURES};
 use crate::{Error, ErrorKind, Result};
 
 /// The `similarity` from which a passage is worth showing.
 pub const DEFAULT_THRESHOLD: f32 = 0.7;
 
-/// The least `similarity` of a passage with the very identifier that was asked for.
-const EXACT_MATCH: f32 = 0.9;
+/// The least `similarity` of a hit that answers, and the most of one that is related, which never rounds up to that.
+const ANSWERS: f32 = 0.9;
+const MAX_RELATED: f32 = 0.89;
+
+/// The least relevance of a passage with the very identifier that was asked for.
+const EXACT_MATCH: f32 = 0.95;
 
 /// The smallest collection that the curve was fitted on.
 const MIN_CHUNKS: usize = 128;
 
+/// A longer passage is likelier to hold the answer, but one line of a note is no worse than two.
+const SHORT_BYTES: usize = 250;
+
+const NEIGHBOURS: usize = 10;
+
 /// For a model without a calibration, whose `similarity` is said to be a guess.
-pub const GUESS: Calibration =
-    Calibration { bias: 1.881, cosine: 6.766, coverage: 2.067, size: -1.428, support: None, verified: None };
+pub const GUESS: Calibration = Calibration {
+    bias: 1.881,
+    cosine: 6.766,
+    coverage: 2.067,
+    size: -1.428,
+    topic: None,
+    support: None,
+    verified: None,
+};
 
 /// For a passage or a query without a vector.
 const KEYWORDS: Calibration = Calibration { bias: -2.0, cosine: 0.0, coverage: 7.0, size: 0.0, ..GUESS };
@@ -30,8 +46,7 @@ pub fn file(data_dir: &Path, model: &ModelSpec) -> PathBuf {
 
 /// The one in the model's profile.
 pub fn built_in(model: &ModelSpec) -> Option<Calibration> {
-    let Tuning { calibration, support, verified, .. } = model.tuning();
-    calibration.map(|[bias, cosine, coverage, size]| Calibration { bias, cosine, coverage, size, support, verified })
+    model.tuning().calibration
 }
 
 /// The one in the data folder. One that cannot be read is an error.
@@ -52,49 +67,87 @@ pub fn saved(data_dir: &Path, model: &ModelSpec) -> Result<Option<Calibration>> 
 pub fn choose(own: Option<Calibrated>, data_dir: &Path, model: &ModelSpec) -> Result<Option<Calibration>> {
     let saved = own.map_or_else(|| saved(data_dir, model), |own| Ok(Some(own.calibration)))?;
     // One that was fitted without unanswerable questions says nothing of `support`.
-    let Tuning { support, verified, .. } = model.tuning();
+    let Calibration { support, verified, .. } = built_in(model).unwrap_or(GUESS);
     let whole =
         |own: Calibration| Calibration { support: own.support.or(support), verified: own.verified.or(verified), ..own };
     Ok(saved.map(whole).or_else(|| built_in(model)))
 }
 
-/// What the weights of `similarity` multiply, in the order of their fields.
+/// What the weights of the curve multiply, in the order of their fields.
 pub fn features(evidence: &Explanation) -> [f32; 4] {
     // A few passages are unlikely to cover any question at all, so far below the fitted sizes the bar rises again.
     // Otherwise a note on pruning old images would answer a question on pruning roses.
-    let least = MIN_CHUNKS as f32 * ((MIN_CHUNKS / evidence.chunks.max(1)) as f32).sqrt();
+    let least = MIN_CHUNKS as f32 * (MIN_CHUNKS as f32 / evidence.chunks.max(1) as f32).powf(0.2);
     // The highest of n chance scores grows as the root of log n.
-    let size = least.max(evidence.chunks as f32).max(1.0).ln().sqrt();
+    let size = least.max(evidence.chunks as f32).ln().sqrt();
     [1.0, evidence.cosine.unwrap_or(0.0), evidence.coverage, size]
 }
 
-/// What the weights of `support` multiply: 1, and then the evidence.
-pub fn support_features(evidence: &Explanation) -> [f32; 5] {
-    let Explanation { cosine, in_title, beyond_title, reader, .. } = *evidence;
-    [1.0, cosine.unwrap_or(0.0), in_title, beyond_title, reader.unwrap_or(0.0)]
+/// The mean of each model's highest cosines. `None` among too few passages to say much.
+pub(super) fn neighbourhood(cosines: &[[f32; 2]], chunks: usize) -> Option<[f32; 2]> {
+    let mean = |model: usize| {
+        let nearest = super::fuse::best(cosines.iter().map(|own| Some(own[model])), NEIGHBOURS);
+        nearest.iter().map(|(_, cosine)| cosine).sum::<f32>() / NEIGHBOURS as f32
+    };
+    (cosines.len() >= NEIGHBOURS && chunks >= MIN_CHUNKS).then(|| [0, 1].map(mean))
 }
 
-/// Without weights that fit the evidence, only the verifier can vouch for a hit.
-pub fn support(calibration: &Calibration, evidence: &Explanation) -> Support {
-    let passes = |weights: Option<[f32; 5]>| {
+/// What the weights of `topic` multiply. A question in slang is far from each passage and still near many of them,
+/// while one on another subject comes near only a few, by chance.
+pub fn topic_features(evidence: &Explanation) -> Option<[f32; TOPIC_FEATURES]> {
+    let ([one, cosine, coverage, size], [first, second]) = (features(evidence), evidence.neighbourhood?);
+    evidence.cosine.map(|_| [one, cosine, coverage, size, first, second])
+}
+
+/// What the weights of `support` multiply. They are stored, so a new one goes at the end.
+pub fn support_features(evidence: &Explanation) -> [f32; SUPPORT_FEATURES] {
+    let Explanation { cosine, in_title, beyond_title, reader, signs, .. } = *evidence;
+    let [amount, asks, explanation] = [signs.lacks_amount, signs.asks, signs.wants_explanation].map(f32::from);
+    let length = (signs.bytes.max(SHORT_BYTES) as f32).ln();
+    [1.0, cosine.unwrap_or(0.0), in_title, beyond_title, reader.unwrap_or(0.0), amount, asks, explanation, length]
+}
+
+/// The log odds that a hit answers, counted from where it gets the label. Without weights that fit the evidence, only
+/// the reader can vouch for a hit.
+pub fn support_odds(calibration: &Calibration, evidence: &Explanation) -> f32 {
+    let odds = |weights: Option<[f32; SUPPORT_FEATURES]>| {
         let weights = weights.filter(|_| evidence.cosine.is_some())?;
-        Some(weights.iter().zip(support_features(evidence)).map(|(a, b)| a * b).sum::<f32>() > 0.0)
+        Some(dot(&weights, &support_features(evidence)))
     };
-    let answers = match evidence.reader {
-        Some(odds) => {
-            passes(calibration.verified).unwrap_or_else(|| odds > 0.0 && passes(calibration.support).unwrap_or(true))
-        }
-        None => passes(calibration.support).unwrap_or(false),
-    };
-    if answers { Support::Answers } else { Support::Related }
+    match (evidence.reader, odds(calibration.support)) {
+        (Some(reader), plain) => odds(calibration.verified).unwrap_or(plain.map_or(reader, |plain| plain.min(reader))),
+        (None, plain) => plain.unwrap_or(0.0),
+    }
 }
 
-/// From 0 to 1, in thousandths, so that what is shown is what is compared with the threshold.
-pub fn similarity(calibration: &Calibration, evidence: &Explanation) -> f32 {
-    let Calibration { bias, cosine, coverage, size, .. } =
+/// How surely a passage is on a phrasing's subject, from 0 to 1. It is in thousandths, so that what is shown is what
+/// is compared with the threshold.
+pub fn relevance(calibration: &Calibration, evidence: &Explanation) -> f32 {
+    let Calibration { bias, cosine, coverage, size, topic, .. } =
         if evidence.cosine.is_some() { *calibration } else { KEYWORDS };
-    let odds: f32 = [bias, cosine, coverage, size].iter().zip(features(evidence)).map(|(a, b)| a * b).sum();
-    let similarity = 1.0 / (1.0 + (-odds).exp());
-    let similarity = if evidence.exact { similarity.max(EXACT_MATCH) } else { similarity };
-    (similarity * 1000.0).round() / 1000.0
+    let is_on_topic = topic.zip(topic_features(evidence)).is_some_and(|(weights, own)| dot(&weights, &own) > 0.0);
+    let least = [(evidence.exact, EXACT_MATCH), (is_on_topic, DEFAULT_THRESHOLD)].into_iter().find(|(holds, _)| *holds);
+    let curve = logistic(dot(&[bias, cosine, coverage, size], &features(evidence)));
+    rounded(curve.max(least.map_or(0.0, |(_, least)| least)))
+}
+
+/// What a hit shows. Up to the default threshold it is the relevance. From there it grows with the odds that the hit
+/// answers too, and it reaches [`ANSWERS`] exactly where the hit gets that label.
+pub fn similarity(relevance: f32, support_odds: f32) -> f32 {
+    if support_odds > 0.0 {
+        return rounded(ANSWERS + (1.0 - ANSWERS) * (2.0 * logistic(support_odds) - 1.0));
+    }
+    if relevance <= DEFAULT_THRESHOLD {
+        return relevance;
+    }
+    let share = (relevance - DEFAULT_THRESHOLD) / (1.0 - DEFAULT_THRESHOLD) * (2.0 * logistic(support_odds)).sqrt();
+    rounded(DEFAULT_THRESHOLD + (MAX_RELATED - DEFAULT_THRESHOLD) * share)
+}
+
+fn logistic(odds: f32) -> f32 {
+    1.0 / (1.0 + (-odds).exp())
+}
+
+fn rounded(share: f32) -> f32 {
+    (share * 1000.0).round() / 1000.0
 }

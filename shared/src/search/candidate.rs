@@ -1,6 +1,6 @@
 //! What retrieval, ranking and selection hand each other.
 
-use super::request::Explanation;
+use super::evidence::Explanation;
 use crate::catalog::StoredChunk;
 
 /// A chunk with its evidence. Its parent is a document's head or a note.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::pick::Passing;
+use super::passing::Passing;
 use crate::catalog::{Chunk, ChunkId};
 use crate::lexical::identifier_words;
 

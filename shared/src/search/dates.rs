@@ -1,7 +1,6 @@
 //! The days and months that a question names, and how documents' dates stand to them.
 
 use std::cmp::Ordering::Equal;
-use std::collections::BTreeMap;
 
 use crate::catalog::{Condition, Head};
 use crate::lexical::{QueryTerms, Sparse};
@@ -9,9 +8,6 @@ use crate::value::{Period, Value, dates_in};
 
 /// A question with more words than this is a pasted text, whose dates are not what it asks about.
 const MAX_WORDS: usize = 60;
-
-/// The BM25 weight of a word that a passage has once.
-const MENTION: f32 = 1.0;
 
 #[derive(Default)]
 pub(super) struct Dates {
@@ -30,6 +26,10 @@ impl Dates {
         let is_needed = |at: &usize| dates_in(&[&words[..*at], &["?"], &words[at + 1..]].concat().join(" ")) != periods;
         let terms = (0..words.len()).filter(is_needed).flat_map(|at| QueryTerms::parse(words[at]).all).collect();
         Self { periods, terms }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.periods.is_empty()
     }
 
     /// The conditions of which a document of one of the dates meets one. There are none if no date is named.
@@ -51,7 +51,6 @@ impl Dates {
 
     /// Lets a chunk of such a document count as if its text spelt the date as the question does.
     pub fn mention(&self, terms: &mut Sparse) {
-        let mentioned = self.terms.iter().map(|term| (*term, MENTION)).chain(terms.0.iter().copied());
-        terms.0 = mentioned.collect::<BTreeMap<_, _>>().into_iter().collect();
+        *terms = terms.with(self.terms.iter().copied());
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::retrieve::Inquiry;
 use super::select::Selection;
+use super::spelling::Correction;
 use super::unmatched;
 use crate::catalog::{Census, Filter, Kind};
 use crate::shelf::Shelf;
@@ -30,6 +31,9 @@ pub(super) fn of(inquiry: &Inquiry, selection: &Selection) -> Vec<String> {
         remarks
             .push(format!("Passages still waiting for the second model: {partial}. Until then the first ranks alone."));
     }
+    if selection.picked.hits.iter().any(|hit| !hit.near_copies.is_empty()) {
+        remarks.push("Near copies of a hit were folded into it. Their text differs, and the newest is shown.".into());
+    }
     if selection.may_lack_newer {
         remarks
             .push("Too many passages pass for all to be ordered, so there may be newer ones. Filter by date.".into());
@@ -37,11 +41,14 @@ pub(super) fn of(inquiry: &Inquiry, selection: &Selection) -> Vec<String> {
     remarks
 }
 
+pub(super) fn of_correction(Correction { typed, meant }: &Correction) -> String {
+    format!("No passage has `{typed}`, so `{meant}` was searched for too.")
+}
+
 /// Says so if the hits are from fewer documents than match the filters.
 pub(super) fn partly(selection: &Selection, matching: usize) -> Option<String> {
-    let picked = &selection.picked;
-    let copies = picked.copies.iter().map(|(_, source)| source);
-    let shown = picked.hits.iter().map(|hit| &hit.head().source).chain(copies).collect::<HashSet<_>>().len();
+    let sources = selection.picked.hits.iter().flat_map(|hit| hit.copies.iter().chain([&hit.best().head().source]));
+    let shown = sources.collect::<HashSet<_>>().len();
     let all = if matching == 1 { "1 document matches".into() } else { format!("{matching} documents match") };
     (shown < matching).then(|| {
         format!("{all} the filters, and this answer shows {shown}. To list, count or add up all of them, use `query_records`.")

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Explanation;
 use crate::access::Viewer;
-use crate::catalog::{Chunk, Head, shown_source};
+use crate::catalog::{Chunk, Extent, Head, shown_source};
 use crate::document::{Locator, Symbol};
 use crate::{Error, Result};
 
@@ -48,11 +49,15 @@ pub struct SearchRequest {
     pub explain: bool,
     /// Whether the hits come in order of their documents' `date`, the latest first, instead of in order of rank.
     pub newest_first: bool,
+    /// Hits are widened to their whole sections while all their text fits this many bytes. The default, 0, widens none.
+    pub section_bytes: usize,
     /// Who asks, if not the agent of the collection's settings.
     pub viewer: Option<Viewer>,
     pub method: Method,
     /// Whether to compare with every full vector instead of using the index.
     pub exact: bool,
+    /// Whether every candidate of the query becomes a hit of its own, whatever the limits. Fitting needs them all.
+    pub every_candidate: bool,
 }
 
 /// Which evidence ranks the hits. The eval harness compares the default with its parts.
@@ -82,9 +87,11 @@ impl SearchRequest {
             filters: Vec::new(),
             explain: false,
             newest_first: false,
+            section_bytes: 0,
             viewer: None,
             method: Method::Hybrid,
             exact: false,
+            every_candidate: false,
         }
     }
 
@@ -131,6 +138,9 @@ pub struct Answer {
     /// The query's rare words that no hit has. The hits may say nothing of these.
     #[serde(default)]
     pub unmatched_terms: Vec<String>,
+    /// Words of the query that no passage has, each with the nearest word that was found in its place.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub corrected_terms: BTreeMap<String, String>,
     /// When there are no hits: the titles of the passages that came nearest.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nearest_titles: Vec<String>,
@@ -157,7 +167,7 @@ fn is_zero(count: &usize) -> bool {
 }
 
 /// What a hit does for its question.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Support {
     /// The evidence says that it answers.
@@ -174,13 +184,13 @@ pub struct Hit {
     pub title: String,
     /// The passage, exactly as it is in the document's text.
     pub content: String,
-    /// The strength of the evidence for it, from 0 to 1, where 0.7 is worth showing. It does not depend on the other
-    /// hits.
+    /// The strength of the evidence for it, from 0 to 1, where 0.7 is worth showing and only a hit that answers
+    /// reaches 0.9. It does not depend on the other hits.
     pub similarity: f64,
-    /// Whether it seems to answer the question, or only to be on its subject.
+    /// Whether it seems to answer `query`, or only to be on its subject.
     #[serde(default)]
     pub support: Support,
-    /// The phrasing in `also` that `similarity` and `support` are for, if they are not for the query.
+    /// The phrasing that it fits best, if that is not the query as it was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub found_by: Option<String>,
     /// The document's category.
@@ -208,9 +218,15 @@ pub struct Hit {
     pub start_line: usize,
     /// Its last line.
     pub end_line: usize,
+    /// The lines of its section, if that has more than this passage.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub section: Option<SectionLines>,
     /// Its page, in a PDF.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<usize>,
+    /// Its last page, if it is a whole section that runs over several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_page: Option<usize>,
     /// Its sheet, in a workbook.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sheet: Option<String>,
@@ -232,7 +248,13 @@ pub struct Hit {
     /// Up to ten other files that have the same passage.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub copies: Vec<String>,
-    /// The header row, for a piece of a table.
+    /// Other files with a version of the passage that differs. This one is the newest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub near_copies: Vec<String>,
+    /// Whether its document says that it is superseded or deprecated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub superseded: bool,
+    /// The header row, for a piece of a table, and the first cell of a row that it starts in the middle of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
     /// The definition, in source code.
@@ -246,36 +268,19 @@ pub struct Hit {
     pub explanation: Option<Explanation>,
 }
 
-/// The evidence for a hit.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Explanation {
-    /// The cosine of the query's vector and the passage's, when both have one.
-    pub cosine: Option<f32>,
-    /// The keyword score.
-    pub bm25: f32,
-    /// The share of the query's terms that the passage has, each weighted by its rarity.
-    pub coverage: f32,
-    /// The share that its title has.
-    #[serde(default)]
-    pub in_title: f32,
-    /// The share of the other terms that its text has.
-    #[serde(default)]
-    pub beyond_title: f32,
-    /// The reader model's log odds that it answers, if that was asked.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reader: Option<f32>,
-    /// How many passages the collection has. Among more, it takes stronger evidence to stand out from chance.
-    pub chunks: usize,
-    /// Whether it has the very identifier that was asked for, or its file has that name.
-    pub exact: bool,
-    /// The fused score that ranks it. It is relative to the other candidates.
-    pub score: f32,
+/// Where a section is in its document's text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SectionLines {
+    /// Its first line.
+    pub start_line: usize,
+    /// Its last line.
+    pub end_line: usize,
 }
 
 impl Hit {
     pub(super) fn new(head: &Head, chunk: Chunk, similarity: f32, explanation: Option<Explanation>) -> Self {
         let (Locator { sheet, row, slide, cell, time }, ocr) = (chunk.locator.unwrap_or_default(), chunk.ocr);
-        let Chunk { title, content, context, start_line, end_line, page, symbol, .. } = chunk;
+        let Chunk { title, content, context, start_line, end_line, page, symbol, section, .. } = chunk;
         let similarity = (f64::from(similarity) * 1000.0).round() / 1000.0;
         Self {
             title,
@@ -293,7 +298,9 @@ impl Hit {
             metadata: head.fields.metadata.clone(),
             start_line,
             end_line,
+            section: section.map(|Extent(_, [start_line, end_line])| SectionLines { start_line, end_line }),
             page,
+            end_page: None,
             sheet,
             row,
             slide,
@@ -301,6 +308,8 @@ impl Hit {
             time,
             ocr,
             copies: Vec::new(),
+            near_copies: Vec::new(),
+            superseded: false,
             context,
             symbol,
             stale: false,

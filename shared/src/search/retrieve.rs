@@ -9,8 +9,9 @@ use std::time::Instant;
 use serde::de::DeserializeOwned;
 
 use super::candidate::Candidate;
+use super::evidence::Explanation;
 use super::fuse;
-use super::request::{Explanation, Method};
+use super::request::Method;
 use crate::access::Viewer;
 use crate::catalog::{Census, Filter, Kind, Prefer, Probe, Stamp, StoredChunk, Vector, dot};
 use crate::embed::{ModelSpec, Role, pair};
@@ -198,7 +199,7 @@ impl Inquiry<'_> {
         let evidence = candidates.iter().map(|candidate| &candidate.evidence);
         let scores = match self.subject.method {
             Method::Hybrid if !question.vector.is_empty() => {
-                fuse::scores(candidates, &question.weights, self.model.tuning().ranking)
+                fuse::scores(candidates, &question.weights, &self.model.tuning())
             }
             Method::Hybrid | Method::Keywords => fuse::z_scores_of(evidence.map(|evidence| evidence.bm25)),
             Method::Dense => fuse::z_scores(&evidence.map(|evidence| evidence.cosine).collect::<Vec<_>>()),

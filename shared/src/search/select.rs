@@ -3,14 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use super::calibration::DEFAULT_THRESHOLD;
 use super::candidate::Candidate;
-use super::code;
+use super::copies::Folder;
 use super::dates::Dates;
-use super::pick::{self, Passing, Picked};
+use super::passing::{Passing, merged};
+use super::pick::{self, Picked};
 use super::request::SearchRequest;
 use super::retrieve::{DEPTH, Inquiry, Question};
+use super::support::Judge;
+use super::{calibration, code, standing};
 use crate::Result;
 use crate::catalog::{Calibration, ChunkId, Condition, Filter, Head, Kind, Prefer, Probe};
+use crate::lexical::Exclusion;
 use crate::store::Catalog;
 
 /// How far the candidates are widened when a few long documents fill them, and when the newest that pass are wanted.
@@ -33,6 +38,8 @@ pub(super) struct Selector<'a> {
     pub filter: &'a Filter,
     /// Those that the query names.
     pub dates: &'a Dates,
+    /// What the query rules out.
+    pub exclusion: Option<&'a Exclusion>,
 }
 
 /// What turns evidence into a `similarity`, and the least that passes.
@@ -44,7 +51,7 @@ pub(super) struct Bar {
 
 pub(super) struct Selection {
     pub picked: Picked,
-    /// The highest similarity of any candidate.
+    /// The highest similarity of any candidate that does not pass, or 1 if any does.
     pub best_similarity: Option<f32>,
     /// The titles of the best candidates, if none passes.
     pub nearest_titles: Vec<String>,
@@ -85,16 +92,23 @@ impl Selector<'_> {
                 lists.push(passing);
                 failing.push(rest);
             }
-            let best_similarity = lists.iter().chain(&failing).flatten().map(|it| it.similarity).reduce(f32::max);
-            let mut passing = pick::merged(lists);
+            let (mut passing, asked) = (merged(lists), &self.inquiry.questions[0]);
+            if self.inquiry.subject.kind == Kind::Documents {
+                standing::order(catalog, &mut passing, asked, self.exclusion, count)?;
+            }
+            failing.insert(0, self.take_weak(catalog, &mut passing, bar)?);
+            let best_similarity = failing.iter().flatten().map(|it| it.relevance).reduce(f32::max);
+            let best_similarity = if passing.is_empty() { best_similarity } else { Some(1.0) };
             if by_date {
                 passing.sort_by_cached_key(|it| Reverse(it.head().time()));
             } else {
                 passing.sort_by_cached_key(|it| self.dates.include(it.head()) != Some(true));
             }
-            let picked = pick::pick(catalog, self.request, passing)?;
+            let dates_matter = by_date || !self.dates.is_empty() || !self.request.filters.is_empty();
+            let picked = pick::pick(self.request, passing, &Folder { asked: &asked.weights, dates_matter, catalog })?;
             let is_short = picked.hits.len() < count;
-            let is_examined = |since| !is_short && picked.hits.last().is_some_and(|hit| hit.head().time() >= since);
+            let is_examined =
+                |since| !is_short && picked.hits.last().is_some_and(|hit| hit.best().head().time() >= since);
             let may_lack_newer = has_more && examined_since.is_some_and(|since| !is_examined(since));
             if may_lack_newer && depth < MAX_DEPTH_BY_DATE
                 || has_more && is_short && picked.is_crowded && depth < MAX_DEPTH
@@ -102,9 +116,25 @@ impl Selector<'_> {
                 depth *= 4;
                 continue;
             }
-            let nearest_titles = if picked.hits.is_empty() { titles(&pick::merged(failing)) } else { Vec::new() };
+            let nearest_titles = if picked.hits.is_empty() { titles(&merged(failing)) } else { Vec::new() };
             return Ok(Selection { picked, best_similarity, nearest_titles, may_lack_newer });
         }
+    }
+
+    /// Takes out what is under a threshold above the default, where `similarity` also depends on the label's odds.
+    fn take_weak(&self, catalog: Catalog, passing: &mut Vec<Passing>, bar: Bar) -> Result<Vec<Passing>> {
+        let mut weak = Vec::new();
+        if bar.threshold > DEFAULT_THRESHOLD {
+            let judge = Judge { inquiry: self.inquiry, calibration: bar.calibration, verifier: None };
+            for mut passage in std::mem::take(passing) {
+                passage.read(catalog)?;
+                match judge.verdict(&passage)?.similarity {
+                    similarity if similarity < bar.threshold => weak.push(Passing { relevance: similarity, ..passage }),
+                    _ => passing.push(passage),
+                }
+            }
+        }
+        Ok(weak)
     }
 
     /// The candidates of every phrasing, in one request.
@@ -182,13 +212,25 @@ impl Selector<'_> {
         };
         let mut candidates: Vec<_> = others.map(dated).chain(named).collect();
         inquiry.rank(question, &mut candidates);
+        let cosines: Vec<_> = candidates.iter().filter_map(|candidate| candidate.cosines).collect();
+        let neighbourhood = calibration::neighbourhood(&cosines, question.chunks);
+        for candidate in &mut candidates {
+            candidate.evidence.neighbourhood = neighbourhood;
+        }
+        // Whoever asks for one word wants the passages that have it, whatever else they are about.
+        let is_one_word = !question.text.contains(char::is_whitespace);
+        let least = |coverage: f32| if is_one_word && coverage > 0.999 { DEFAULT_THRESHOLD } else { 0.0 };
         let judged = candidates.into_iter().map(|Candidate { stored, evidence, .. }| Passing {
-            similarity: super::calibration::similarity(&bar.calibration, &evidence),
+            relevance: calibration::relevance(&bar.calibration, &evidence).max(least(evidence.coverage)),
+            // A document of another date than the one that was asked about is at most on the subject.
+            is_doubted: self.dates.include(&stored.parent) == Some(false),
+            own: (phrasing == 0).then_some(evidence),
             stored,
             phrasing,
             evidence,
         });
-        let (mut passing, rest): (Vec<_>, _) = judged.partition(|candidate| candidate.similarity >= bar.threshold);
+        let least = bar.threshold.min(DEFAULT_THRESHOLD);
+        let (mut passing, rest): (Vec<_>, _) = judged.partition(|candidate| candidate.relevance >= least);
         if inquiry.subject.kind == Kind::Code {
             code::order(&mut passing, &question.text, &names);
         }

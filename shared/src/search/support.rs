@@ -1,75 +1,126 @@
-//! Says whether a hit answers its question, or is only on the subject. Like `similarity`, it rests on no other hit.
+//! Says whether a hit answers the user's own question, or is only on the subject. It rests on no other hit.
 
 use super::calibration;
-use super::request::{Explanation, Support};
-use super::retrieve::Question;
+use super::evidence::{Explanation, Signs};
+use super::passing::Passing;
+use super::request::Support;
+use super::retrieve::{Inquiry, Question};
 use crate::Result;
-use crate::catalog::{Calibration, Chunk};
-use crate::embed::{Tuning, Verifier};
-use crate::lexical::Sparse;
+use crate::catalog::{Calibration, Chunk, Head, StoredChunk, shown_source};
+use crate::embed::Verifier;
+use crate::lexical::{Sparse, WordKind, denied};
+use crate::pattern;
 
-/// The verifier is slow, and nothing that it says would make an answer of a passage that is further off than this.
-const MIN_CLOSENESS_TO_READ: f32 = 0.45;
+/// The log odds of a hit that has all of a name that was looked up.
+const EXACT_ODDS: f32 = 2.0;
 
-/// A hit must be this close to a question about the asker's own case, or to one of which it has under half. There a
-/// single condition that it lacks, such as an illness, can turn its advice round.
-const MIN_CLOSENESS_WHEN_WARY: f32 = 0.55;
+/// What a hit loses of its log odds, from 0 at best, when it lacks or contradicts a part of the question.
+const CONFLICT: f32 = 1.0;
+
+/// The verifier is slow, and nothing that it says would make an answer of a passage with lower log odds.
+const MIN_ODDS_TO_READ: f32 = -3.0;
 
 pub(super) struct Judge<'a> {
+    pub inquiry: &'a Inquiry<'a>,
     pub calibration: Calibration,
-    pub tuning: Tuning,
     /// Present if the search is verified.
     pub verifier: Option<&'a Verifier>,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Verdict {
+    pub support: Support,
+    pub similarity: f32,
+    /// The evidence that it was judged by, with the score that ranked it.
+    pub evidence: Explanation,
+}
+
 impl Judge<'_> {
-    /// The hit's label. Its `evidence` gets what only this looks at.
-    pub fn label(&self, asked: &Question, chunk: &Chunk, evidence: &mut Explanation) -> Result<Support> {
-        [evidence.in_title, evidence.beyond_title] = shares(&asked.weights, chunk);
-        let mut identifiers = asked.words.iter().filter(|word| word.is_identifier);
-        if identifiers.any(|word| word.terms.iter().any(|term| chunk.terms.weight(*term) == 0.0)) {
-            return Ok(Support::Related);
+    pub fn verdict(&self, passage: &Passing) -> Result<Verdict> {
+        let (asked, chunk) = (&self.inquiry.questions[0], passage.chunk());
+        // Another phrasing may have found it, but only the query says what the user wants to know.
+        let mut evidence = passage.own.unwrap_or_else(|| self.inquiry.weigh(asked, passage.stored.clone()).evidence);
+        evidence.score = passage.evidence.score;
+        read(asked, chunk, &mut evidence);
+        evidence.conflicts = passage.is_doubted || conflicts(asked, &passage.stored);
+        let is_look_up = evidence.exact && evidence.coverage > 0.999;
+        let is_weighed = !evidence.conflicts
+            && chunk.symbol.is_none()
+            && calibration::relevance(&self.calibration, &evidence) >= calibration::DEFAULT_THRESHOLD;
+        let is_near = calibration::support_odds(&self.calibration, &evidence) > MIN_ODDS_TO_READ;
+        if let Some(verifier) = self.verifier.filter(|_| is_weighed && is_near && !is_look_up) {
+            evidence.reader = Some(verifier.odds(&asked.text, &text_of(chunk))?);
         }
-        if evidence.exact && evidence.coverage > 0.999 {
-            return Ok(Support::Answers);
-        }
-        // The weights were fitted on prose. In code, a caller or a sibling is as close as the answer.
-        if chunk.symbol.is_some() {
-            return Ok(Support::Related);
-        }
-        let is_within = |least: f32| evidence.cosine.is_none_or(|cosine| self.tuning.closeness(cosine) >= least);
-        let is_wary = self.verifier.is_none() && (is_personal(&asked.text) || evidence.coverage < 0.5);
-        if is_wary && !is_within(MIN_CLOSENESS_WHEN_WARY)
-            || self.verifier.is_some() && !is_within(MIN_CLOSENESS_TO_READ)
-        {
-            return Ok(Support::Related);
-        }
-        if let Some(verifier) = self.verifier {
-            let context = chunk.context.as_deref().unwrap_or_default();
-            evidence.reader =
-                Some(verifier.odds(&asked.text, &format!("{}\n{context}\n{}", chunk.title, chunk.content))?);
-        }
-        Ok(calibration::support(&self.calibration, evidence))
+        let odds = match calibration::support_odds(&self.calibration, &evidence) {
+            _ if is_look_up && !evidence.conflicts => EXACT_ODDS,
+            odds if is_weighed => odds,
+            // The weights were fitted on prose. In code, a caller or a sibling is as close as the answer.
+            _ if chunk.symbol.is_some() => 0.0,
+            odds => odds.min(0.0) - if evidence.conflicts { CONFLICT } else { 0.0 },
+        };
+        let support = if odds > 0.0 { Support::Answers } else { Support::Related };
+        Ok(Verdict { support, similarity: calibration::similarity(passage.relevance, odds), evidence })
     }
 }
 
-fn is_personal(query: &str) -> bool {
-    let mut words = query.split(|c: char| !c.is_alphanumeric());
-    words.any(|word| ["i", "im", "ive", "me", "my", "we", "our"].iter().any(|own| own.eq_ignore_ascii_case(word)))
+/// Adds to the evidence what only the passage's text shows.
+fn read(asked: &Question, chunk: &Chunk, evidence: &mut Explanation) {
+    let sum = |counts: &dyn Fn(u32) -> bool| -> f32 {
+        asked.weights.0.iter().filter(|(term, _)| counts(*term)).fold(0.0, |sum, (_, weight)| sum + weight)
+    };
+    // A title names the subject. A passage that has the subject and not what was asked about it is the usual near miss.
+    let title = Sparse::of_passage(&chunk.title);
+    let (all, in_title) = (sum(&|_| true), sum(&|term| title.has(term)));
+    evidence.in_title = in_title / all.max(f32::EPSILON);
+    // With little of the query left, this tends to a half.
+    evidence.beyond_title = (sum(&|term| chunk.terms.has(term) && !title.has(term)) + 1.0) / (all - in_title + 2.0);
+
+    let question = asked.text.to_lowercase();
+    let wants_amount = pattern!(
+        r"(?-u)\bhow (?:many|much|long|old|often|far|big|tall|fast|deep|high)|\bwhat (?:year|time|percent|age|date|day)|^when"
+    );
+    let closeness = |sentence: &str| {
+        let terms = Sparse::of_passage(sentence);
+        (sum(&|term| terms.has(term) && !title.has(term)), sum(&|term| terms.has(term)))
+    };
+    let has_amount = || {
+        let sentences = pattern!(r"(?-u)[.!?]\s+|\n\s*\n|\n[|*-]").split(&chunk.content).map(|it| (closeness(it), it));
+        let closest = sentences.reduce(|best, next| if next.0 > best.0 { next } else { best });
+        let number = pattern!(
+            r"(?i-u)[0-9]|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|(?:twen|thir|for|fif)ty|half)\b"
+        );
+        closest.is_some_and(|(_, sentence)| number.is_match(sentence))
+    };
+    evidence.signs = Signs {
+        lacks_amount: wants_amount.is_match(&question) && !has_amount(),
+        asks: chunk.content.contains('?'),
+        wants_explanation: pattern!(r"(?-u)^(?:why|how (?:do|does|did|can|to|is|are|was))\b").is_match(&question),
+        bytes: chunk.content.len(),
+    };
 }
 
-/// The share of a query that a chunk's title has, and the share of the rest that its text has.
-///
-/// A title names the subject. A passage that has the subject and not what was asked about it is the usual near miss.
-fn shares(weights: &Sparse, chunk: &Chunk) -> [f32; 2] {
-    let context = chunk.context.as_deref().unwrap_or_default();
-    let [title, text] =
-        [chunk.title.clone(), format!("{context}\n{}", chunk.content)].map(|it| Sparse::of_passage(&it));
-    let sum = |counts: &dyn Fn(u32) -> bool| -> f32 {
-        weights.0.iter().filter(|(term, _)| counts(*term)).fold(0.0, |sum, (_, weight)| sum + weight)
+fn text_of(chunk: &Chunk) -> String {
+    format!("{}\n{}\n{}", chunk.title, chunk.context.as_deref().unwrap_or_default(), chunk.content)
+}
+
+/// The terms of all that a hit shows: its passage, and its document's source and fields.
+pub(super) fn shown_terms(StoredChunk { chunk, parent, .. }: &StoredChunk<Head>) -> Sparse {
+    let fields = &parent.fields;
+    let labels = fields.metadata.values().flatten().chain(&fields.tags).chain(&fields.category).map(String::as_str);
+    let date = fields.date().map(|date| date.start.format("%A %B %Y").to_string());
+    let around: Vec<&str> =
+        labels.chain([shown_source(&parent.source)]).chain(parent.author()).chain(date.as_deref()).collect();
+    chunk.terms.with(Sparse::of_passage(&around.join("\n")).terms())
+}
+
+/// Whether the passage lacks a number, a name or an identifier of the question, or does not share its negation.
+fn conflicts(asked: &Question, passage: &StoredChunk<Head>) -> bool {
+    let definite = asked.words.iter().filter(|word| !matches!(word.kind, WordKind::Frame | WordKind::Plain));
+    let lacking: Vec<_> = definite.filter(|word| !word.is_in(&passage.chunk.terms)).collect();
+    let lacks_word = !lacking.is_empty() && {
+        let shown = shown_terms(passage);
+        lacking.iter().any(|word| !word.is_in(&shown))
     };
-    let (all, in_title) = (sum(&|_| true), sum(&|term| title.weight(term) > 0.0));
-    let in_text = sum(&|term| title.weight(term) == 0.0 && text.weight(term) > 0.0);
-    // With little of the query left, the second tends to a half.
-    [in_title / all.max(f32::EPSILON), (in_text + 1.0) / (all - in_title + 2.0)]
+    let negated = denied(&asked.text);
+    lacks_word || !negated.is_empty() && !denied(&text_of(&passage.chunk)).iter().any(|term| negated.contains(term))
 }

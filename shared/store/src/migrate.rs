@@ -1,6 +1,7 @@
 //! The one migration: reads a collection of format 1 or 2, and writes it through the catalog. It embeds nothing.
 //!
-//! Those formats held everything as *points*: a JSON payload with text labels, and for a chunk its two vectors.
+//! Those formats held everything as *points*: a JSON payload with text labels, and for a chunk its vectors. Keywords are
+//! taken from the text again, by the present rules.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,7 +11,6 @@ use pincite_catalog::{
 use pincite_core::Result;
 use pincite_core::document::Body;
 use pincite_core::hash::digest;
-use pincite_core::lexical::Sparse;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -27,7 +27,6 @@ pub(crate) struct Point {
     pub order: i64,
     pub payload: String,
     pub dense: Vec<f32>,
-    pub sparse: Sparse,
 }
 
 /// A collection of format 1 or 2.
@@ -75,7 +74,7 @@ impl Point {
             chunk.vectors = Vector::split(&self.dense, models);
             chunk.vectors.truncate(if self.has("#partial") { 1 } else { models });
         }
-        Ok(Chunk { file_name: self.value("#file-name=").map(Into::into), terms: self.sparse, ..chunk })
+        Ok(chunk)
     }
 }
 
@@ -301,5 +300,6 @@ fn chunks_of(Draft { head, body, .. }: &Draft, mut points: Vec<Point>, models: u
         }
         chunks.push(point.complete(Chunk { content, ..chunk }, models)?);
     }
+    pincite_catalog::complete(head, &body.text, &mut chunks);
     Ok(chunks)
 }

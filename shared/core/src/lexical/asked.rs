@@ -1,11 +1,15 @@
 //! A query's words as they were typed, so that an answer can say which of them it lacks.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::stop_words::FILLERS;
-use super::term_id;
+use super::stop_words::{FILLERS, FRAMES};
 use super::words::{self, Shape};
+use super::{Sparse, numbers, term_id};
+
+/// With this many words and no small letter, a query is shouted, and its words are no acronyms.
+const SHOUTED_WORDS: usize = 3;
 
 /// A word of a query.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -13,27 +17,52 @@ pub struct Word {
     pub text: String,
     /// An identifier's whole terms, or else those of its terms that are no fillers. Never empty.
     pub terms: Vec<u32>,
-    /// Whether it names one thing exactly, as `INV-204` and `std::fs` do, and `10km` and `2019` do not.
-    pub is_identifier: bool,
+    pub kind: WordKind,
+    /// The term of `3` for `three`, and the other way round.
+    counterpart: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WordKind {
+    /// It frames the question, as `explain` and `evidence` do.
+    Frame,
+    Plain,
+    /// It has a capital, or is a weekday or a month.
+    Name,
+    /// Such as `10km`, `2019` or `three`.
+    Number,
+    /// It names one thing exactly, as `INV-204` and `std::fs` do.
+    Identifier,
+}
+
+fn terms_of(list: &str) -> HashSet<u32> {
+    Sparse::of_passage(list).terms().collect()
 }
 
 /// Whether a term is of a word such as `really` or `get`.
 pub fn is_filler(term: u32) -> bool {
-    static TERMS: LazyLock<HashSet<u32>> = LazyLock::new(|| {
-        let mut terms = HashSet::new();
-        words::terms(FILLERS, &mut |term, _| terms.extend([term_id(term)]));
-        terms
-    });
+    static TERMS: LazyLock<HashSet<u32>> = LazyLock::new(|| terms_of(FILLERS));
     TERMS.contains(&term)
+}
+
+/// A query as its terms are taken from it.
+pub(super) fn normalized(query: &str) -> Cow<'_, str> {
+    let is_shouted = !query.contains(char::is_lowercase) && query.split_whitespace().nth(SHOUTED_WORDS - 1).is_some();
+    if query.is_ascii() && !is_shouted {
+        return numbers::plain(query);
+    }
+    let plain = numbers::plain(&words::folded(query)).into_owned();
+    if is_shouted { plain.to_lowercase().into() } else { plain.into() }
 }
 
 impl Word {
     /// The words of `query` that say something, in order and each once.
     pub fn all(query: &str) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
-        let pieces = query.split(|c: char| c.is_whitespace() || ",;/()[]\"?!".contains(c));
-        for word in pieces.filter_map(|piece| Self::of(piece.trim_matches(|c: char| !c.is_alphanumeric() && c != '_')))
-        {
+        let has_small_letter = query.contains(char::is_lowercase) || query.split_whitespace().count() < SHOUTED_WORDS;
+        let pieces = crate::pattern!(r#"(?:[0-9],[0-9]|[^\s,;/()\[\]"?!])+"#).find_iter(query);
+        let texts = pieces.map(|piece| piece.as_str().trim_matches(|c: char| !c.is_alphanumeric() && c != '_'));
+        for word in texts.filter_map(|text| Self::of(text, has_small_letter)) {
             if all.iter().all(|known| known.terms != word.terms) {
                 all.push(word);
             }
@@ -41,9 +70,11 @@ impl Word {
         all
     }
 
-    fn of(text: &str) -> Option<Self> {
+    fn of(text: &str, capitals_count: bool) -> Option<Self> {
+        static FRAME_TERMS: LazyLock<HashSet<u32>> = LazyLock::new(|| terms_of(FRAMES));
         let (mut whole, mut parts) = (Vec::new(), Vec::new());
-        words::terms(text, &mut |term, shape| match shape {
+        let cased = if capitals_count { text.into() } else { text.to_lowercase() };
+        words::terms(&normalized(&cased), &mut |term, shape| match shape {
             Shape::Identifier => whole.push(term_id(term)),
             Shape::Word | Shape::Part | Shape::Pair => parts.push(term_id(term)),
             _ => {}
@@ -51,9 +82,28 @@ impl Word {
         parts.retain(|term| !is_filler(*term));
         let unit = text.trim_start_matches(|c: char| !c.is_alphabetic()).trim_start_matches(char::is_alphabetic);
         let is_amount = text.starts_with(|c: char| c.is_ascii_digit()) && !unit.contains(|c: char| c.is_ascii_digit());
-        let is_identifier = !whole.is_empty() && !is_amount;
+        let counterpart = numbers::counterpart(text).and_then(|other| Sparse::of_passage(&other).terms().next());
+        let calendar = crate::pattern!(
+            r"^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|april|june|july|august|(?:septem|octo|novem|decem)ber)"
+        );
+        let kind = if is_amount || counterpart.is_some() {
+            WordKind::Number
+        } else if !whole.is_empty() {
+            WordKind::Identifier
+        } else if parts.iter().all(|term| FRAME_TERMS.contains(term)) {
+            WordKind::Frame
+        } else if cased.contains(char::is_uppercase) || calendar.is_match(&cased) {
+            WordKind::Name
+        } else {
+            WordKind::Plain
+        };
         let terms = if whole.is_empty() { parts } else { whole };
-        (!terms.is_empty()).then(|| Self { text: text.into(), terms, is_identifier })
+        (!terms.is_empty()).then(|| Self { text: text.into(), terms, kind, counterpart })
+    }
+
+    /// Whether a passage with these terms has it.
+    pub fn is_in(&self, passage: &Sparse) -> bool {
+        self.terms.iter().all(|term| passage.has(*term)) || self.counterpart.is_some_and(|term| passage.has(term))
     }
 }
 
@@ -62,12 +112,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn fillers_and_repeats_are_left_out_and_amounts_are_no_identifiers() {
-        let words = Word::all(
-            "Can I really keep running (runs!) 10km, at 30-year-old pace in 2019? See INV-999/std::fs, don't",
+    fn fillers_and_repeats_are_left_out_and_each_word_has_its_kind() {
+        use WordKind::{Frame, Identifier, Name, Number, Plain};
+        let query =
+            "Explain: can Łucja really keep running (runs!) 1,200m, two days from friday? INV-999/std::fs, don't";
+        let words = Word::all(query);
+        assert_eq!(
+            words.iter().map(|word| (&*word.text, word.kind)).collect::<Vec<_>>(),
+            [
+                ("Explain", Frame),
+                ("Łucja", Name),
+                ("running", Plain),
+                ("1,200m", Number),
+                ("two", Number),
+                ("days", Plain),
+                ("friday", Name),
+                ("INV-999", Identifier),
+                ("std::fs", Identifier)
+            ]
         );
-        let shown: Vec<_> = words.iter().map(|word| (&*word.text, word.is_identifier)).collect();
-        let plain = ["running", "10km", "30-year-old", "pace", "2019"].map(|text| (text, false));
-        assert_eq!(shown, [&plain[..], &[("INV-999", true), ("std::fs", true)]].concat());
+        assert!(words[4].is_in(&Sparse::of_passage("2 days")) && !words[4].is_in(&Sparse::of_passage("3 days")));
     }
 }

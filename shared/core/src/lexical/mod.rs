@@ -1,12 +1,15 @@
 //! BM25 as sparse vectors. A passage stores its term weights; a query brings the IDF, from live counts.
 
 mod asked;
+mod negation;
+mod numbers;
 mod stop_words;
 mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use asked::{Word, is_filler};
+pub use asked::{Word, WordKind, is_filler};
+pub use negation::{Exclusion, denied};
 use serde::{Deserialize, Serialize};
 use words::Shape;
 pub use words::identifier_words;
@@ -31,7 +34,7 @@ impl Sparse {
         let mut length = 0.0;
         words::terms(text, &mut |term, shape| {
             *counts.entry(term_id(term)).or_default() += 1.0;
-            if !matches!(shape, Shape::Identifier | Shape::Character) {
+            if !matches!(shape, Shape::Identifier | Shape::Character | Shape::Spelling) {
                 length += 1.0;
             }
         });
@@ -62,6 +65,17 @@ impl Sparse {
         self.0.binary_search_by_key(&term, |(id, _)| *id).map_or(0.0, |index| self.0[index].1)
     }
 
+    /// These weights and, at the weight of one mention, those of `terms` that are absent.
+    #[must_use]
+    pub fn with(&self, terms: impl Iterator<Item = u32>) -> Self {
+        let all = terms.map(|term| (term, 1.0)).chain(self.0.iter().copied());
+        Self(all.collect::<BTreeMap<_, _>>().into_iter().collect())
+    }
+
+    pub fn has(&self, term: u32) -> bool {
+        self.weight(term) > 0.0
+    }
+
     /// The dot product. It is quickest when `self` is the shorter.
     pub fn dot(&self, other: &Self) -> f32 {
         self.0.iter().map(|(term, weight)| weight * other.weight(*term)).sum()
@@ -84,7 +98,7 @@ pub struct QueryTerms {
 impl QueryTerms {
     pub fn parse(text: &str) -> Self {
         let (mut found, mut has_name) = (Vec::new(), false);
-        words::terms(text, &mut |term, shape| {
+        words::terms(&asked::normalized(text), &mut |term, shape| {
             has_name |= matches!(shape, Shape::Identifier | Shape::Pair) && term.contains(char::is_alphabetic);
             found.push((term_id(term), shape));
         });
@@ -106,6 +120,11 @@ impl QueryTerms {
     }
 }
 
+/// A word in small letters and without accents.
+pub fn simplified(word: &str) -> String {
+    words::folded(word).to_lowercase()
+}
+
 /// How much it says that a passage has a term which `with_term` of `total` passages have.
 pub fn idf(with_term: usize, total: usize) -> f32 {
     let (with_term, total) = (with_term as f32, total.max(with_term) as f32);
@@ -123,7 +142,7 @@ mod tests {
 
     fn terms(text: &str) -> String {
         let mut found = Vec::new();
-        words::terms(text, &mut |term, _| found.push(term.to_owned()));
+        words::terms(text, &mut |term, shape| found.extend((shape != Shape::Spelling).then(|| term.to_owned())));
         found.join(" ")
     }
 
@@ -145,6 +164,32 @@ mod tests {
         assert_eq!(terms("VO2max mRNA"), "vo2max mrna");
         assert_eq!(terms("NetworkInventorySync"), "networkinventorysync network inventori sync");
         assert_eq!(identifier_words("parseHTTPHeader_v2"), ["parse", "HTTP", "Header", "v2"]);
+    }
+
+    #[test]
+    fn a_word_is_found_however_it_is_written() {
+        for (query, passages) in [
+            ("31200", &["31,200", "£31,200.00", "31.200,50", "31'200", "31\u{202f}200", "31,200kg"][..]),
+            ("31,200", &["31200", "31 200"]),
+            ("1,00,000", &["100,000"]),
+            ("102,5", &["102.5", "102,5"]),
+            ("102.5", &["102,5"]),
+            ("70kg", &["70 kg"]),
+            ("70 kg", &["70kg"]),
+            ("110", &["100,110,120"]),
+            ("Lodz Tromso Giessen Aeroskobing", &["Łódź, Tromsø, Gießen, Ærøskøbing"]),
+            ("Łódź", &["Lodz"]),
+            ("WHO", &["the WHO's advice"]),
+            ("WHAT IS THE TAPER", &["a taper"]),
+        ] {
+            let terms = QueryTerms::parse(query).all;
+            for passage in passages {
+                let has = |term: &u32| Sparse::of_passage(passage).has(*term);
+                assert!(!terms.is_empty() && terms.iter().all(has), "{query} in {passage}");
+            }
+        }
+        assert!(Sparse::of_passage("Who is it?").is_empty());
+        assert!(!Sparse::of_passage("31,2005").has(term_id("31200")));
     }
 
     #[test]

@@ -28,3 +28,13 @@ pub(super) const FILLERS: &str = "
     seems someone something sort still stuff super supposed sure take taking tell thanks thing things think tips
     told totally try trying up use used using wanna want wants way ways well went whats whether wont worth yeah
     yet";
+
+/// Words that frame a question, which its answer need not repeat.
+pub(super) const FRAMES: &str = "
+    according advice advisable advise affect amount answer appropriate approximately available average basic benefit
+    cause common compare comparison consider correct current define definition describe detail difference different
+    effect effective evidence exactly example expert explain explanation fact far find general give guidance helpful
+    ideal impact important improve info information kind latest list literature long main matter meaning more most
+    necessary normal normally often optimal overview point possible proper properly purpose question reason
+    recommend recommendation research researcher role roughly science scientific scientist show study suggest
+    summarise summarize summary tend time type typical typically understand useful usual usually versus vs work";

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 
+use super::numbers;
 use super::stop_words::is_stop_word;
 
 /// Longer runs of letters are data, not words.
@@ -36,6 +37,8 @@ pub(super) enum Shape {
     Character,
     /// Two such characters, or one that stands alone.
     Pair,
+    /// Another spelling of a number. Passages have these, and queries do not.
+    Spelling,
 }
 
 /// Calls `emit` with each term of `text`.
@@ -47,6 +50,7 @@ pub(super) fn terms(text: &str, emit: &mut impl FnMut(&str, Shape)) {
             token_terms(token.trim_matches(joins), emit);
         }
     }
+    numbers::spellings(&text, &mut |spelling| word(spelling, Shape::Spelling, emit));
     for run in text.split(|c| !is_unspaced(c)).filter(|run| !run.is_empty()) {
         let characters: Vec<char> = run.chars().collect();
         for character in &characters {
@@ -130,7 +134,13 @@ fn identifier(text: &str, emit: &mut impl FnMut(&str, Shape)) {
 
 fn word(text: &str, shape: Shape, emit: &mut impl FnMut(&str, Shape)) {
     let lower = text.to_lowercase();
-    if lower.len() <= MAX_TERM_BYTES && !is_stop_word(&lower) {
+    if is_stop_word(&lower) {
+        // In capitals it is an acronym, such as WHO or IT, unless it is a word that people stress.
+        let is_capitals = text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_uppercase());
+        if is_capitals && shape == Shape::Word && !matches!(text, "AND" | "NOT" | "THE" | "ONLY" | "VERY") {
+            emit(text, shape);
+        }
+    } else if lower.len() <= MAX_TERM_BYTES {
         STEMS.with_borrow_mut(|stems| {
             if stems.len() >= MAX_STEMS {
                 stems.clear();
@@ -141,19 +151,21 @@ fn word(text: &str, shape: Shape, emit: &mut impl FnMut(&str, Shape)) {
 }
 
 /// `text` without accents, ligatures, wide forms and typographic apostrophes and hyphens.
-fn folded(text: &str) -> String {
+pub(super) fn folded(text: &str) -> String {
     if text.is_ascii() {
         return text.to_owned();
     }
-    text.nfkd()
-        .filter(|c| !matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}'))
-        .map(|c| match c {
-            '\u{2019}' => '\'',
-            '\u{2010}' => '-',
-            other => other,
-        })
-        .nfc()
-        .collect()
+    let mut plain = String::with_capacity(text.len());
+    for c in text.nfkd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}')).nfc() {
+        match c {
+            '\u{2019}' => plain.push('\''),
+            '\u{2010}' => plain.push('-'),
+            // Latin letters that Unicode does not take apart, such as ł, ø and ß.
+            '\u{c0}'..='\u{24f}' | 'ẞ' if c.is_alphabetic() => plain.extend(deunicode::deunicode_char(c)),
+            other => plain.push(other),
+        }
+    }
+    plain
 }
 
 fn is_letter(c: char) -> bool {

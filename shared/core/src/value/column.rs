@@ -11,6 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::number::{Amount, Duration, Mark};
 use super::written::Written;
 use super::{DateOrder, Period, Value, is_date_key};
+use crate::pattern;
 
 const SECONDS: &str = "seconds";
 

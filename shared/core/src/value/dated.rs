@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::written::Written;
 use super::{DateOrder, Period, prose};
+use crate::pattern;
 
 /// How well a key says when its document is of. Lower is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

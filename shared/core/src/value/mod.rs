@@ -1,14 +1,5 @@
 //! Numbers and dates as people write them. The text always stays as it was typed; these are what it means.
 
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-
 mod column;
 mod dated;
 mod number;

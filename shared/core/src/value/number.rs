@@ -1,5 +1,7 @@
 //! The spellings of a number and of a duration.
 
+use crate::pattern;
+
 /// What separates a number's whole part from its fraction.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mark {

@@ -6,6 +6,7 @@ use chrono::{Datelike, Local, NaiveDate};
 
 use super::written::{Written, month};
 use super::{DateOrder, Period};
+use crate::pattern;
 
 /// The most words that a date has, as `5th of March, 2026` does.
 const MAX_WORDS: usize = 5;

@@ -4,6 +4,7 @@ use chrono::FixedOffset;
 use serde::{Deserialize, Serialize};
 
 use super::Period;
+use crate::pattern;
 
 /// Each month in English, German, French, Spanish, Italian, Portuguese, Dutch and the Scandinavian languages.
 const MONTHS: [&str; 12] = [

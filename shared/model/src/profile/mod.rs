@@ -12,7 +12,7 @@ use pincite_core::hash::hex_digest;
 use serde::{Deserialize, Serialize};
 
 use pinned::Pinned;
-use tuning::Tuning;
+use tuning::{Tuning, fitted};
 
 /// The name of the model that a new collection gets.
 pub const DEFAULT_MODEL: &str = DEFAULT.name;
@@ -37,7 +37,7 @@ pub(crate) struct Profile {
     pub dimension: usize,
     /// The longest input, marker tokens included.
     pub max_tokens: usize,
-    pub tuning: Tuning,
+    pub tuning: fn() -> Tuning,
 }
 
 #[derive(Debug)]
@@ -85,7 +85,7 @@ const PAIR: Profile = Profile {
     makeup: Makeup::Pair([&MINI_LM, &GRANITE]),
     dimension: MINI_LM.dimension + GRANITE.dimension,
     max_tokens: MINI_LM.max_tokens,
-    tuning: tuning::PAIR,
+    tuning: fitted!("default"),
 };
 
 const MINI_LM: Profile = Profile {
@@ -95,7 +95,7 @@ const MINI_LM: Profile = Profile {
     makeup: Makeup::Single(&pinned::MINI_LM, Pooling::Mean),
     dimension: 384,
     max_tokens: 256,
-    tuning: tuning::MINI_LM,
+    tuning: fitted!("fast"),
 };
 
 const GRANITE: Profile = Profile {
@@ -105,7 +105,7 @@ const GRANITE: Profile = Profile {
     makeup: Makeup::Single(&pinned::GRANITE, Pooling::First),
     dimension: 384,
     max_tokens: 512,
-    tuning: tuning::GRANITE,
+    tuning: fitted!("granite"),
 };
 
 const MULTILINGUAL: Profile = Profile {
@@ -115,7 +115,7 @@ const MULTILINGUAL: Profile = Profile {
     makeup: Makeup::Single(&pinned::MULTILINGUAL, Pooling::Mean),
     dimension: 384,
     max_tokens: 256,
-    tuning: tuning::MULTILINGUAL,
+    tuning: fitted!("multilingual-minilm"),
 };
 
 const GRANITE_MULTILINGUAL: Profile = Profile {
@@ -125,7 +125,7 @@ const GRANITE_MULTILINGUAL: Profile = Profile {
     makeup: Makeup::Single(&pinned::GRANITE_MULTILINGUAL, Pooling::First),
     dimension: 384,
     max_tokens: 256,
-    tuning: tuning::GRANITE,
+    tuning: fitted!("multilingual"),
 };
 
 const BEST: Profile = Profile {
@@ -135,7 +135,7 @@ const BEST: Profile = Profile {
     makeup: Makeup::Pair([&MPNET, &GRANITE_BASE]),
     dimension: MPNET.dimension + GRANITE_BASE.dimension,
     max_tokens: MPNET.max_tokens,
-    tuning: tuning::PAIR,
+    tuning: fitted!("best"),
 };
 
 const MPNET: Profile = Profile {
@@ -145,7 +145,7 @@ const MPNET: Profile = Profile {
     makeup: Makeup::Single(&pinned::MPNET, Pooling::Mean),
     dimension: 768,
     max_tokens: 256,
-    tuning: tuning::MINI_LM,
+    tuning: fitted!("mpnet"),
 };
 
 const GRANITE_BASE: Profile = Profile {
@@ -155,5 +155,5 @@ const GRANITE_BASE: Profile = Profile {
     makeup: Makeup::Single(&pinned::GRANITE_BASE, Pooling::First),
     dimension: 768,
     max_tokens: 512,
-    tuning: tuning::GRANITE,
+    tuning: fitted!("granite"),
 };

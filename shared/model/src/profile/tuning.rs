@@ -1,63 +1,56 @@
-//! The figures that were fitted to each profile. docs/evaluation.md says how.
+//! The figures that were fitted to each profile. `pincite-eval fit` writes the files in `fitted/`.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// How many parts a candidate's score has, how many features its label, and how many its neighbourhood.
+pub const PARTS: usize = 6;
+pub const SUPPORT_FEATURES: usize = 9;
+pub const TOPIC_FEATURES: usize = 6;
 
 /// The figures that depend on the scale of a model's cosines.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Tuning {
-    /// The bias of the curve of `similarity`, and its weights of cosine, coverage and size.
-    pub calibration: Option<[f32; 4]>,
-    /// The weights that decide `support`, without the reader and with it.
-    pub support: Option<[f32; 5]>,
-    pub verified: Option<[f32; 5]>,
-    /// For a question in words of its own, and for one in the documents' terms. Most lie between.
-    pub ranking: [Ranking; 2],
+    /// `None` for a model without a profile.
+    pub calibration: Option<Calibration>,
+    /// The weight of each part of a score: for a question in words of its own, and for one in the documents' terms.
+    /// Most questions lie between. `search/fuse.rs` lists the parts.
+    pub ranking: [[f32; PARTS]; 2],
     /// What a word such as `really` or `get` counts for in a query, beside its rarity.
     pub filler: f32,
     /// The cosine of two texts that have nothing in common.
     pub unrelated: f32,
 }
 
-/// The weight of each part of a candidate's score. All but the cosines are of standard scores.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Ranking {
-    /// Of the raw cosines of a pair's two models, or twice of one model's. Without any, the cosine is standardised.
-    pub cosines: Option<[f32; 2]>,
-    pub rare_terms: f32,
-    pub bm25: f32,
-    pub vector_feedback: f32,
-    pub word_feedback: f32,
-    /// Negative: a passage that is like all the other candidates comes close to many questions that it does not answer.
-    pub blandness: f32,
+/// The weights that turn a hit's evidence into its `similarity` and `support`. Users can store their own.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    /// The first four are of the logistic curve that says whether a passage is on a question's subject.
+    pub bias: f32,
+    pub cosine: f32,
+    pub coverage: f32,
+    /// Negative: the more passages there are, the closer the best of them comes to any question by chance.
+    pub size: f32,
+    /// A passage is worth showing, whatever that curve says, if these times its features of topic add up to more than 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<[f32; TOPIC_FEATURES]>,
+    /// A hit answers if these times its features of support do.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "padded")]
+    pub support: Option<[f32; SUPPORT_FEATURES]>,
+    /// The same for a hit that the verifier has seen.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "padded")]
+    pub verified: Option<[f32; SUPPORT_FEATURES]>,
 }
 
-impl Ranking {
-    const UNFITTED: Self =
-        Self { cosines: None, rare_terms: 0.45, bm25: 0.1, vector_feedback: 0.5, word_feedback: 0.25, blandness: 0.0 };
-
-    /// The weights at `share` of the way from these to `other`.
-    #[must_use]
-    pub fn towards(self, other: Self, share: f32) -> Self {
-        let mix = |from: f32, to: f32| from + (to - from) * share;
-        Self {
-            cosines: self.cosines.zip(other.cosines).map(|(from, to)| [0, 1].map(|at| mix(from[at], to[at]))),
-            rare_terms: mix(self.rare_terms, other.rare_terms),
-            bm25: mix(self.bm25, other.bm25),
-            vector_feedback: mix(self.vector_feedback, other.vector_feedback),
-            word_feedback: mix(self.word_feedback, other.word_feedback),
-            blandness: mix(self.blandness, other.blandness),
-        }
-    }
+/// Stored weights may be from before the later features, which then count for nothing.
+fn padded<'de, D: Deserializer<'de>>(from: D) -> Result<Option<[f32; SUPPORT_FEATURES]>, D::Error> {
+    let weights = Option::<Vec<f32>>::deserialize(from)?;
+    Ok(weights.map(|weights| std::array::from_fn(|at| weights.get(at).copied().unwrap_or(0.0))))
 }
 
 impl Tuning {
-    /// For a model without a profile.
-    pub const UNFITTED: Self = Self {
-        calibration: None,
-        support: None,
-        verified: None,
-        ranking: [Ranking::UNFITTED; 2],
-        filler: 1.0,
-        unrelated: 0.0,
-    };
+    /// For a model without a profile. Its cosines have no known scale, so the first two parts are standard scores.
+    pub const UNFITTED: Self =
+        Self { calibration: None, ranking: [[0.65, 0.0, 0.55, 0.5, 0.0, 0.0]; 2], filler: 1.0, unrelated: 0.0 };
 
     /// A cosine on a scale that all profiles share, where unrelated texts are near 0 and copies at 1.
     pub fn closeness(&self, cosine: f32) -> f32 {
@@ -65,50 +58,34 @@ impl Tuning {
     }
 }
 
-const CASUAL: Ranking = Ranking {
-    cosines: Some([10.5, 32.0]),
-    rare_terms: 0.4,
-    bm25: 0.0,
-    vector_feedback: 0.0,
-    word_feedback: 0.1,
-    blandness: -0.35,
-};
+/// A function that gives the figures in `fitted/NAME.json`.
+macro_rules! fitted {
+    ($name:literal) => {
+        || {
+            static TUNING: std::sync::LazyLock<Tuning> = std::sync::LazyLock::new(|| {
+                serde_json::from_str(include_str!(concat!("fitted/", $name, ".json"))).expect("the file is valid")
+            });
+            *TUNING
+        }
+    };
+}
+pub(super) use fitted;
 
-const TECHNICAL: Ranking = Ranking { cosines: Some([0.5, 38.0]), vector_feedback: 0.6, blandness: -0.15, ..CASUAL };
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub(crate) const PAIR: Tuning = Tuning {
-    calibration: Some([-7.553, 17.353, 1.393, -1.319]),
-    support: Some([-12.534, 15.845, -1.339, 1.699, 0.0]),
-    verified: Some([-18.498, 23.835, -2.227, 1.272, 0.407]),
-    ranking: [CASUAL, TECHNICAL],
-    filler: 0.25,
-    unrelated: 0.525,
-};
+    #[test]
+    fn every_profile_has_its_figures() {
+        for profile in crate::profile::PROFILES {
+            assert!((profile.tuning)().calibration.is_some_and(|it| it.cosine > 0.0), "{}", profile.name);
+        }
+    }
 
-pub(crate) const GRANITE: Tuning = Tuning {
-    calibration: Some([-16.42, 26.172, 2.503, -1.568]),
-    support: Some([-21.792, 25.285, -1.486, 1.768, 0.0]),
-    verified: None,
-    ranking: [
-        Ranking { cosines: Some([0.0, 35.0]), word_feedback: 0.15, blandness: -0.25, ..CASUAL },
-        Ranking { cosines: Some([0.0, 31.0]), word_feedback: 0.15, blandness: 0.0, vector_feedback: 0.5, ..CASUAL },
-    ],
-    filler: 0.25,
-    unrelated: 0.7,
-};
-
-pub(crate) const MINI_LM: Tuning = Tuning {
-    calibration: Some([1.881, 6.766, 2.067, -1.428]),
-    support: Some([-4.034, 6.423, -0.473, 1.694, 0.0]),
-    ranking: [Ranking { cosines: Some([8.0, 0.0]), ..Ranking::UNFITTED }; 2],
-    ..Tuning::UNFITTED
-};
-
-pub(crate) const MULTILINGUAL: Tuning = Tuning {
-    calibration: Some([-1.704, 10.856, 2.106, -0.603]),
-    support: Some([-3.324, 4.138, 0.932, 2.185, 0.0]),
-    // Across languages, a word in common is chance.
-    ranking: [Ranking { cosines: Some([16.0, 0.0]), rare_terms: 0.1, ..CASUAL }, MINI_LM.ranking[1]],
-    filler: 0.25,
-    ..Tuning::UNFITTED
-};
+    #[test]
+    fn a_stored_calibration_with_fewer_features_opens() {
+        let stored = r#"{"bias": 1, "cosine": 2, "coverage": 3, "size": 0, "support": [1, 2, 3, 4, 5]}"#;
+        let calibration: Calibration = serde_json::from_str(stored).unwrap();
+        assert_eq!(calibration.support, Some([1.0, 2.0, 3.0, 4.0, 5.0, 0.0, 0.0, 0.0, 0.0]));
+    }
+}

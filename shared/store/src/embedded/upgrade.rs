@@ -2,7 +2,6 @@
 
 use pincite_core::Error;
 use pincite_core::hash::digest;
-use pincite_core::lexical::Sparse;
 use rusqlite::{Connection, Row, params};
 
 use super::database::SCHEMA;
@@ -15,7 +14,7 @@ use crate::format::{FORMAT, damaged};
 use crate::migrate::{Point, Points, migrate, parse_stamp};
 
 const PAGE_POINTS: i64 = 256;
-const POINTS: &str = "SELECT seq, id, ord, labels, dense, sparse, payload FROM points";
+const POINTS: &str = "SELECT seq, id, ord, labels, dense, payload FROM points";
 const LABELLED: &str = "seq IN (SELECT seq FROM labels WHERE space = ? AND label IN (SELECT value FROM json_each(?)))";
 
 /// The tables `points` and `labels`. Space 0 has the records, and the next five after ten times its number a generation.
@@ -24,16 +23,12 @@ struct Old<'a>(&'a Connection);
 impl Old<'_> {
     fn select(&self, condition: &str, parameters: impl rusqlite::Params) -> Result<Vec<(i64, Point)>> {
         let read = |row: &Row| {
-            let pairs = blob(row, 5)?.as_chunks::<4>().0.as_chunks::<2>().0.iter();
             let point = Point {
                 id: u128::from_be_bytes(row.get(1)?),
                 labels: Vec::new(),
                 order: row.get(2)?,
-                payload: row.get(6)?,
+                payload: row.get(5)?,
                 dense: blob(row, 4)?.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
-                sparse: Sparse(
-                    pairs.map(|[term, weight]| (u32::from_le_bytes(*term), f32::from_le_bytes(*weight))).collect(),
-                ),
             };
             Ok((row.get(0)?, row.get::<_, String>(3)?, point))
         };

@@ -77,7 +77,7 @@ fn parts() -> Parts {
 fn converted(points: Vec<wire::Point>) -> Result<Vec<Point>> {
     let convert = |point: wire::Point| {
         let (labels, order, payload) = (point.texts(LABELS).collect(), point.number(ORDER)?, point.text(JSON)?.into());
-        Ok(Point { id: point.id, labels, order, payload, dense: point.dense, sparse: point.sparse })
+        Ok(Point { id: point.id, labels, order, payload, dense: point.dense })
     };
     points.into_iter().map(convert).collect()
 }
