@@ -112,16 +112,10 @@ impl Collection {
             };
             results = self.store().read(widen)?;
         }
-        let terms: Vec<Sparse> =
-            picks.iter().flat_map(|pick| &pick.parts).map(|part| shown_terms(&part.stored)).collect();
         let widened = results.iter().filter(|_| request.section_bytes > 0).map(|hit| Sparse::of_passage(&hit.content));
-        let terms: Vec<Sparse> = terms.into_iter().chain(widened).collect();
-        corrections
-            .retain(|it| Sparse::of_passage(&it.meant).terms().any(|term| terms.iter().any(|hit| hit.has(term))));
-        let ruled_out = |word: &str| exclusion.is_some_and(|it| !it.rest.contains(word));
-        let unmatched = unmatched::terms(&inquiry.questions[0], &terms).map(|word| word.text.clone());
-        let is_explained = |word: &str| ruled_out(word) || corrections.iter().any(|it| word.starts_with(&it.typed));
-        let unmatched_terms = unmatched.filter(|word| !is_explained(word)).collect();
+        let parts = picks.iter().flat_map(|pick| &pick.parts);
+        let terms: Vec<Sparse> = parts.map(|part| shown_terms(&part.stored)).chain(widened).collect();
+        corrections.retain(|correction| terms.iter().any(|hit| correction.is_in(hit)));
         let matching_documents = matching.first().copied();
         let partly =
             matching_documents.filter(|_| !request.filters.is_empty()).and_then(|all| remarks::partly(&selection, all));
@@ -138,7 +132,7 @@ impl Collection {
             result_count: results.len(),
             results,
             matching_documents,
-            unmatched_terms,
+            unmatched_terms: unmatched::terms(&inquiry.questions[0], &terms, exclusion, &corrections),
             corrected_terms: corrections.into_iter().map(|it| (it.typed, it.meant)).collect(),
             nearest_titles: selection.nearest_titles,
             warnings: warnings.into_iter().collect(),
@@ -173,8 +167,13 @@ impl Collection {
 
     /// Adds the query with its misspelt words corrected as one more phrasing, if it has any.
     fn correct<'a>(&self, inquiry: &mut Inquiry<'a>, filter: &Filter) -> Result<Vec<Correction>> {
-        let is_word = |word: &str| self.tokens(&inquiry.model).is_ok_and(|tokens| tokens.count(word) == 1);
-        let corrections = self.store().read(|catalog| spelling::corrections(catalog, inquiry, filter, is_word))?;
+        let is_word =
+            |word: &str| inquiry.fault.is_some() || self.tokens(&inquiry.model).is_ok_and(|it| it.count(word) == 1);
+        let doubtful = spelling::doubtful(&inquiry.questions[0], is_word);
+        if doubtful.is_empty() {
+            return Ok(Vec::new());
+        }
+        let corrections = self.store().read(|catalog| spelling::corrections(catalog, inquiry, filter, &doubtful))?;
         if !corrections.is_empty() {
             let corrected = spelling::corrected(&inquiry.questions[0], &corrections);
             let more = self.inquire(inquiry.subject, &[&corrected], &[])?;

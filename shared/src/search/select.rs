@@ -85,10 +85,11 @@ impl Selector<'_> {
                 .filter(|_| pools[0].newest.len() >= depth);
             let (mut lists, mut failing, mut has_more) = (Vec::new(), Vec::new(), false);
             for (phrasing, pool) in pools.into_iter().enumerate() {
+                let depth = depth_of(phrasing, depth);
                 let is_deep = pool.nearest.len() >= depth;
                 let (passing, rest) = self.sieve(phrasing, pool, bar);
                 // Where the indexes' lists go well past what passes, they have all of that.
-                has_more |= is_deep && (!by_date || passing.len() >= depth / 2);
+                has_more |= is_deep && passing.len() >= depth / 2;
                 lists.push(passing);
                 failing.push(rest);
             }
@@ -140,16 +141,16 @@ impl Selector<'_> {
     /// The candidates of every phrasing, in one request.
     fn pools(&self, catalog: Catalog, depth: usize) -> Result<Vec<Pool>> {
         let (inquiry, dates) = (self.inquiry, self.dates.conditions());
-        let probes = |question| {
+        let probes = |phrasing, question| {
+            let nearest = |filter| inquiry.probe(question, filter, depth_of(phrasing, depth));
             let named = self.name(question).map(|(name, limit)| Probe {
                 prefer: Prefer::Any,
                 filter: self.filter.clone().narrowed([name]),
                 limit,
             });
             [
-                Some(inquiry.probe(question, self.filter.clone(), depth)),
-                (!dates.is_empty())
-                    .then(|| inquiry.probe(question, self.filter.clone().narrowed(dates.clone()), depth)),
+                Some(nearest(self.filter.clone())),
+                (!dates.is_empty()).then(|| nearest(self.filter.clone().narrowed(dates.clone()))),
                 named,
                 self.request.newest_first.then(|| Probe {
                     prefer: Prefer::Newest,
@@ -158,7 +159,8 @@ impl Selector<'_> {
                 }),
             ]
         };
-        let all: Vec<_> = inquiry.questions.iter().map(|question| (question, probes(question))).collect();
+        let all: Vec<_> =
+            inquiry.questions.iter().enumerate().map(|(at, question)| (question, probes(at, question))).collect();
         let asked =
             all.iter().flat_map(|(question, probes)| probes.iter().flatten().map(|probe| (*question, probe.clone())));
         let mut lists = inquiry.candidates(catalog, asked.collect())?.into_iter();
@@ -236,6 +238,11 @@ impl Selector<'_> {
         }
         (passing, rest)
     }
+}
+
+/// The other phrasings only add their best few to the query's hits, so they need fewer candidates.
+fn depth_of(phrasing: usize, depth: usize) -> usize {
+    if phrasing == 0 { depth } else { depth * 2 / 5 }
 }
 
 fn titles(candidates: &[Passing]) -> Vec<String> {

@@ -7,8 +7,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::retrieve::{Inquiry, Question};
 use crate::Result;
-use crate::catalog::{Filter, Head, Prefer};
-use crate::lexical::{QueryTerms, Sparse, Word, WordKind};
+use crate::catalog::{Filter, Head, Prefer, StoredChunk};
+use crate::lexical::{QueryTerms, Sparse, Word, WordKind, simplified};
 use crate::store::Catalog;
 
 /// A shorter word is one slip away from too many others. From the second length on, two slips are allowed.
@@ -28,14 +28,16 @@ pub(super) struct Correction {
     pub meant: String,
 }
 
-/// `is_word` says whether a word in small letters is a common one, which is not misspelt though the collection lacks it.
-pub(super) fn corrections(
-    catalog: Catalog,
-    inquiry: &Inquiry,
-    filter: &Filter,
-    is_word: impl Fn(&str) -> bool,
-) -> Result<Vec<Correction>> {
-    let asked = &inquiry.questions[0];
+impl Correction {
+    /// Whether a passage with these terms has the word that was meant.
+    pub fn is_in(&self, passage: &Sparse) -> bool {
+        Sparse::of_passage(&self.meant).terms().any(|term| passage.has(term))
+    }
+}
+
+/// The words of the query that may be misspelt. `is_word` says whether a word in small letters is a common one, which
+/// is right though the collection lacks it.
+pub(super) fn doubtful(asked: &Question, is_word: impl Fn(&str) -> bool) -> Vec<&Word> {
     let is_doubtful = |word: &&Word| {
         matches!(word.kind, WordKind::Plain | WordKind::Name)
             && (MIN_LETTERS..=MAX_LETTERS).contains(&stem(word).chars().count())
@@ -44,9 +46,16 @@ pub(super) fn corrections(
             && !is_word(&stem(word).to_lowercase())
     };
     let doubtful: Vec<&Word> = asked.words.iter().filter(is_doubtful).collect();
-    if doubtful.is_empty() || doubtful.len() > MAX_WORDS {
-        return Ok(Vec::new());
-    }
+    if doubtful.len() > MAX_WORDS { Vec::new() } else { doubtful }
+}
+
+pub(super) fn corrections(
+    catalog: Catalog,
+    inquiry: &Inquiry,
+    filter: &Filter,
+    doubtful: &[&Word],
+) -> Result<Vec<Correction>> {
+    let asked = &inquiry.questions[0];
     let probe = |word: &&Word| {
         let mut probe = inquiry.probe(asked, filter.clone(), PASSAGES);
         if let Prefer::Nearest { dense, terms, .. } = &mut probe.prefer {
@@ -59,7 +68,7 @@ pub(super) fn corrections(
     };
     let (subject, probes) = (inquiry.subject, doubtful.iter().map(probe).collect::<Vec<_>>());
     let lists = catalog.find::<Head>(subject.stamp, subject.kind, subject.viewer, &probes)?;
-    let correction = |(word, list): (&&Word, Vec<crate::catalog::StoredChunk<Head>>)| {
+    let correction = |(word, list): (&&Word, Vec<StoredChunk<Head>>)| {
         let texts = list.iter().flat_map(|found| [&*found.chunk.title, &*found.chunk.content]);
         Some(Correction { typed: stem(word).into(), meant: nearest(stem(word), texts)? })
     };
@@ -102,7 +111,7 @@ fn slips(word: &str) -> BTreeSet<u32> {
 
 /// The word of `texts` that is fewest slips away. Among equals, one with the same first letter, and then the commonest.
 fn nearest<'t>(typed: &str, texts: impl Iterator<Item = &'t str>) -> Option<String> {
-    let (typed, length) = (crate::lexical::simplified(typed), typed.chars().count());
+    let (typed, length) = (simplified(typed), typed.chars().count());
     let most = if length < LETTERS_FOR_TWO_SLIPS { 1 } else { 2 };
     let mut counts = HashMap::<&str, usize>::new();
     for word in texts.flat_map(|text| text.split(|c: char| !c.is_alphabetic())) {
@@ -111,7 +120,7 @@ fn nearest<'t>(typed: &str, texts: impl Iterator<Item = &'t str>) -> Option<Stri
         }
     }
     let rated = counts.into_iter().filter_map(|(word, count)| {
-        let plain = crate::lexical::simplified(word);
+        let plain = simplified(word);
         let (slips, starts_otherwise) = (strsim::osa_distance(&typed, &plain), plain.get(..1) != typed.get(..1));
         let is_near = slips + usize::from(starts_otherwise && length < LETTERS_FOR_TWO_SLIPS - 2) <= most;
         (is_near && !QueryTerms::parse(word).all.is_empty()).then_some((

@@ -1,16 +1,22 @@
 //! What a question asks that its hits lack.
 
 use super::retrieve::Question;
-use crate::lexical::{Sparse, Word, WordKind};
+use super::spelling::Correction;
+use crate::lexical::{Exclusion, Sparse, Word, WordKind};
 
 /// A word is rare if at most one passage in this many has it.
 const RARE_ONE_IN: usize = 20;
 const MAX_LISTED: usize = 20;
 
 /// The question's words that matter and that none of these hits has, as it spells them. A plain word matters if it is rare.
-pub(super) fn terms<'q>(asked: &'q Question, hits: &[Sparse]) -> impl Iterator<Item = &'q Word> {
+pub(super) fn terms(
+    asked: &Question,
+    hits: &[Sparse],
+    exclusion: Option<&Exclusion>,
+    corrections: &[Correction],
+) -> Vec<String> {
     let is_rare = |term: &&u32| asked.with_term(**term) <= (asked.chunks / RARE_ONE_IN).max(1);
-    let is_unmatched = move |word: &&Word| match word.kind {
+    let is_unmatched = |word: &&Word| match word.kind {
         WordKind::Frame => false,
         WordKind::Identifier | WordKind::Number => !hits.iter().any(|hit| word.is_in(hit)),
         WordKind::Name | WordKind::Plain => {
@@ -18,7 +24,11 @@ pub(super) fn terms<'q>(asked: &'q Question, hits: &[Sparse]) -> impl Iterator<I
             rare.peek().is_some() && rare.all(|term| hits.iter().all(|hit| !hit.has(*term)))
         }
     };
-    asked.words.iter().filter(is_unmatched).take(MAX_LISTED)
+    let is_wanted = |word: &&Word| {
+        exclusion.is_none_or(|it| it.rest.contains(&word.text))
+            && !corrections.iter().any(|it| word.text.starts_with(&it.typed))
+    };
+    asked.words.iter().filter(is_unmatched).filter(is_wanted).take(MAX_LISTED).map(|word| word.text.clone()).collect()
 }
 
 /// The question's identifiers that no passage of the collection has.

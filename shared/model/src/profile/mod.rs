@@ -155,5 +155,5 @@ const GRANITE_BASE: Profile = Profile {
     makeup: Makeup::Single(&pinned::GRANITE_BASE, Pooling::First),
     dimension: 768,
     max_tokens: 512,
-    tuning: fitted!("granite"),
+    tuning: || Tuning::UNFITTED,
 };
