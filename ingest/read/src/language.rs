@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
 
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A language that is read as symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,7 +14,6 @@ mod limits;
 mod mail;
 mod office;
 mod parse;
-mod pattern;
 mod pdf;
 mod sandbox;
 mod secrets;
@@ -36,6 +35,7 @@ pub use format::{Format, needs_converting, unsupported_reason};
 pub use language::{language_extension, language_name};
 pub use pdf::ocr::ocr_is_installed;
 pub use pdf::read_picture;
+pub use pincite_core::pattern;
 pub use secrets::{
     SECRET_MARK, SECRETS_VERSION, first_secret, is_secret_field, likely_secret, tells_of_secrets, without_secrets,
 };

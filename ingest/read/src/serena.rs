@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pincite_core::process::{expand_home, variable};
 use regex::Regex;
 
-use crate::pattern::pattern;
+use crate::pattern;
 use crate::{text_of, yaml};
 
 /// Below a project's folder. A key of the first overrides that of the second.

@@ -50,11 +50,11 @@ fn every_hit_is_the_text_of_its_lines_and_no_two_overlap() {
         write!(text, "\n## Pond {}\n", number % 4).unwrap();
         for _ in 0..random.random_range(1..4) {
             let gap = ["\n", "\n\n", "\n\n---\n\n", "\n  "][random.random_range(0..4)];
-            write!(text, "{gap}{}\n", sentences(animals[random.random_range(0..3)], 0..random.random_range(1..22)))
+            writeln!(text, "{gap}{}", sentences(animals[random.random_range(0..3)], 0..random.random_range(1..22)))
                 .unwrap();
         }
     }
-    let ((_sandbox, mut server), lines) = (serving(&[("zoo.md", &text)]), Vec::from_iter(text.lines()));
+    let ((_sandbox, mut server), lines) = (serving(&[("zoo.md", &text)]), text.lines().collect::<Vec<_>>());
     for _ in 0..30 {
         let (budget, query) = (random.random_range(0..6000), format!("{} laps", animals[random.random_range(0..3)]));
         let mut arguments = json!({"query": query, "match_threshold": 0, "match_count": random.random_range(1..8),

@@ -166,7 +166,7 @@ impl Collection {
     }
 
     /// Adds the query with its misspelt words corrected as one more phrasing, if it has any.
-    fn correct<'a>(&self, inquiry: &mut Inquiry<'a>, filter: &Filter) -> Result<Vec<Correction>> {
+    fn correct(&self, inquiry: &mut Inquiry, filter: &Filter) -> Result<Vec<Correction>> {
         let is_word =
             |word: &str| inquiry.fault.is_some() || self.tokens(&inquiry.model).is_ok_and(|it| it.count(word) == 1);
         let doubtful = spelling::doubtful(&inquiry.questions[0], is_word);

@@ -6,7 +6,7 @@ use super::outline::Outline;
 use super::words::one_line;
 use super::{links, loss};
 use crate::contents::Contents;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A document's text so far.
 #[derive(Default)]

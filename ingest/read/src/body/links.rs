@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A longer address is mostly a tracking code, which would crowd the words out of its chunk.
 const MAX_ADDRESS_BYTES: usize = 500;

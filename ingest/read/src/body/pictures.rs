@@ -3,7 +3,7 @@
 use pincite_core::document::Body;
 
 use super::outline::push_part;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Cuts every `data:` address out of the sections. The text keeps them, so its lines stay the file's own.
 pub(crate) fn leave_out(body: &mut Body) {

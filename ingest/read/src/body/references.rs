@@ -6,7 +6,7 @@
 use pincite_core::document::{Body, Section};
 
 use super::outline::{lines, push_part};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The longest stretch of a list without a year. Whatever follows a longer one, such as an appendix, is text again.
 const MAX_GAP_BYTES: usize = 1200;

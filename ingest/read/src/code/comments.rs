@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use crate::pattern::pattern;
+use crate::pattern;
 
 const MAX_DOC_BYTES: usize = 2000;
 

@@ -6,7 +6,7 @@ use crate::format::Format;
 use crate::language::Language;
 use crate::limits::MIB;
 use crate::office::xml;
-use crate::pattern::pattern;
+use crate::pattern;
 use crate::text::decode;
 
 /// The name in the nearest manifest of the file's language. For C#, any `.asmdef` above it wins over a `.csproj`.

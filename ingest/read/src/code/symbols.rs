@@ -10,7 +10,7 @@ use super::grammar::{Definition, Role, role};
 use crate::body::outline::trimmed;
 use crate::body::words::one_line;
 use crate::language::Language;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Definitions nested deeper stay part of the one around them.
 const MAX_DEPTH: usize = 32;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::jsonc::{self, Fault};
 use super::records::{Origin, Records, unfenced};
 use crate::contents::{Contents, ReadError};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Records, and the keys under which they stood.
 type List = (Vec<String>, Vec<Value>);

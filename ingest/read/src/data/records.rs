@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::body::outline::{lines, trimmed};
 use crate::body::words::one_line;
 use crate::contents::Contents;
-use crate::pattern::pattern;
+use crate::pattern;
 use crate::text::front_matter::add_field;
 
 const ID_KEYS: [&str; 3] = ["_id", "id", "uuid"];

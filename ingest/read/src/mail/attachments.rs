@@ -11,7 +11,7 @@ use crate::body::words::one_line;
 use crate::contents::{Contents, ReadError};
 use crate::format::{Format, unsupported_reason};
 use crate::limits::{self, MAX_UNPACKED_BYTES};
-use crate::pattern::pattern;
+use crate::pattern;
 use crate::sandbox::isolate::Parse;
 use crate::secrets::likely_secret;
 

@@ -2,7 +2,7 @@
 
 use super::letter::Letter;
 use crate::body::outline::lines;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A mail program writes this many lines of an earlier message's headers at most, wrapped ones included.
 const MAX_HEADER_LINES: usize = 8;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use hayro_cmap::{BfString, CMap, CMapName, load_embedded};
 
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// One of Adobe's collections of glyphs, whose numbers mean the same in every font.
 #[derive(Clone, Copy)]

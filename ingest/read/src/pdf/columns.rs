@@ -9,7 +9,7 @@ use super::page::Page;
 use super::rows::arrange;
 use super::rules::Rules;
 use crate::body::references::is_list_name;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The lines of one column, or the cells of one table.
 pub(super) type Region = Vec<Fragment>;

@@ -6,7 +6,7 @@ use super::columns::is_caption;
 use super::page::Page;
 use super::paragraphs::Paragraph;
 use super::tables::{header, runs, values};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// How many running headers or notes may stand between the parts of a table, on each page.
 const MAX_BETWEEN: usize = 4;

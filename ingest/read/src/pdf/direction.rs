@@ -1,6 +1,6 @@
 //! Puts Hebrew and Arabic in the order in which they are typed. A file holds them as they lie, from left to right.
 
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Whether `c` is a letter or a mark of a script that runs from right to left. Its digits do not.
 pub(super) fn runs_leftward(c: char) -> bool {

@@ -7,7 +7,7 @@ use pdfboss_encoding as tables;
 
 use super::file::{dictionary, get, items, name, unpack};
 use crate::contents::ReadError;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// By glyph number. Word leaves out the text of its default font's ligatures, so "training time" would be "training me".
 pub(super) const CALIBRI_LIGATURES: [(u32, &str); 5] =

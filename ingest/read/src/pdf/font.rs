@@ -12,7 +12,7 @@ use super::file::{dictionary, get, items, name, number, numbers, unpack};
 use super::{encoding, signs};
 use crate::contents::ReadError;
 use crate::office::symbol_font;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A font of signs is small. A larger one is for text, and looking at each of its glyphs would only take time.
 const MAX_SIGN_FONT_BYTES: usize = 16 << 10;

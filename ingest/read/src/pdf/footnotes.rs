@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::fragments::{Fragment, rows};
 use super::page::Page;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The fragment that opens a footnote, and the one with its text if the number stands apart.
 struct Note {

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::direction::{as_typed, is_mostly_leftward, runs_leftward};
 use crate::body::words::{mark_raised, push_struck};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Gaps, in units of the font's size. Kerning stays under the first, and justified spaces mostly under the second.
 const SPACE: f32 = 0.13;

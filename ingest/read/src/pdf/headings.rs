@@ -7,7 +7,7 @@ use super::fragments::usual_size;
 use super::page::Page;
 use super::paragraphs::Paragraph;
 use crate::body::references::is_list_name;
-use crate::pattern::pattern;
+use crate::pattern;
 
 pub(super) const MAX_HEADING_BYTES: usize = 200;
 const MAX_TITLE_BYTES: usize = 300;

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::fragments::{Fragment, rows, usual_size};
 use super::page::Page;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The share of a page's height, at each end, in which running text lies, and the share that the body seldom enters.
 const MARGIN: f32 = 0.2;

@@ -47,7 +47,7 @@ mod tables;
 use crate::body::compose::Composer;
 use crate::body::paper::{self, Claims};
 use crate::contents::{Contents, ReadError};
-use crate::pattern::pattern;
+use crate::pattern;
 use file::Bookmark;
 use losses::Ocr;
 use page::Page;

@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 
 use crate::contents::ReadError;
 use crate::limits;
-use crate::pattern::pattern;
+use crate::pattern;
 use crate::sandbox::child::{self, Failure};
 use crate::sandbox::isolate;
 

@@ -6,7 +6,7 @@ use super::columns::Region;
 use super::fragments::{Fragment, Place};
 use super::hyphens::{Vocabulary, is_broken};
 use super::statements;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Text this large is a title, whose lines are broken by eye.
 const TITLE_SIZE: f32 = 15.0;

@@ -10,7 +10,7 @@ use super::fragments::{Fragment, Line, Place};
 use super::hyphens::is_broken;
 use super::rules::Rules;
 use super::strokes::{Stroke, has_stacked_values};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// No row is taller, so that a page's time stays in step with its lines.
 const MAX_ROW_LINES: usize = 60;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ttf_parser::cff;
 
 use super::shapes::Outline;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Linotype's fonts number their glyphs alike, as `H11002`.
 const LINOTYPE: &str = "11001+ 11002− 11003× 11005= 11006± 11011∼ 11021< 11022> 11032′ 11034° 11349≤ 11350≥ 11545+ \

@@ -5,7 +5,7 @@
 use pincite_core::document::{Body, Section};
 
 use crate::body::outline::push_part;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The label that opens `text`. Without its colon, only a paper's is one.
 pub(super) fn label(text: &str, is_paper: bool) -> Option<&str> {

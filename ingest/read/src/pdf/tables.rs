@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::paragraphs::Paragraph;
-use crate::pattern::pattern;
+use crate::pattern;
 
 const MAX_LABEL_BYTES: usize = 80;
 const MAX_LABELS: usize = 3;

@@ -7,7 +7,7 @@ use leakguard::{Kind, Redactor};
 
 use super::values::{self, KEY_NAMES, MIN_PASSWORD_CHARS, PASSWORD_NAMES};
 use crate::body::outline::lines;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A password that is a plain word. It is removed, but is too weak a sign to skip its whole file for.
 pub(super) const PLAIN_PASSWORD: &str = "a password";

@@ -12,7 +12,7 @@ pub(crate) use fields::without_passwords;
 pub(crate) use remove::{from_contents, from_symbols};
 pub use remove::{tells_of_secrets, without_secrets};
 
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Raised whenever more is taken for a secret, so that unchanged files are read again.
 pub const SECRETS_VERSION: u32 = 1;

@@ -10,7 +10,7 @@ use super::find::{self, PLAIN_PASSWORD, Secret};
 use super::values::is_secret_field;
 use crate::body::outline::lines;
 use crate::contents::Contents;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A title, an id or a signature may be cut inside a secret. This much of its start tells what is left of it.
 const START_BYTES: usize = 12;

@@ -1,7 +1,7 @@
 //! Judges a value that has no form by which it could be told, by the name that it stands under.
 
 use super::SECRET_MARK;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The names of values that people choose, so that any word can be one. Patterns that use them ignore letter case.
 pub(super) const PASSWORD_NAMES: &str =

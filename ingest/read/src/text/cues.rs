@@ -5,7 +5,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use crate::body::words::one_line;
-use crate::pattern::pattern;
+use crate::pattern;
 
 pub(super) struct Cue {
     /// In seconds.

@@ -7,7 +7,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::contents::ReadError;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// How much of a file's start is enough to tell text from binary data.
 const SAMPLE_CHARS: usize = 8192;

@@ -12,7 +12,7 @@ use yaml_rust2::scanner::TScalarStyle;
 
 use crate::body::outline::lines;
 use crate::body::words::one_line;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Every chunk carries its document's tags, and a chat's log may have thousands.
 pub(super) const MAX_INLINE_TAGS: usize = 100;

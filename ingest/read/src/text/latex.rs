@@ -10,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::body::outline::Outline;
 use crate::body::words::one_line;
 use crate::contents::Contents;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The commands that make headings, outermost first.
 const HEADINGS: [&str; 8] =

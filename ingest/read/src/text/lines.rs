@@ -7,7 +7,7 @@ use pincite_core::document::{Body, Fields, Section, Symbol};
 use super::decode;
 use crate::body::outline::trimmed;
 use crate::contents::Contents;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// People write no lines this long on average. Bundlers do.
 const MINIFIED_LINE_BYTES: usize = 500;

@@ -10,7 +10,7 @@ use crate::body::outline::{Outline, push_part};
 use crate::body::paper;
 use crate::body::words::one_line;
 use crate::contents::Contents;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// After this much text, a section's last block may become a chunk of its own.
 const FULL_CHUNK_BYTES: usize = 500;

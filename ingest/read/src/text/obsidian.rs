@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The `#tags` that start in `bytes` of `text`.
 pub(crate) fn tags(text: &str, bytes: Range<usize>) -> impl Iterator<Item = &str> {

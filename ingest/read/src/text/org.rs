@@ -5,7 +5,7 @@ use pincite_core::document::{Body, Fields};
 use super::front_matter::{MAX_INLINE_TAGS, add_field};
 use crate::body::outline::{Outline, lines};
 use crate::contents::Contents;
-use crate::pattern::pattern;
+use crate::pattern;
 
 pub(crate) fn read(text: String) -> Contents {
     let (mut outline, mut fields) = (Outline::new(false), Fields::default());

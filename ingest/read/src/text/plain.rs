@@ -4,7 +4,7 @@ use pincite_core::document::{Body, Fields};
 
 use crate::body::outline::{Outline, lines};
 use crate::contents::Contents;
-use crate::pattern::pattern;
+use crate::pattern;
 
 pub(crate) fn read_plain(text: String) -> Contents {
     finish(text, Outline::new(false))

@@ -7,7 +7,7 @@ use pincite_core::document::{Body, Fields, Locator};
 use super::cues::{self, Cue, Line};
 use crate::body::outline::Outline;
 use crate::contents::{Contents, ReadError};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A passage of this size ends with its sentence. That is some 30 s of speech, and so the precision of a hit's time.
 const PASSAGE_BYTES: usize = 450;

@@ -8,7 +8,7 @@ use crate::body::compose::Composer;
 use crate::body::outline::Outline;
 use crate::contents::{Contents, ReadError};
 use crate::data::json;
-use crate::pattern::pattern;
+use crate::pattern;
 use crate::text::markdown;
 
 pub(crate) fn read(source: &str) -> Result<Contents, ReadError> {

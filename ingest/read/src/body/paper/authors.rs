@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use crate::body::words::one_line;
-use crate::pattern::pattern;
+use crate::pattern;
 
 const OTHERS: &str = "et al.";
 

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 use pincite_core::document::Fields;
 
 use super::references::is_list_name;
-use crate::pattern::pattern;
+use crate::pattern;
 use authors::key;
 
 /// About a first page, in a text that has no pages.

@@ -4,7 +4,7 @@ use super::header::{self, SAMPLE_ROWS};
 use super::{Row, Source};
 use crate::contents::{Contents, ReadError};
 use crate::data::records::Records;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Reads a record a row. `usual` is the delimiter that the file's extension promises.
 pub(crate) fn read(text: &str, usual: u8) -> Result<Contents, ReadError> {

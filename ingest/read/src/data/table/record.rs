@@ -14,7 +14,7 @@ use super::row::{Row, is_number, is_word, mostly, series, total_label};
 use super::source::Source;
 use crate::body::words::one_line;
 use crate::data::records::{Origin, Records};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A table's rows, from its titles to its notes.
 pub(super) struct Table<'a> {

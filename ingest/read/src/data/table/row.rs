@@ -6,7 +6,7 @@ use pincite_core::value::{DateOrder, Period};
 
 use crate::body::links::linked;
 use crate::body::words::one_line;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A row that holds anything.
 #[derive(Default)]

@@ -15,7 +15,7 @@ use crate::office::archive::Addresses;
 use crate::office::drawing::{self, Figure};
 use crate::office::equation;
 use crate::office::xml::{attribute, child, find, link_id, property};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The level of a heading that is only a bold line, below any that has a style.
 const BOLD_LEVEL: usize = 6;

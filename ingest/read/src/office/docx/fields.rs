@@ -4,7 +4,7 @@ use roxmltree::Node;
 
 use crate::office::xml::{attribute, child, find, property};
 use crate::office::{symbol_font, wingdings};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The instruction of each field that has begun and not ended, from the outermost in. A field may span paragraphs.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use crate::office::archive::Archive;
 use crate::office::odf::{self, Styles, is_hidden, is_shape};
 use crate::office::odt::{self, Writer};
 use crate::office::xml::{self, attribute, child, find};
-use crate::pattern::pattern;
+use crate::pattern;
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
     let mut archive = Archive::open(bytes, "an OpenDocument presentation", ".odp")?;

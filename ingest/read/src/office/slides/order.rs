@@ -4,7 +4,7 @@
 //! of them labels the rows.
 
 use crate::body::words::join_lines;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// A slide with more boxes is a drawing, and keeps the order of the file.
 const MAX_CARDS: usize = 400;

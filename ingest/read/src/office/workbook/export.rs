@@ -8,7 +8,7 @@ use crate::contents::{Contents, ReadError};
 use crate::data::records::Records;
 use crate::data::table::delimited;
 use crate::office::xml::{self, attribute, child, find};
-use crate::pattern::pattern;
+use crate::pattern;
 use crate::text::decode;
 
 /// The most rows or columns that a cell of HTML spans.

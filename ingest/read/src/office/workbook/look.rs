@@ -7,7 +7,7 @@ use ssfmt::{FormatOptions, NumberFormat};
 use super::sheet::Shown;
 use crate::body::words::{mark_raised, one_line, push_struck};
 use crate::office::drawing::plain_number;
-use crate::pattern::pattern;
+use crate::pattern;
 
 const SECONDS_A_DAY: f64 = 86_400.0;
 

@@ -11,7 +11,7 @@ use crate::limits;
 use crate::office::archive::Archive;
 use crate::office::odf::{self, Styles, count};
 use crate::office::xml::{self, attribute, child, find};
-use crate::pattern::pattern;
+use crate::pattern;
 
 pub(super) fn read(archive: &mut Archive, records: &mut Records) -> Result<(), ReadError> {
     let source = odf::content(archive)?;

@@ -9,7 +9,7 @@ use pincite_core::document::Locator;
 use crate::body::links::linked;
 use crate::data::records::{Origin, Records};
 use crate::data::table::{self, Row, Source};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// Rows and columns count from 0.
 #[derive(Default)]

@@ -13,7 +13,7 @@ use crate::data::records::Records;
 use crate::office::archive::Archive;
 use crate::office::drawing::{self, Figure};
 use crate::office::xml::{self, attribute, child, find};
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// `archive` is the same bytes, and `main` names its workbook.
 pub(super) fn read(bytes: &[u8], archive: &mut Archive, main: &str, records: &mut Records) -> Result<(), ReadError> {

@@ -6,7 +6,7 @@ use scraper::{ElementRef, Html, Node, Selector};
 
 use super::css::{Look, Sheet};
 use crate::body::loss;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// What to leave out of a page, and how the rest looks. Elements are known by the address of their data.
 pub(super) struct Clutter {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use cssparser::{Delimiter, ParseError, Parser, Token};
 use scraper::{ElementRef, Html, Selector};
 
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The width of the window, in pixels, for which a page's `@media` rules are judged.
 const WINDOW_WIDTH: f32 = 1280.0;

@@ -4,7 +4,7 @@ use scraper::ElementRef;
 
 use super::math;
 use crate::body::words::one_line;
-use crate::pattern::pattern;
+use crate::pattern;
 
 /// The text that stands for `element` and all that is in it. `None` for an element whose children say it.
 pub(super) fn replacement(element: ElementRef, in_cell: bool) -> Option<String> {

@@ -15,7 +15,7 @@ use crate::body::words::one_line;
 use crate::body::{loss, paper};
 use crate::contents::{Contents, ReadError};
 use crate::limits;
-use crate::pattern::pattern;
+use crate::pattern;
 use crate::text::decode;
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Contents, ReadError> {
