@@ -184,6 +184,10 @@ export interface components {
        * @default []
        */
       unmatched_terms: string[];
+      /** @description Words of the query that no passage has, each with the nearest word that was found in its place. */
+      corrected_terms?: {
+        [key: string]: string;
+      };
       /** @description When there are no hits: the titles of the passages that came nearest. */
       nearest_titles?: string[];
       /** @description Whether the reader model had a say in `support`. */
@@ -210,16 +214,16 @@ export interface components {
       content: string;
       /**
        * Format: double
-       * @description The strength of the evidence for it, from 0 to 1, where 0.7 is worth showing. It does not depend on the other
-       *     hits.
+       * @description The strength of the evidence for it, from 0 to 1, where 0.7 is worth showing and only a hit that answers
+       *     reaches 0.9. It does not depend on the other hits.
        */
       similarity: number;
       /**
-       * @description Whether it seems to answer the question, or only to be on its subject.
+       * @description Whether it seems to answer `query`, or only to be on its subject.
        * @default related
        */
       support: components["schemas"]["Support"];
-      /** @description The phrasing in `also` that `similarity` and `support` are for, if they are not for the query. */
+      /** @description The phrasing that it fits best, if that is not the query as it was given. */
       found_by?: string | null;
       /** @description The document's category. */
       category: string;
@@ -249,11 +253,18 @@ export interface components {
        * @description Its last line.
        */
       end_line: number;
+      /** @description The lines of its section, if that has more than this passage. */
+      section?: components["schemas"]["SectionLines"] | null;
       /**
        * Format: uint
        * @description Its page, in a PDF.
        */
       page?: number | null;
+      /**
+       * Format: uint
+       * @description Its last page, if it is a whole section that runs over several.
+       */
+      end_page?: number | null;
       /** @description Its sheet, in a workbook. */
       sheet?: string | null;
       /**
@@ -277,7 +288,11 @@ export interface components {
       ocr?: boolean;
       /** @description Up to ten other files that have the same passage. */
       copies?: string[];
-      /** @description The header row, for a piece of a table. */
+      /** @description Other files with a version of the passage that differs. This one is the newest. */
+      near_copies?: string[];
+      /** @description Whether its document says that it is superseded or deprecated. */
+      superseded?: boolean;
+      /** @description The header row, for a piece of a table, and the first cell of a row that it starts in the middle of. */
       context?: string | null;
       /** @description The definition, in source code. */
       symbol?: components["schemas"]["Symbol"] | null;
@@ -288,6 +303,19 @@ export interface components {
     };
     /** @description What a hit does for its question. */
     Support: "answers" | "related";
+    /** @description Where a section is in its document's text. */
+    SectionLines: {
+      /**
+       * Format: uint
+       * @description Its first line.
+       */
+      start_line: number;
+      /**
+       * Format: uint
+       * @description Its last line.
+       */
+      end_line: number;
+    };
     /** @description A definition in source code. */
     Symbol: {
       /**
@@ -360,6 +388,11 @@ export interface components {
        * @default 0
        */
       beyond_title: number;
+      /**
+       * @description Whether it lacks or contradicts a number, date, name or negation of the query, or was ranked down.
+       * @default false
+       */
+      conflicts: boolean;
       /**
        * Format: float
        * @description The reader model's log odds that it answers, if that was asked.
@@ -527,6 +560,10 @@ export interface components {
        * @default []
        */
       unmatched_terms: string[];
+      /** @description Words of the query that no passage has, each with the nearest word that was found in its place. */
+      corrected_terms?: {
+        [key: string]: string;
+      };
       /** @description When there are no hits: the titles of the passages that came nearest. */
       nearest_titles?: string[];
       /** @description Whether the reader model had a say in `support`. */
@@ -1588,6 +1625,7 @@ export type HealthStatus = components["schemas"]["HealthStatus"];
 export type SearchReply = components["schemas"]["SearchReply"];
 export type Hit = components["schemas"]["Hit"];
 export type Support = components["schemas"]["Support"];
+export type SectionLines = components["schemas"]["SectionLines"];
 export type Symbol = components["schemas"]["Symbol"];
 export type Explanation = components["schemas"]["Explanation"];
 export type Excerpt = components["schemas"]["Excerpt"];
