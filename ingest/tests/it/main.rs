@@ -80,7 +80,7 @@ fn every_hit_is_at_its_lines_in_any_markdown() {
     let mut checked = 0;
     for (seed, text) in texts.iter().enumerate() {
         let mut request = SearchRequest::new("otter");
-        (request.match_count, request.max_per_source, request.match_threshold) = (100, 100, Some(0.0));
+        (request.match_count, request.every_candidate, request.match_threshold) = (100, true, Some(0.0));
         request.source_prefix = Some(format!("docs/{seed}.md"));
         for hit in collection.search(&request).unwrap().results {
             let cited = text.lines().collect::<Vec<_>>()[hit.start_line - 1..hit.end_line].join("\n");

@@ -117,8 +117,11 @@ fn every_chunk_of_a_long_table_has_its_header() {
     let rows: Vec<String> = (0..120).map(|week| format!("| {week} | squat | {} |", 60 + week)).collect();
     sandbox.write("docs/a.md", format!("# Loads\n\n| Week | Lift | Kg |\n|---|---|---|\n{}\n", rows.join("\n")));
     sandbox.ingest(&["docs"]);
-    let found = hits(&sandbox, "squat");
-    assert!(found.len() > 2);
+    let ask = |week| {
+        sandbox.search(&json!({"query": format!("week {week} squat"), "match_threshold": 0, "max_per_source": 1}))
+    };
+    let found = [3, 55, 119].map(|week| ask(week)["results"][0].take());
+    assert!(found[0]["start_line"] != found[2]["start_line"], "{found:?}");
     assert!(found.iter().all(|hit| hit["context"] == "| Week | Lift | Kg |"), "{found:?}");
 }
 

@@ -136,7 +136,7 @@ fn no_passage_of_the_seeds_is_labelled_an_answer_to_a_condition_that_it_lacks() 
         let answer = server.call("search_knowledge", &json!({"query": query, "match_threshold": 0}));
         assert_eq!(labels(&answer), ["related"; 3], "{answer}");
     }
-    assert_eq!(labels(&server.search("How much should training volume be cut in a taper?"))[0], "answers");
+    assert_eq!(labels(&server.search("taper for 5k"))[0], "answers");
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::candidate::Candidate;
 use super::evidence::Explanation;
+use super::fuse::best;
 use crate::catalog::{Calibrated, Calibration, dot};
-use crate::embed::{ModelSpec, SUPPORT_FEATURES, TOPIC_FEATURES};
+use crate::embed::{ModelSpec, SUPPORT_FEATURES, TOPIC_FEATURES, Tuning};
 use crate::{Error, ErrorKind, Result};
 
 /// The `similarity` from which a passage is worth showing.
@@ -23,7 +25,10 @@ const MIN_CHUNKS: usize = 128;
 /// A longer passage is likelier to hold the answer, but one line of a note is no worse than two.
 const SHORT_BYTES: usize = 250;
 
+/// How many of the nearest passages tell a question's topic, and how much less close than the nearest one a passage
+/// may be and still gain by that.
 const NEIGHBOURS: usize = 10;
+const MAX_LAG: f32 = 0.06;
 
 /// For a model without a calibration, whose `similarity` is said to be a guess.
 pub const GUESS: Calibration = Calibration {
@@ -83,13 +88,19 @@ pub fn features(evidence: &Explanation) -> [f32; 4] {
     [1.0, evidence.cosine.unwrap_or(0.0), evidence.coverage, size]
 }
 
-/// The mean of each model's highest cosines. `None` among too few passages to say much.
-pub(super) fn neighbourhood(cosines: &[[f32; 2]], chunks: usize) -> Option<[f32; 2]> {
+/// Tells the nearest candidates the mean of each model's highest cosines, unless there are too few passages to say much.
+pub(super) fn note_neighbourhood<P>(candidates: &mut [Candidate<P>], tuning: &Tuning) {
     let mean = |model: usize| {
-        let nearest = super::fuse::best(cosines.iter().map(|own| Some(own[model])), NEIGHBOURS);
-        nearest.iter().map(|(_, cosine)| cosine).sum::<f32>() / NEIGHBOURS as f32
+        let nearest = best(candidates.iter().map(|candidate| Some(candidate.cosines?[model])), NEIGHBOURS);
+        (nearest.len() == NEIGHBOURS).then(|| nearest.iter().map(|(_, cosine)| cosine).sum::<f32>() / NEIGHBOURS as f32)
     };
-    (cosines.len() >= NEIGHBOURS && chunks >= MIN_CHUNKS).then(|| [0, 1].map(mean))
+    let neighbourhood = mean(0).zip(mean(1)).map(Into::into);
+    let closeness = |evidence: &Explanation| evidence.cosine.map_or(f32::MIN, |cosine| tuning.closeness(cosine));
+    let least = candidates.iter().map(|candidate| closeness(&candidate.evidence)).fold(0.0, f32::max) - MAX_LAG;
+    for Candidate { evidence, .. } in candidates {
+        evidence.neighbourhood =
+            neighbourhood.filter(|_| evidence.chunks >= MIN_CHUNKS && closeness(evidence) >= least);
+    }
 }
 
 /// What the weights of `topic` multiply. A question in slang is far from each passage and still near many of them,

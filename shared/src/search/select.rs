@@ -214,10 +214,9 @@ impl Selector<'_> {
         };
         let mut candidates: Vec<_> = others.map(dated).chain(named).collect();
         inquiry.rank(question, &mut candidates);
-        let cosines: Vec<_> = candidates.iter().filter_map(|candidate| candidate.cosines).collect();
-        let neighbourhood = calibration::neighbourhood(&cosines, question.chunks);
-        for candidate in &mut candidates {
-            candidate.evidence.neighbourhood = neighbourhood;
+        // In order of date, a passage that is only near the subject would come before those that are on it.
+        if !self.request.newest_first {
+            calibration::note_neighbourhood(&mut candidates, &inquiry.model.tuning());
         }
         // Whoever asks for one word wants the passages that have it, whatever else they are about.
         let is_one_word = !question.text.contains(char::is_whitespace);

@@ -72,17 +72,17 @@ fn a_stamp_of_format_1_keeps_its_pooling_prefixes_token_limit_and_calibration_un
     sandbox.set("PINCITE_MODEL", "plain");
     let calibration = r#"{"bias":-6,"cosine":10,"coverage":1,"size":0}"#;
     sandbox.write("data/.calibrations/cded5b5f905c4502e1a7c60d6691e81a.json", calibration);
-    // What the release that wrote it answers: each hit's length, cosine and similarity.
+    // What the release that wrote it finds: each chunk's length and cosine. Its calibration scores them 0.78 and 0.74.
     let is_as_released = || {
-        let answer = sandbox.search(&json!({"query": "swimming animal", "explain": true}));
-        let hits = answer["results"].as_array().unwrap();
-        let is_near = |value: &Value, expected: f64, within| (value.as_f64().unwrap() - expected).abs() < within;
-        hits.len() == 2
-            && hits.iter().zip([(901, 0.727, 0.781), (919, 0.703, 0.738)]).all(|(hit, (length, cosine, similarity))| {
-                hit["content"].as_str().unwrap().len() == length
-                    && is_near(&hit["explanation"]["cosine"], cosine, 0.008)
-                    && is_near(&hit["similarity"], similarity, 0.02)
-            })
+        let ask = |threshold: f64, most: usize| {
+            let arguments = json!({"query": "swimming animal", "explain": true, "match_threshold": threshold, "max_per_source": most});
+            sandbox.search(&arguments)["results"][0].take()
+        };
+        let (first, both) = (ask(0.7, 1), ask(0.7, 2));
+        let length = |hit: &Value| hit["content"].as_str().map(str::len);
+        (length(&first), length(&both)) == (Some(901), Some(901 + 1 + 919))
+            && (first["explanation"]["cosine"].as_f64().unwrap() - 0.727).abs() < 0.008
+            && ask(0.8, 1).is_null()
     };
     assert!(is_as_released());
 

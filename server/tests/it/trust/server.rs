@@ -304,10 +304,11 @@ fn every_machine_uses_the_calibration_that_one_has_saved() {
     let backend = Backend::qdrant();
     let sandbox = backend.sandbox();
     let file = calibration::file("data".as_ref(), &ModelSpec::default());
-    sandbox.write(file.to_str().unwrap(), r#"{"bias":2,"cosine":0,"coverage":0,"size":0}"#);
+    sandbox.write(file.to_str().unwrap(), r#"{"bias":0.5,"cosine":0,"coverage":0,"size":0}"#);
     sandbox.write_logs("logs", 1);
     sandbox.ingest(&["logs"]);
-    assert_eq!(sandbox.another_machine().search(&protein())["results"][0]["similarity"], 0.881);
+    let arguments = json!({"query": protein()["query"], "match_threshold": 0});
+    assert_eq!(sandbox.another_machine().search(&arguments)["results"][0]["similarity"], 0.622);
 }
 
 fn cluster() -> [Node; 3] {

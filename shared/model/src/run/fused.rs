@@ -4,6 +4,7 @@ use ort::environment::Environment;
 use ort::session::Session;
 use ort::value::Tensor;
 use ort::{Error, Result};
+use parking_lot::Mutex;
 
 use super::embedder::unit;
 use super::operators::operators;
@@ -21,6 +22,9 @@ pub(super) struct Fused {
 
 impl Fused {
     pub fn open(environment: &Environment, graph: &[u8], folder: &str, pooling: Pooling) -> Result<Self> {
+        // ONNX Runtime adds the operators' domain with the first session, and fails a second that opens meanwhile.
+        static HAS_DOMAIN: Mutex<bool> = Mutex::new(false);
+        let first = Some(HAS_DOMAIN.lock()).filter(|has_domain| !**has_domain);
         let runtime = Session::builder(environment)?
             .with_intra_threads(1)?
             // A plan of memory serves one length of text, and the next has another.
@@ -28,6 +32,9 @@ impl Fused {
             .with_config_entry(WEIGHTS_FOLDER, folder)?
             .with_operators(operators()?)?
             .commit_from_memory(graph)?;
+        if let Some(mut has_domain) = first {
+            *has_domain = true;
+        }
         Ok(Self { runtime, pooling })
     }
 
@@ -66,7 +73,8 @@ impl Fused {
 /// In the right direction, but of any length.
 fn pooled(pooling: Pooling, tokens: &[&[f32]]) -> Vec<f32> {
     let mut tokens = tokens.iter().copied();
-    let mut vector = tokens.next().unwrap_or_default().to_vec();
+    let mut vector =
+        if pooling == Pooling::Last { tokens.next_back() } else { tokens.next() }.unwrap_or_default().to_vec();
     if pooling == Pooling::Mean {
         for token in tokens {
             vector.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
