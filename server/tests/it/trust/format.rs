@@ -76,7 +76,7 @@ fn a_stamp_of_format_1_keeps_its_pooling_prefixes_token_limit_and_calibration_un
     let is_as_released = || {
         let ask = |threshold: f64, most: usize| {
             let arguments = json!({"query": "swimming animal", "explain": true, "match_threshold": threshold, "max_per_source": most});
-            sandbox.search(&arguments)["results"][0].take()
+            sandbox.search(&arguments)["results"].get(0).cloned().unwrap_or_default()
         };
         let (first, both) = (ask(0.7, 1), ask(0.7, 2));
         let length = |hit: &Value| hit["content"].as_str().map(str::len);

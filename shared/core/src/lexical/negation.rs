@@ -32,6 +32,12 @@ impl Exclusion {
               | ( [^\s.,;:!?-]+ ) -free (?-u:\b)"
         );
         let found = phrase.captures(question)?;
+        // `Can I run without a warm-up?` is a question about that very thing.
+        let is_about_it =
+            pattern!(r"(?i-u)^(?:(?:can|could|should|do|will|would) (?:i|we)|is it|does|why|what (?:happens|if))\b");
+        if is_about_it.is_match(question) {
+            return None;
+        }
         let (whole, named) = (found.get_match(), found.get(1).or(found.get(2))?);
         let end =
             pattern!(r"(?i) (?:for|in|on|at|to|that|which|when|while|during|before|after|is|are|but|if|do|does) ");
@@ -86,8 +92,13 @@ mod tests {
 
     #[test]
     fn an_outcome_or_a_complaint_is_no_exclusion() {
-        for question in ["squat without knee pain", "cut without losing muscle", "I have no energy", "without caffeine"]
-        {
+        for question in [
+            "squat without knee pain",
+            "cut without losing muscle",
+            "I have no energy",
+            "Can I run without a warm-up?",
+            "without caffeine",
+        ] {
             assert_eq!(Exclusion::in_question(question), None, "{question}");
         }
     }
