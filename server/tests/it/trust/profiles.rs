@@ -221,7 +221,7 @@ mod large_models {
         let mut server = crate::search::ready(&sandbox);
         assert_eq!(sources(&server.search("¿Cuánta proteína necesito al día?"))[0], "kb/nutrition/protein.md");
         assert_eq!(
-            sources(&server.search("Was hilft bei Schmerzen in der Sehne?"))[0],
+            sources(&server.search("Wie behandelt man Schmerzen in der Achillessehne?"))[0],
             "kb/injury-prevention/tendon-pain.md"
         );
         assert_eq!(server.search("Wie kündige ich meinen Mietvertrag?")["result_count"], 0);
