@@ -71,7 +71,8 @@ test("a search shows the tool's own passages, and marks the cited lines of the f
     await shows(page, ".hit cite", "otters.md");
     await page.goBack();
     await page.goBack();
-    await shows(page, ".hit cite", citations[0]);
+    // The search in between has the same first hit, so only the whole list tells that this one is back.
+    await eventually(async () => String(await page.locator(".hit cite").allTextContents()) === String(citations));
     assert.equal(await page.getByRole("searchbox").inputValue(), QUESTION);
 
     await page.locator(".hit").nth(2).click();
